@@ -1,0 +1,46 @@
+package dev.rekindle.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.dataprotection.ActionSet;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.restore.Restore;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The CustomResourceDefinitions that the build generates from the types in this module. */
+public final class Crds {
+    private Crds() {}
+
+    /** One YAML document for each of the kinds that Rekindle always owns. */
+    public static List<String> own() {
+        return read(Restore.class, OpsRequest.class);
+    }
+
+    /** One YAML document for each backup kind. Only for clusters without KubeBlocks, which defines them too. */
+    public static List<String> standalone() {
+        return read(ActionSet.class, BackupRepo.class, BackupPolicy.class, Backup.class);
+    }
+
+    private static List<String> read(Class<?>... types) {
+        return Stream.of(types)
+                .map(type -> resource("/META-INF/fabric8/" + HasMetadata.getFullResourceName(type) + "-v1.yml"))
+                .toList();
+    }
+
+    private static String resource(String path) {
+        try (InputStream in = requireNonNull(Crds.class.getResourceAsStream(path), path)) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

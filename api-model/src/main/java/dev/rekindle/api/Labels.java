@@ -1,0 +1,30 @@
+package dev.rekindle.api;
+
+/** The labels, annotations and finalizer that Rekindle writes or reads. */
+public final class Labels {
+    /** On the Jobs, Pods and claims of a Restore. A UID, since a name can be reused or too long for a label. */
+    public static final String RESTORE_UID = "rekindle.dev/restore-uid";
+    /** On the Restores and claims of an OpsRequest. */
+    public static final String OPS_UID = "rekindle.dev/ops-uid";
+    /** On the Jobs and Pods of a Backup taken with --standalone. */
+    public static final String BACKUP_UID = "rekindle.dev/backup-uid";
+    /** On every Job of ours, so that one watch finds them all. */
+    public static final String JOB_ROLE = "rekindle.dev/job-role";
+    /** On a Backup: the namespaces, separated by commas, that may restore from it. */
+    public static final String ALLOW_RESTORE_TO = "rekindle.dev/allow-restore-to";
+    /** On a postReady Job, written together with its release, so that it is released only once. */
+    public static final String RELEASED = "rekindle.dev/released";
+
+    public static final String FINALIZER = "rekindle.dev/cleanup";
+
+    public static final String MANAGED_BY = "app.kubernetes.io/managed-by";
+    public static final String INSTANCE = "app.kubernetes.io/instance";
+    public static final String COMPONENT_NAME = "apps.kubeblocks.io/component-name";
+    public static final String INSTANCE_TEMPLATE = "apps.kubeblocks.io/instance-template";
+    public static final String BACKUP_TYPE = "dataprotection.kubeblocks.io/backup-type";
+    public static final String BACKUP_POLICY = "dataprotection.kubeblocks.io/backup-policy";
+    public static final String BACKUP_REPO = "dataprotection.kubeblocks.io/backup-repo-name";
+    public static final String CLUSTER_UID = "dataprotection.kubeblocks.io/cluster-uid";
+
+    private Labels() {}
+}

@@ -1,0 +1,27 @@
+package dev.rekindle.api.bus;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.RestoreAction;
+import java.util.List;
+
+/** An event-bus address that takes a {@code Q} and answers with an {@code A}. */
+@SuppressWarnings("UnusedTypeParameter") // They type both ends of the exchange.
+public record Address<Q, A>(String name) {
+    /** Ops to Restore: which volumes does this Backup hold? */
+    public static final Address<BackupQuestion, Verdict<BackupContents>> DESCRIBE_BACKUP =
+            new Address<>("rekindle.restore.describe-backup");
+
+    /** Restore to dispatch: create these Jobs of a step, all or none. postReady Jobs are created suspended. */
+    public static final Address<StepOrder, Verdict<List<RestoreAction>>> CREATE_JOBS =
+            new Address<>("rekindle.dispatch.create");
+
+    /** Restore to dispatch: these postReady Jobs are on record; verify their targets again and let them run. */
+    public static final Address<StepOrder, Verdict<List<String>>> RELEASE_JOBS =
+            new Address<>("rekindle.dispatch.release");
+
+    /** To one controller: look at this object again. Nothing answers. */
+    public static Address<ObjectKey, Void> wake(String controller) {
+        return new Address<>("rekindle.wake." + controller);
+    }
+}

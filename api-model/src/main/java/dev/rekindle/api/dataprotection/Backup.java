@@ -1,0 +1,68 @@
+package dev.rekindle.api.dataprotection;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One backup of one or several targets. */
+@Group("dataprotection.kubeblocks.io")
+@Version("v1alpha1")
+@AdditionalPrinterColumn(name = "Policy", jsonPath = ".spec.backupPolicyName")
+@AdditionalPrinterColumn(name = "Method", jsonPath = ".spec.backupMethod")
+@AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+public final class Backup extends CustomResource<Backup.Spec, BackupStatus> implements Namespaced {
+    public static final String RUNNING = "Running";
+    public static final String COMPLETED = "Completed";
+    public static final String FAILED = "Failed";
+    public static final String DELETING = "Deleting";
+
+    public record Spec(
+            @Required @ValidationRule("self == oldSelf") String backupPolicyName,
+            @Required @ValidationRule("self == oldSelf") String backupMethod,
+            @Nullable String parentBackupName,
+            List<Parameter> parameters,
+            @Default("Delete") @Nullable String deletionPolicy,
+            @Nullable String retentionPeriod) {}
+
+    /** The status, which is empty until a controller writes one. */
+    public BackupStatus status() {
+        return requireNonNullElse(getStatus(), BackupStatusBuilder.builder().build());
+    }
+
+    public String name() {
+        return getMetadata().getName();
+    }
+
+    public boolean inPhase(String phase) {
+        return phase.equals(status().phase());
+    }
+
+    /** The first moment that this Backup's data covers. */
+    public Optional<Instant> start() {
+        return Optional.ofNullable(status().timeRange())
+                .map(BackupStatus.TimeRange::start)
+                .or(() -> Optional.ofNullable(status().startTimestamp()));
+    }
+
+    /** The last moment that this Backup's data covers. */
+    public Optional<Instant> end() {
+        return Optional.ofNullable(status().timeRange())
+                .map(BackupStatus.TimeRange::end)
+                .or(() -> Optional.ofNullable(status().completionTimestamp()));
+    }
+}

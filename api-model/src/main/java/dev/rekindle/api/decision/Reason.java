@@ -1,0 +1,78 @@
+package dev.rekindle.api.decision;
+
+/** The stable reasons of the Ready condition. docs/reasons.md gives the remedy for each. */
+public enum Reason {
+    // Progress and ends
+    Completed,
+    JobRunning,
+    Cancelled,
+    TimedOut,
+    Deleted,
+
+    // The request itself
+    InvalidSpec,
+    UnsupportedField,
+    ReservedVariable,
+    InvalidParameters,
+    LimitExceeded,
+    NothingToRestore,
+
+    // The source
+    BackupNotFound,
+    BackupNotReady,
+    BackupUnusable,
+    BackupChanged,
+    ConsentMissing,
+    CrossNamespaceUnsupported,
+    ActionSetNotFound,
+    ActionSetChanged,
+    SourceTargetUnknown,
+    SourceTargetAmbiguous,
+    SourcePodUnresolved,
+    ChainBroken,
+    RestoreTimeUnreachable,
+    SnapshotUnusable,
+    SnapshotNotReady,
+    RepositoryNotFound,
+    RepositoryNotReady,
+    SecretMissing,
+
+    // The destination
+    ClaimExists,
+    ClaimInUse,
+    ClaimTooSmall,
+    ClaimChanged,
+    ClaimEmpty,
+    ClaimUnbound,
+    StorageClassMissing,
+    TargetPodNotReady,
+    TargetChanged,
+
+    // Jobs
+    WaitingForPod,
+    Unschedulable,
+    ImagePullFailed,
+    ContainerNotStarting,
+    QuotaExceeded,
+    WaitingForReadinessProbe,
+    JobSuspended,
+    JobFailed,
+    JobVanished,
+    NameTaken,
+
+    // Scale-out
+    WorkloadNotFound,
+    WorkloadChanged,
+    Queued,
+    RestoreRunning,
+    RestoreVanished,
+    WaitingForInstances,
+
+    // The API server
+    ApiError,
+    Rejected;
+
+    public Problem because(String message) {
+        return new Problem(this, message);
+    }
+}

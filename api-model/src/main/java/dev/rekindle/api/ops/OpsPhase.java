@@ -1,0 +1,16 @@
+package dev.rekindle.api.ops;
+
+/** How far a request has come. The last four never change again. */
+public enum OpsPhase {
+    Pending,
+    Creating,
+    Running,
+    Succeed,
+    Failed,
+    Cancelled,
+    Aborted;
+
+    public boolean ended() {
+        return this != Pending && this != Creating && this != Running;
+    }
+}

@@ -1,0 +1,88 @@
+package dev.rekindle.api.ops;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.rekindle.api.restore.RestoreSpec;
+import io.fabric8.crd.generator.annotation.PreserveUnknownFields;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Which workload to scale, and from what. */
+@ValidationRule(
+        value = "has(self.clusterName) != has(self.statefulSetName)",
+        message = "needs exactly one of clusterName and statefulSetName")
+@ValidationRule(
+        value =
+                "has(self.clusterName) == has(oldSelf.clusterName) && has(self.horizontalScaling) == has(oldSelf.horizontalScaling)",
+        message = "the workload and horizontalScaling cannot be changed")
+public record OpsSpec(
+        @JsonPropertyDescription("HorizontalScaling. Other types are refused.")
+        @Required
+        @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
+        String type,
+
+        @JsonPropertyDescription("The KubeBlocks Cluster to scale.")
+        @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
+        @Nullable
+        String clusterName,
+
+        @JsonPropertyDescription("The StatefulSet to scale.")
+        @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
+        @Nullable
+        String statefulSetName,
+
+        @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
+        List<HorizontalScaling> horizontalScaling,
+
+        @JsonPropertyDescription(
+                "Stops the request. Before replicas rise, it also removes every claim that it created.")
+        @Nullable
+        Boolean cancel,
+
+        @JsonPropertyDescription("Aborts the request this long after it left the queue.") @Min(0) @Nullable
+        Long timeoutSeconds,
+
+        @JsonPropertyDescription("Deletes the request this long after it succeeded.") @Min(0) @Nullable
+        Long ttlSecondsAfterSucceed,
+
+        @JsonPropertyDescription("Deletes the request this long after it ended in any other way.") @Min(0) @Nullable
+        Long ttlSecondsAfterUnsuccessfulCompletion) {
+
+    public record HorizontalScaling(
+            @JsonPropertyDescription("Left out for a StatefulSet.") @Nullable
+            String componentName,
+
+            @Nullable ScaleOut scaleOut,
+
+            @JsonPropertyDescription("Refused.") @PreserveUnknownFields @Nullable
+            JsonNode scaleIn,
+
+            @JsonPropertyDescription("Refused.") @Nullable Long shards) {}
+
+    public record ScaleOut(
+            @Min(0) @Max(Integer.MAX_VALUE) @Nullable Integer replicaChanges,
+            @Nullable FromBackup fromBackup) {}
+
+    public record FromBackup(
+            @Required String name,
+
+            @JsonPropertyDescription("The Backup's namespace. Unset: the request's own.") @Nullable
+            String namespace,
+
+            @JsonPropertyDescription("Which target of a Backup with several.") @Nullable
+            String sourceTargetName,
+
+            @JsonPropertyDescription("Whose copy, where the Backup holds one for each Pod.") @Nullable
+            String sourcePodName,
+
+            @JsonPropertyDescription("For a Continuous Backup: the moment to stop at.") @Nullable
+            String restorePointInTime,
+
+            @JsonPropertyDescription("More variables for the restore Jobs.")
+            List<EnvVar> restoreEnv) {}
+}

@@ -1,0 +1,77 @@
+package dev.rekindle.api.restore;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.api.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Stores the actions' receipts in little room. The Jobs of one step differ in a few variables, so each receipt after
+ * the first holds only those; past a budget, a receipt is left out and says so.
+ */
+public final class Receipts {
+    static final int BUDGET_BYTES = 192 * 1024;
+
+    private Receipts() {}
+
+    /** The recorded actions followed by the new ones, whose receipts are given in full. */
+    public static List<RestoreAction> append(List<RestoreAction> recorded, List<RestoreAction> added) {
+        List<RestoreAction> all = new ArrayList<>(recorded);
+        int used = recorded.stream().mapToInt(Receipts::size).sum();
+        for (RestoreAction action : added) {
+            RestoreAction stored = firstOfStep(all, action)
+                    .map(first -> difference(first, action))
+                    .orElse(action);
+            if (used + size(stored) > BUDGET_BYTES) {
+                stored = action.withEnv(List.of()).withEnvOmitted(true);
+            }
+            used += size(stored);
+            all.add(stored);
+        }
+        return all;
+    }
+
+    /** The full receipt of one of the recorded actions. */
+    public static List<EnvReceipt> of(RestoreAction action, List<RestoreAction> recorded) {
+        if (action.envSameAs() == null) {
+            return action.env();
+        }
+        return firstOfStep(recorded, action).stream()
+                .flatMap(first -> first.env().stream())
+                .map(shared -> action.env().stream()
+                        .filter(own -> slot(own).equals(slot(shared)))
+                        .findFirst()
+                        .orElse(shared))
+                .toList();
+    }
+
+    private static Optional<RestoreAction> firstOfStep(List<RestoreAction> all, RestoreAction action) {
+        return all.stream().filter(other -> other.name().equals(action.name())).findFirst();
+    }
+
+    private static RestoreAction difference(RestoreAction first, RestoreAction action) {
+        List<String> slots = slots(action);
+        if (!slots.equals(slots(first)) || Set.copyOf(slots).size() < slots.size()) {
+            return action;
+        }
+        return action.withEnvSameAs(first.index())
+                .withEnv(action.env().stream()
+                        .filter(entry -> !first.env().contains(entry))
+                        .toList());
+    }
+
+    private static List<String> slots(RestoreAction action) {
+        return action.env().stream().map(Receipts::slot).toList();
+    }
+
+    private static String slot(EnvReceipt entry) {
+        return entry.name() + "=" + entry.source();
+    }
+
+    private static int size(RestoreAction action) {
+        return Json.write(action.env()).getBytes(UTF_8).length;
+    }
+}

@@ -1,0 +1,74 @@
+package dev.rekindle.kube;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.rekindle.api.decision.Verdict;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** The few shapes of asynchronous work that the controllers use. */
+public final class Async {
+    /** How many requests one pass has under way at a time. */
+    private static final int FAN_OUT = 8;
+
+    private Async() {}
+
+    @CheckReturnValue
+    public static Uni<Void> done() {
+        return Uni.createFrom().voidItem();
+    }
+
+    @CheckReturnValue
+    public static <T> Uni<T> just(T value) {
+        return Uni.createFrom().item(value);
+    }
+
+    /** Does the work for every item, several at a time. Results keep the items' order; the first failure ends it. */
+    @CheckReturnValue
+    public static <T, R> Uni<List<R>> each(Collection<T> items, Function<T, Uni<R>> work) {
+        if (items.isEmpty()) {
+            return just(List.of());
+        }
+        List<Uni<R>> pending = items.stream()
+                .map(item -> Uni.createFrom().<R>deferred(() -> work.apply(item)))
+                .toList();
+        return Uni.join().all(pending).usingConcurrencyOf(FAN_OUT).andFailFast();
+    }
+
+    /** Looks up each distinct name, and keeps those that were found. */
+    @CheckReturnValue
+    public static <R> Uni<Map<String, R>> found(Stream<String> names, Function<String, Uni<Optional<R>>> lookUp) {
+        return each(
+                        names.distinct().toList(),
+                        name -> lookUp.apply(name).map(result -> result.map(value -> Map.entry(name, value))))
+                .map(entries -> entries.stream()
+                        .flatMap(Optional::stream)
+                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue)));
+    }
+
+    /** For {@code chain}: does the next piece of work only if the verdict so far is to go ahead. */
+    public static <T, R> Function<Verdict<T>, Uni<? extends Verdict<R>>> ifGo(Function<T, Uni<Verdict<R>>> next) {
+        return verdict -> verdict.match(
+                next, problem -> just(new Verdict.Wait<>(problem)), problem -> just(new Verdict.Refuse<>(problem)));
+    }
+
+    /** Starts the work at subscription, and delivers its result on the subscriber's Vert.x context. */
+    @CheckReturnValue
+    public static <T> Uni<T> from(Supplier<CompletionStage<T>> work) {
+        return Uni.createFrom().deferred(() -> {
+            Context caller = Vertx.currentContext();
+            Uni<T> result = Uni.createFrom().completionStage(work);
+            return caller == null ? result : result.emitOn(task -> caller.runOnContext(ignored -> task.run()));
+        });
+    }
+}

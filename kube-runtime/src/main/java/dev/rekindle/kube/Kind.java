@@ -1,0 +1,96 @@
+package dev.rekindle.kube;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.ActionSet;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.restore.Restore;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.ServiceAccount;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.rbac.Role;
+import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
+import java.net.URLEncoder;
+import java.util.Locale;
+
+/** A kind of object, and where the API server serves it. */
+public record Kind<T extends HasMetadata>(
+        String apiVersion, String name, String plural, boolean namespaced, Class<T> type) {
+    public static final Kind<Restore> RESTORE = of(Restore.class);
+    public static final Kind<OpsRequest> OPS_REQUEST = of(OpsRequest.class);
+    public static final Kind<Backup> BACKUP = of(Backup.class);
+    public static final Kind<BackupPolicy> BACKUP_POLICY = of(BackupPolicy.class);
+    public static final Kind<BackupRepo> BACKUP_REPO = of(BackupRepo.class);
+    public static final Kind<ActionSet> ACTION_SET = of(ActionSet.class);
+
+    public static final Kind<Pod> POD = of(Pod.class);
+    public static final Kind<Job> JOB = of(Job.class);
+    public static final Kind<Event> EVENT = of(Event.class);
+    public static final Kind<Secret> SECRET = of(Secret.class);
+    public static final Kind<ConfigMap> CONFIG_MAP = of(ConfigMap.class);
+    public static final Kind<PersistentVolumeClaim> CLAIM = of(PersistentVolumeClaim.class);
+    public static final Kind<PersistentVolume> VOLUME = of(PersistentVolume.class);
+    public static final Kind<StorageClass> STORAGE_CLASS = of(StorageClass.class);
+    public static final Kind<StatefulSet> STATEFUL_SET = of(StatefulSet.class);
+    public static final Kind<ServiceAccount> SERVICE_ACCOUNT = of(ServiceAccount.class);
+    public static final Kind<Role> ROLE = of(Role.class);
+    public static final Kind<RoleBinding> ROLE_BINDING = of(RoleBinding.class);
+
+    public static final Kind<GenericKubernetesResource> REFERENCE_GRANT =
+            peer("gateway.networking.k8s.io/v1beta1", "ReferenceGrant");
+    public static final Kind<GenericKubernetesResource> SNAPSHOT = peer("snapshot.storage.k8s.io/v1", "VolumeSnapshot");
+    public static final Kind<GenericKubernetesResource> KUBEBLOCKS_RESTORE =
+            peer("dataprotection.kubeblocks.io/v1alpha1", "Restore");
+    public static final Kind<GenericKubernetesResource> CLUSTER = peer("apps.kubeblocks.io/v1", "Cluster");
+    public static final Kind<GenericKubernetesResource> COMPONENT = peer("apps.kubeblocks.io/v1", "Component");
+    public static final Kind<GenericKubernetesResource> INSTANCE_SET =
+            peer("workloads.kubeblocks.io/v1", "InstanceSet");
+    public static final Kind<GenericKubernetesResource> INSTANCE = peer("workloads.kubeblocks.io/v1", "Instance");
+
+    public static <T extends HasMetadata> Kind<T> of(Class<T> type) {
+        return new Kind<>(
+                HasMetadata.getApiVersion(type),
+                HasMetadata.getKind(type),
+                HasMetadata.getPlural(type),
+                Namespaced.class.isAssignableFrom(type),
+                type);
+    }
+
+    private static Kind<GenericKubernetesResource> peer(String apiVersion, String name) {
+        return new Kind<>(apiVersion, name, name.toLowerCase(Locale.ROOT) + "s", true, GenericKubernetesResource.class);
+    }
+
+    /** The same objects as maps, which decode whatever they hold. */
+    public Kind<GenericKubernetesResource> untyped() {
+        return new Kind<>(apiVersion, name, plural, namespaced, GenericKubernetesResource.class);
+    }
+
+    /** The path of the collection in one namespace, or in all if it is empty. */
+    String path(String namespace) {
+        return (apiVersion.contains("/") ? "apis/" : "api/") + apiVersion
+                + (namespace.isEmpty() ? "" : "/namespaces/" + segment(namespace)) + "/" + plural;
+    }
+
+    String path(ObjectKey key) {
+        return path(key.namespace()) + "/" + segment(key.name());
+    }
+
+    // Names come from users' specs, and must not be able to name another path.
+    private static String segment(String name) {
+        return URLEncoder.encode(name, UTF_8);
+    }
+}

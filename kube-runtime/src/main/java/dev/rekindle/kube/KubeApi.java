@@ -1,0 +1,198 @@
+package dev.rekindle.kube;
+
+import static dev.rekindle.kube.Async.just;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.kube.model.Names;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Preconditions;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Typed calls to the API server. Every read here goes past the caches. */
+public final class KubeApi {
+    private static final int PAGE_SIZE = 250;
+    private static final Predicate<Throwable> NOT_FOUND = ApiException.withCode(404);
+
+    private final Transport transport;
+
+    public KubeApi(Transport transport) {
+        this.transport = transport;
+    }
+
+    /** Empty if the object does not exist, or its kind is not installed. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<Optional<T>> get(Kind<T> kind, ObjectKey key) {
+        if (!Names.isValid(key.name()) || (kind.namespaced() && !Names.isValid(key.namespace()))) {
+            return just(Optional.empty());
+        }
+        return call(kind, "GET", kind.path(key), null)
+                .map(Optional::of)
+                .onFailure(NOT_FOUND)
+                .recoverWithItem(Optional.empty());
+    }
+
+    /** Empty if the kind is not installed. An object that cannot be decoded is left out, so that it stops no other. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query) {
+        return Uni.createFrom().deferred(() -> {
+            List<T> items = new ArrayList<>();
+            return scan(kind, query, item -> decodeOrSkip(kind, item).ifPresent(items::add))
+                    .replaceWith(items)
+                    .onFailure(NOT_FOUND)
+                    .recoverWithItem(List.of());
+        });
+    }
+
+    /** Hands over every object, a page at a time, and gives the resource version of the list. */
+    @CheckReturnValue
+    public Uni<String> scan(Kind<?> kind, Query query, Consumer<JsonNode> onItem) {
+        return scanFrom("", kind, query, onItem);
+    }
+
+    private Uni<String> scanFrom(String token, Kind<?> kind, Query query, Consumer<JsonNode> onItem) {
+        String path = "%s?%s&limit=%d&continue=%s"
+                .formatted(kind.path(query.namespace()), query.encoded(), PAGE_SIZE, URLEncoder.encode(token, UTF_8));
+        return transport.send("GET", path, null).map(Json.MAPPER::readTree).chain(page -> {
+            page.path("items").forEach(onItem);
+            String next = page.path("metadata").path("continue").asString("");
+            return next.isEmpty()
+                    ? just(page.path("metadata").path("resourceVersion").asString())
+                    : scanFrom(next, kind, query, onItem);
+        });
+    }
+
+    /** Hands over each watch event after the version, until the server ends the watch. */
+    @CheckReturnValue
+    public Uni<Void> watch(Kind<?> kind, Query query, String version, Duration atMost, Consumer<JsonNode> onEvent) {
+        String path = "%s?%s&watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%d"
+                .formatted(kind.path(query.namespace()), query.encoded(), version, atMost.toSeconds());
+        return transport.stream(path, line -> onEvent.accept(Json.MAPPER.readTree(line)));
+    }
+
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<T> create(Kind<T> kind, T object) {
+        return call(kind, "POST", kind.path(ObjectKey.of(object).namespace()), object);
+    }
+
+    /** A merge patch that fails with 409 unless the object is still exactly as it was read. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<T> patch(Kind<T> kind, T asRead, Map<String, ?> changes) {
+        ObjectNode patch = Json.MAPPER.valueToTree(changes);
+        patch.withObjectProperty("metadata")
+                .put("resourceVersion", asRead.getMetadata().getResourceVersion());
+        return call(kind, "PATCH", kind.path(ObjectKey.of(asRead)), patch);
+    }
+
+    /** Replaces the status, and fails with 409 unless the object is still exactly as it was read. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<T> replaceStatus(Kind<T> kind, T asRead, Object status) {
+        ObjectKey key = ObjectKey.of(asRead);
+        Map<String, String> identity = Map.of(
+                "name",
+                key.name(),
+                "namespace",
+                key.namespace(),
+                "resourceVersion",
+                asRead.getMetadata().getResourceVersion());
+        return call(
+                kind,
+                "PUT",
+                kind.path(key) + "/status",
+                Map.of("apiVersion", kind.apiVersion(), "kind", kind.name(), "metadata", identity, "status", status));
+    }
+
+    /** Deletes this very object, never a namesake, and its dependents after it. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<Void> delete(Kind<T> kind, T asRead) {
+        return delete(kind, asRead, new Preconditions(null, asRead.getMetadata().getUid()));
+    }
+
+    private <T extends HasMetadata> Uni<Void> delete(Kind<T> kind, T asRead, Preconditions preconditions) {
+        return transport
+                .send(
+                        "DELETE",
+                        kind.path(ObjectKey.of(asRead)),
+                        Map.of("propagationPolicy", "Background", "preconditions", preconditions))
+                .replaceWithVoid()
+                .onFailure(NOT_FOUND)
+                .recoverWithNull();
+    }
+
+    /** Deletes the object, and fails with 409 unless it is still exactly as it was read. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<Void> deleteUnchanged(Kind<T> kind, T asRead) {
+        return delete(
+                kind,
+                asRead,
+                new Preconditions(
+                        asRead.getMetadata().getResourceVersion(),
+                        asRead.getMetadata().getUid()));
+    }
+
+    /** The last lines of a container's log, cut off after so many bytes. */
+    @CheckReturnValue
+    public Uni<String> logTail(ObjectKey pod, String container, int lines, int bytes) {
+        return transport.send(
+                "GET",
+                "%s/log?container=%s&tailLines=%d&limitBytes=%d".formatted(Kind.POD.path(pod), container, lines, bytes),
+                null);
+    }
+
+    /** Whether the API server has this kind installed. */
+    @CheckReturnValue
+    public Uni<Boolean> serves(Kind<?> kind, String namespace) {
+        return transport
+                .send("GET", kind.path(namespace) + "?limit=1", null)
+                .replaceWith(true)
+                .onFailure(NOT_FOUND)
+                .recoverWithItem(false);
+    }
+
+    private <T extends HasMetadata> Uni<T> call(Kind<T> kind, String method, String path, @Nullable Object body) {
+        return transport.send(method, path, body).map(answer -> decode(kind, Json.MAPPER.readTree(answer)));
+    }
+
+    /** Empty, after a line in the log, if the object does not fit our model. */
+    public static <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object) {
+        try {
+            return Optional.of(decode(kind, object));
+        } catch (UndecodableException e) {
+            LoggerFactory.getLogger(KubeApi.class).warn("{}", e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    private static <T extends HasMetadata> T decode(Kind<T> kind, JsonNode object) {
+        if (object.path("metadata") instanceof ObjectNode metadata) {
+            // Often the larger half of an object, and never of use to us.
+            metadata.remove("managedFields");
+        }
+        try {
+            return Json.MAPPER.treeToValue(object, kind.type());
+        } catch (JacksonException e) {
+            throw new UndecodableException(kind, keyOf(object).toString(), e);
+        }
+    }
+
+    public static ObjectKey keyOf(JsonNode object) {
+        JsonNode metadata = object.path("metadata");
+        return new ObjectKey(
+                metadata.path("namespace").asString(""), metadata.path("name").asString(""));
+    }
+}

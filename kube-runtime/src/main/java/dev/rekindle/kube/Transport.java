@@ -1,0 +1,108 @@
+package dev.rekindle.kube;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.kube.model.Text;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Vertx;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+
+/** HTTP to the API server, through fabric8's authentication and on our own Vert.x. */
+public final class Transport implements AutoCloseable {
+    private final KubernetesClient client;
+    private final String server;
+    private final Duration timeout;
+
+    /** Reads certificates from disk, so call it off the event loop. */
+    public Transport(Vertx vertx, Config config, Duration timeout) {
+        // fabric8 would repeat even a POST in silence. Whether to try again is the work queue's decision.
+        Config noRetries = new ConfigBuilder(config)
+                .withRequestRetryBackoffLimit(0)
+                .withUserAgent("rekindle")
+                .build();
+        this.client = new KubernetesClientBuilder()
+                .withConfig(noRetries)
+                .withHttpClientFactory(new Vertx5HttpClientFactory(vertx))
+                .build();
+        this.server = config.getMasterUrl().replaceAll("/*$", "") + "/";
+        this.timeout = timeout;
+    }
+
+    /** The body of a successful answer. Any other answer fails with {@link ApiException}. */
+    Uni<String> send(String method, String path, @Nullable Object body) {
+        return Async.from(() -> {
+                    HttpRequest.Builder request = request(path);
+                    if (body != null) {
+                        request.method(
+                                method,
+                                method.equals("PATCH") ? "application/merge-patch+json" : "application/json",
+                                Json.write(body));
+                    }
+                    return client.getHttpClient().sendAsync(request.build(), String.class);
+                })
+                .map(response -> {
+                    String text = requireNonNullElse(response.body(), "");
+                    if (!response.isSuccessful()) {
+                        throw new ApiException(response.code(), describe(method, path), explanation(text));
+                    }
+                    return text;
+                });
+    }
+
+    /** Hands over each line of a streamed answer. Completes when the server ends it; cancelling closes it. */
+    Uni<Void> stream(String path, Consumer<String> onLine) {
+        return Uni.createFrom().deferred(() -> {
+            Lines lines = new Lines(onLine);
+            return Async.from(() -> client.getHttpClient()
+                            .consumeBytes(request(path).forStreaming().build(), (chunks, body) -> {
+                                chunks.forEach(lines::accept);
+                                body.consume();
+                            }))
+                    .chain(response -> {
+                        AsyncBody body = response.body();
+                        if (!response.isSuccessful()) {
+                            body.cancel();
+                            throw new ApiException(response.code(), describe("WATCH", path), response.message());
+                        }
+                        body.consume();
+                        return Async.from(body::done).onTermination().invoke(body::cancel);
+                    });
+        });
+    }
+
+    private HttpRequest.Builder request(String path) {
+        return client.getHttpClient()
+                .newHttpRequestBuilder()
+                .uri(server + path)
+                .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    private static String describe(String method, String path) {
+        return method + " /" + path.replaceFirst("\\?.*", "");
+    }
+
+    private static String explanation(String body) {
+        try {
+            return Json.MAPPER.readTree(body).path("message").asString("no reason given");
+        } catch (JacksonException notJson) {
+            return Text.shorten(body.strip(), 200);
+        }
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+}

@@ -1,0 +1,69 @@
+package dev.rekindle.kube.control;
+
+import static dev.rekindle.kube.Async.each;
+import static dev.rekindle.kube.Async.just;
+import static java.util.stream.Collectors.joining;
+
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
+import dev.rekindle.kube.model.Claims;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Text;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The one place that deletes claims. In any doubt it keeps the claim, and says why. */
+public final class ClaimRemoval {
+    /** The names of the removed claims, and a sentence for each claim of ours that stays. */
+    public record Result(List<String> removed, List<String> kept) {
+        public String describe() {
+            return Stream.concat(
+                            removed.isEmpty() ? Stream.of() : Stream.of("Removed claims " + Text.list(removed) + "."),
+                            kept.stream())
+                    .collect(joining(" "));
+        }
+    }
+
+    private ClaimRemoval() {}
+
+    /** Removes those of the named claims that carry our label and that nothing else has a use for. */
+    @CheckReturnValue
+    public static Uni<Result> remove(Pass pass, List<String> names, String label, String uid) {
+        return each(names, name -> pass.fresh(Kind.CLAIM, name)).chain(found -> {
+            List<PersistentVolumeClaim> ours = found.stream()
+                    .flatMap(Optional::stream)
+                    .filter(claim -> Meta.hasLabel(claim, label, uid))
+                    .toList();
+            if (ours.isEmpty()) {
+                return just(new Result(List.of(), List.of()));
+            }
+            return Uni.combine()
+                    .all()
+                    .unis(pass.freshPodsMounting(names), pass.api().list(Kind.STATEFUL_SET, Query.in(pass.namespace())))
+                    .withUni((pods, sets) -> removeUnused(pass, ours, pods, sets));
+        });
+    }
+
+    private static Uni<Result> removeUnused(
+            Pass pass, List<PersistentVolumeClaim> ours, List<Pod> pods, List<StatefulSet> sets) {
+        List<PersistentVolumeClaim> unused = new ArrayList<>();
+        List<String> kept = new ArrayList<>();
+        for (PersistentVolumeClaim claim : ours) {
+            Claims.otherUse(claim, pods, sets)
+                    .filter(use -> !Meta.terminating(claim))
+                    .ifPresentOrElse(
+                            use -> kept.add("Kept claim %s, because %s; do not trust its data."
+                                    .formatted(Meta.name(claim), use)),
+                            () -> unused.add(claim));
+        }
+        return each(unused, claim -> pass.api().deleteUnchanged(Kind.CLAIM, claim))
+                .replaceWith(new Result(unused.stream().map(Meta::name).toList(), kept));
+    }
+}

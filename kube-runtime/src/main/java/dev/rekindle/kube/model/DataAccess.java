@@ -1,0 +1,217 @@
+package dev.rekindle.kube.model;
+
+import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.refuse;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.dataprotection.BackupTarget;
+import dev.rekindle.api.dataprotection.ConnectionCredential;
+import dev.rekindle.api.dataprotection.EncryptionConfig;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import io.fabric8.kubernetes.api.model.AffinityBuilder;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.ContainerPort;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.api.model.VolumeBuilder;
+import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How a backup or restore Job reaches the repository and the database. */
+public final class DataAccess {
+    private static final String DATA_PATH = "/backupdata";
+    private static final String DATASAFED_PATH = "/bin/datasafed";
+    private static final String DATASAFED_VOLUME = "dp-datasafed-bin";
+
+    private DataAccess() {}
+
+    /** The variables that tell datasafed, or a script, where the files are. */
+    public static List<EnvVar> repositoryVariables(BackupRepo repo, BackupStatus backup, String datasafedImage) {
+        List<EnvVar> variables = new ArrayList<>();
+        if (repo.mounted()) {
+            variables.add(Environment.literal("DATASAFED_LOCAL_BACKEND_PATH", DATA_PATH));
+        }
+        if (backup.kopiaRepoPath() != null && !backup.kopiaRepoPath().isEmpty()) {
+            variables.add(Environment.literal("DATASAFED_KOPIA_REPO_ROOT", backup.kopiaRepoPath()));
+        }
+        if (!datasafedImage.isEmpty()) {
+            variables.add(Environment.literal("DP_DATASAFED_BIN_PATH", DATASAFED_PATH));
+        }
+        EncryptionConfig encryption = backup.encryptionConfig();
+        if (encryption != null) {
+            variables.add(Environment.literal("DATASAFED_ENCRYPTION_ALGORITHM", encryption.algorithm()));
+            variables.add(Environment.fromSecret(
+                    "DATASAFED_ENCRYPTION_PASS_PHRASE",
+                    encryption.passPhraseSecretKeyRef().getName(),
+                    encryption.passPhraseSecretKeyRef().getKey()));
+        }
+        return variables;
+    }
+
+    /** Mounts the repository, or its configuration, and datasafed in the Pod's first container. */
+    public static void attachRepository(PodSpec pod, BackupRepo repo, String datasafedImage) {
+        if (repo.mounted()) {
+            mount(
+                    pod,
+                    new VolumeBuilder()
+                            .withName("dp-backup-data")
+                            .withNewPersistentVolumeClaim(repo.accessName(), null)
+                            .build(),
+                    DATA_PATH,
+                    false);
+        } else {
+            mount(
+                    pod,
+                    new VolumeBuilder()
+                            .withName("dp-datasafed-config")
+                            .withNewSecret()
+                            .withSecretName(repo.accessName())
+                            .endSecret()
+                            .build(),
+                    "/etc/datasafed",
+                    true);
+        }
+        if (!datasafedImage.isEmpty()) {
+            mount(
+                    pod,
+                    new VolumeBuilder()
+                            .withName(DATASAFED_VOLUME)
+                            .withNewEmptyDir()
+                            .endEmptyDir()
+                            .build(),
+                    DATASAFED_PATH,
+                    false);
+            pod.getInitContainers()
+                    .add(new ContainerBuilder()
+                            .withName("dp-copy-datasafed")
+                            .withImage(datasafedImage)
+                            .withImagePullPolicy("IfNotPresent")
+                            .withCommand("/bin/sh", "-c", "/scripts/install-datasafed.sh " + DATASAFED_PATH)
+                            .withResources(pod.getContainers().get(0).getResources())
+                            .addNewVolumeMount()
+                            .withName(DATASAFED_VOLUME)
+                            .withMountPath(DATASAFED_PATH)
+                            .endVolumeMount()
+                            .build());
+        }
+    }
+
+    /** Adds a volume, and mounts it in the Pod's first container. */
+    public static void mount(PodSpec pod, Volume volume, String path, boolean readOnly) {
+        pod.getVolumes().add(volume);
+        pod.getContainers()
+                .get(0)
+                .getVolumeMounts()
+                .add(new VolumeMountBuilder()
+                        .withName(volume.getName())
+                        .withMountPath(path)
+                        .withReadOnly(readOnly ? true : null)
+                        .build());
+    }
+
+    /** Runs the Pod on the target's node, with some of the target's volumes in its first container. */
+    public static Optional<Problem> joinTarget(PodSpec pod, Pod target, List<VolumeMount> mounts) {
+        // By the node's name, since its hostname label can differ.
+        pod.setAffinity(new AffinityBuilder()
+                .withNewNodeAffinity()
+                .withNewRequiredDuringSchedulingIgnoredDuringExecution()
+                .addNewNodeSelectorTerm()
+                .addNewMatchField()
+                .withKey("metadata.name")
+                .withOperator("In")
+                .withValues(target.getSpec().getNodeName())
+                .endMatchField()
+                .endNodeSelectorTerm()
+                .endRequiredDuringSchedulingIgnoredDuringExecution()
+                .endNodeAffinity()
+                .build());
+        for (VolumeMount mount : mounts) {
+            Optional<Volume> volume = target.getSpec().getVolumes().stream()
+                    .filter(candidate -> candidate.getName().equals(mount.getName()))
+                    .findFirst();
+            if (volume.isEmpty()
+                    || volume.get().getEmptyDir() != null
+                    || volume.get().getEphemeral() != null) {
+                return Optional.of(Reason.InvalidSpec.because(
+                        "volumeMounts names volume %s, but Pod %s has no such volume that another Pod can share. Name one of its claims."
+                                .formatted(mount.getName(), Meta.name(target))));
+            }
+            if (!pod.getVolumes().contains(volume.get())) {
+                pod.getVolumes().add(volume.get());
+            }
+            pod.getContainers().get(0).getVolumeMounts().add(mount);
+        }
+        return Optional.empty();
+    }
+
+    /** {@code DP_DB_*}: where the target Pod's database listens, and how to log in. */
+    public static Verdict<List<EnvVar>> connectionVariables(
+            Pod target, @Nullable ConnectionCredential credential, BackupTarget.@Nullable NamedPort namedPort) {
+        List<EnvVar> variables = new ArrayList<>();
+        if (credential != null) {
+            variables.add(Environment.fromSecret(
+                    "DP_DB_USER", credential.secretName(), requireNonNullElse(credential.usernameKey(), "username")));
+            variables.add(Environment.fromSecret(
+                    "DP_DB_PASSWORD",
+                    credential.secretName(),
+                    requireNonNullElse(credential.passwordKey(), "password")));
+        }
+        variables.add(fromCredential("DP_DB_HOST", credential, ConnectionCredential::hostKey)
+                .orElseGet(() -> Environment.literal("DP_DB_HOST", host(target))));
+        return fromCredential("DP_DB_PORT", credential, ConnectionCredential::portKey)
+                .map(Verdict::go)
+                .orElseGet(
+                        () -> port(target, namedPort).map(port -> Environment.literal("DP_DB_PORT", port.toString())))
+                .map(port -> Stream.concat(variables.stream(), Stream.of(port)).toList());
+    }
+
+    private static Optional<EnvVar> fromCredential(
+            String name,
+            @Nullable ConnectionCredential credential,
+            Function<ConnectionCredential, @Nullable String> key) {
+        return Optional.ofNullable(credential)
+                .flatMap(secret -> Optional.ofNullable(key.apply(secret))
+                        .filter(text -> !text.isEmpty())
+                        .map(text -> Environment.fromSecret(name, secret.secretName(), text)));
+    }
+
+    private static String host(Pod target) {
+        PodSpec spec = target.getSpec();
+        return spec.getHostname() != null && spec.getSubdomain() != null
+                ? spec.getHostname() + "." + spec.getSubdomain()
+                : requireNonNullElse(target.getStatus().getPodIP(), "");
+    }
+
+    private static Verdict<Integer> port(Pod target, BackupTarget.@Nullable NamedPort named) {
+        List<Container> containers = target.getSpec().getContainers();
+        if (named == null) {
+            return go(containers.get(0).getPorts().stream()
+                    .findFirst()
+                    .map(ContainerPort::getContainerPort)
+                    .orElse(0));
+        }
+        return containers.stream()
+                .filter(container -> container.getName().equals(named.containerName()))
+                .flatMap(container -> container.getPorts().stream())
+                .filter(port -> named.portName().equals(port.getName()))
+                .findFirst()
+                .map(port -> go(port.getContainerPort()))
+                .orElseGet(() -> refuse(
+                        Reason.InvalidSpec,
+                        "The target names port %s of container %s, which Pod %s does not have. Use another Pod, or connectionCredential.portKey."
+                                .formatted(named.portName(), named.containerName(), Meta.name(target))));
+    }
+}

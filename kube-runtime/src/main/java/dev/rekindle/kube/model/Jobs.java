@@ -1,0 +1,102 @@
+package dev.rekindle.kube.model;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
+import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The shape that all our Jobs share, and how to tell that one has ended. */
+public final class Jobs {
+    /** The name of the init container that waits for a Restore's readinessProbe. */
+    public static final String PROBE_CONTAINER = "readiness-probe";
+
+    private Jobs() {}
+
+    public static boolean succeeded(Job job) {
+        return condition(job, "Complete").isPresent();
+    }
+
+    public static boolean failed(Job job) {
+        return condition(job, "Failed").isPresent();
+    }
+
+    public static boolean ended(Job job) {
+        return succeeded(job) || failed(job);
+    }
+
+    public static boolean suspended(Job job) {
+        return Boolean.TRUE.equals(job.getSpec().getSuspend());
+    }
+
+    /** The Job controller's own word on a failure. */
+    public static String failureText(Job job) {
+        return condition(job, "Failed")
+                .map(failed ->
+                        "%s: %s.".formatted(failed.getReason(), requireNonNullElse(failed.getMessage(), "no details")))
+                .orElse("");
+    }
+
+    private static Optional<JobCondition> condition(Job job, String type) {
+        return Stream.ofNullable(job.getStatus())
+                .flatMap(status -> status.getConditions().stream())
+                .filter(condition -> type.equals(condition.getType()) && "True".equals(condition.getStatus()))
+                .findFirst();
+    }
+
+    /** A Job that runs one Pod at a time, as root, which addon scripts expect. */
+    public static Job running(PodSpec pod, ObjectMeta metadata, Map<String, String> podAnnotations, int backoffLimit) {
+        PodSpec spec = pod.edit()
+                .withRestartPolicy("Never")
+                .withEnableServiceLinks(false)
+                .withAutomountServiceAccountToken(pod.getServiceAccountName() != null)
+                .withNewSecurityContext()
+                .withRunAsUser(0L)
+                .endSecurityContext()
+                .build();
+        return new JobBuilder()
+                .withMetadata(metadata)
+                .withNewSpec()
+                .withBackoffLimit(backoffLimit)
+                // Otherwise a replacement starts while its predecessor still writes.
+                .withPodReplacementPolicy("Failed")
+                .withNewTemplate()
+                .withNewMetadata()
+                .withLabels(metadata.getLabels())
+                .withAnnotations(podAnnotations)
+                .endMetadata()
+                .withSpec(spec)
+                .endTemplate()
+                .endSpec()
+                .build();
+    }
+
+    /** Text that the kubelet passes on as it is, instead of expanding {@code $(NAME)} in it. */
+    public static String literal(String text) {
+        return text.replace("$", "$$");
+    }
+
+    /**
+     * A container command that runs the container's arguments and, only if they succeed, the epilogue. The arguments
+     * reach the program untouched, and so does a request to stop.
+     */
+    public static List<String> thenRun(String epilogue) {
+        return List.of("/bin/sh", "-c", literal("""
+                "$@" &
+                script=$!
+                trap 'kill -TERM "$script"; wait "$script"; exit 143' TERM
+                wait "$script" || exit
+                """ + epilogue), "rekindle");
+    }
+
+    /** One shell word that stands for exactly this text. */
+    public static String quoted(String text) {
+        return "'" + text.replace("'", "'\\''") + "'";
+    }
+}

@@ -1,0 +1,80 @@
+package dev.rekindle.kube.model;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+
+/** Questions about any object's metadata. */
+public final class Meta {
+    private Meta() {}
+
+    public static String name(HasMetadata object) {
+        return object.getMetadata().getName();
+    }
+
+    public static String uid(HasMetadata object) {
+        return object.getMetadata().getUid();
+    }
+
+    public static boolean terminating(HasMetadata object) {
+        return object.getMetadata().getDeletionTimestamp() != null;
+    }
+
+    public static Instant created(HasMetadata object) {
+        return Instant.parse(object.getMetadata().getCreationTimestamp());
+    }
+
+    public static Optional<String> label(HasMetadata object, String key) {
+        return Optional.ofNullable(object.getMetadata().getLabels().get(key));
+    }
+
+    public static boolean hasLabel(HasMetadata object, String key, String value) {
+        return label(object, key).filter(value::equals).isPresent();
+    }
+
+    public static Optional<String> annotation(HasMetadata object, String key) {
+        return Optional.ofNullable(object.getMetadata().getAnnotations().get(key));
+    }
+
+    public static Optional<OwnerReference> controller(HasMetadata object) {
+        return object.getMetadata().getOwnerReferences().stream()
+                .filter(owner -> Boolean.TRUE.equals(owner.getController()))
+                .findFirst();
+    }
+
+    public static boolean controlledBy(HasMetadata object, String uid) {
+        return controller(object).filter(owner -> owner.getUid().equals(uid)).isPresent();
+    }
+
+    /** The metadata of an object that lives beside its controller. */
+    public static ObjectMeta childOf(HasMetadata owner, String name, Map<String, String> labels) {
+        return new ObjectMetaBuilder()
+                .withName(name)
+                .withNamespace(owner.getMetadata().getNamespace())
+                .withLabels(labels)
+                .addNewOwnerReference()
+                .withApiVersion(owner.getApiVersion())
+                .withKind(owner.getKind())
+                .withName(name(owner))
+                .withUid(uid(owner))
+                .withController(true)
+                .endOwnerReference()
+                .build();
+    }
+
+    public static ObjectReference reference(HasMetadata object) {
+        return new ObjectReferenceBuilder()
+                .withApiVersion(object.getApiVersion())
+                .withKind(object.getKind())
+                .withNamespace(object.getMetadata().getNamespace())
+                .withName(name(object))
+                .withUid(uid(object))
+                .build();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.rekindle.kube.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Names of Kubernetes objects. */
+public final class Names {
+    private static final int LABEL_LENGTH = 63;
+    private static final int HASH_LENGTH = 12;
+    private static final Pattern SUBDOMAIN =
+            Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
+    private static final Pattern ORDINAL = Pattern.compile(".*-(0|[1-9]\\d{0,9})");
+
+    private Names() {}
+
+    /** Whether a claim, Pod or custom resource can have this name. */
+    public static boolean isValid(String name) {
+        return name.length() <= 253 && SUBDOMAIN.matcher(name).matches();
+    }
+
+    /** A name made a DNS label. Whatever is cut or replaced goes into a hash, so that distinct names stay distinct. */
+    public static String fit(String name) {
+        if (name.length() <= LABEL_LENGTH && !name.contains(".") && isValid(name)) {
+            return name;
+        }
+        String readable =
+                name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "-").replaceAll("^-+", "");
+        String start = readable.substring(0, Math.min(readable.length(), LABEL_LENGTH - HASH_LENGTH - 1))
+                .replaceAll("-+$", "");
+        return start.isEmpty() ? digest(name) : start + "-" + digest(name);
+    }
+
+    /** A short fingerprint of a text. */
+    public static String digest(String text) {
+        try {
+            return HexFormat.of()
+                    .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)))
+                    .substring(0, HASH_LENGTH);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every Java runtime has SHA-256", e);
+        }
+    }
+
+    public static String uid8(HasMetadata object) {
+        return Meta.uid(object).substring(0, 8);
+    }
+
+    /** The number that a workload's Pod or claim ends in. */
+    public static Optional<Long> ordinal(String name) {
+        Matcher match = ORDINAL.matcher(name);
+        return match.matches() ? Optional.of(Long.parseLong(match.group(1))) : Optional.empty();
+    }
+}

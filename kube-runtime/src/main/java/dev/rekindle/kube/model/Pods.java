@@ -1,0 +1,124 @@
+package dev.rekindle.kube.model;
+
+import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.waitFor;
+import static java.util.Comparator.comparing;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.PodSelector;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimVolumeSource;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Volume;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Questions about Pods. */
+public final class Pods {
+    private Pods() {}
+
+    /** Ready, and not on its way out. */
+    public static boolean available(Pod pod) {
+        return !Meta.terminating(pod)
+                && condition(pod, "Ready")
+                        .filter(ready -> "True".equals(ready.getStatus()))
+                        .isPresent();
+    }
+
+    /** None of its containers will run again. */
+    public static boolean ended(Pod pod) {
+        return "Succeeded".equals(pod.getStatus().getPhase())
+                || "Failed".equals(pod.getStatus().getPhase());
+    }
+
+    public static Optional<PodCondition> condition(Pod pod, String type) {
+        return pod.getStatus().getConditions().stream()
+                .filter(condition -> type.equals(condition.getType()))
+                .findFirst();
+    }
+
+    public static List<String> claimNames(PodSpec spec) {
+        return spec.getVolumes().stream()
+                .map(Volume::getPersistentVolumeClaim)
+                .filter(Objects::nonNull)
+                .map(PersistentVolumeClaimVolumeSource::getClaimName)
+                .toList();
+    }
+
+    public static Optional<Pod> newest(List<Pod> pods) {
+        return pods.stream().max(comparing(Meta::created).thenComparing(Meta::name));
+    }
+
+    public static Stream<ContainerStatus> containers(Pod pod) {
+        return Stream.concat(
+                pod.getStatus().getInitContainerStatuses().stream(), pod.getStatus().getContainerStatuses().stream());
+    }
+
+    public static Optional<ContainerStateTerminated> end(ContainerStatus container) {
+        return Optional.ofNullable(container.getState()).map(ContainerState::getTerminated);
+    }
+
+    public static Optional<ContainerStatus> failedContainer(Pod pod) {
+        return containers(pod)
+                .filter(container ->
+                        end(container).filter(end -> end.getExitCode() != 0).isPresent())
+                .findFirst();
+    }
+
+    /** The kubelet's word on a Pod that failed as a whole, such as by eviction. */
+    public static String failureText(Pod pod) {
+        return pod.getStatus().getMessage() == null
+                ? ""
+                : " Pod " + Meta.name(pod) + ": " + pod.getStatus().getMessage();
+    }
+
+    /**
+     * The Pods that a selector means, in name order: every match that has not ended for strategy All; else the first
+     * available match, of the fallback selector if need be.
+     */
+    public static Verdict<List<Pod>> choose(PodSelector selector, List<Pod> pods) {
+        List<Pod> matching = matching(selector.labelSelector(), pods);
+        List<Pod> fallback =
+                selector.fallbackLabelSelector() == null ? List.of() : matching(selector.fallbackLabelSelector(), pods);
+        List<Pod> chosen = selector.selectsAll()
+                ? matching
+                : Stream.concat(matching.stream(), fallback.stream())
+                        .filter(Pods::available)
+                        .limit(1)
+                        .toList();
+        if (!chosen.isEmpty()) {
+            return go(chosen);
+        }
+        String wanted = Selectors.describe(selector.labelSelector());
+        return waitFor(
+                Reason.TargetPodNotReady,
+                matching.isEmpty()
+                        ? "Waiting for a Pod that matches %s; there is none. Start one, or correct the selector."
+                                .formatted(wanted)
+                        : "Waiting for a Pod that matches %s to be Ready; not Ready: %s."
+                                .formatted(
+                                        wanted,
+                                        Text.list(matching.stream()
+                                                .map(Meta::name)
+                                                .toList())));
+    }
+
+    // Our own Jobs' Pods can carry a workload's labels, for the sake of its scheduling rules.
+    private static List<Pod> matching(LabelSelector selector, List<Pod> pods) {
+        return pods.stream()
+                .filter(pod -> !ended(pod)
+                        && Meta.label(pod, Labels.JOB_ROLE).isEmpty()
+                        && Selectors.matches(selector, pod.getMetadata().getLabels()))
+                .sorted(comparing(Meta::name))
+                .toList();
+    }
+}

@@ -1,0 +1,116 @@
+package dev.rekindle.kube.watch;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.kube.KubeApi;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** The last known state of one kind. It may lag, so it wakes passes and decides nothing that changes data. Safe from any thread. */
+public final class Cache<T extends HasMetadata> {
+    /** Told after each change, on the watch's thread. */
+    @FunctionalInterface
+    public interface Listener {
+        void changed(ObjectKey key, Set<Topic> topics);
+    }
+
+    /** The object is absent if it could not be decoded. Its key is still announced, so that its controller can say so. */
+    record Entry<T>(String version, Optional<T> object) {}
+
+    private final WatchSpec<T> spec;
+    private final Map<ObjectKey, Entry<T>> entries = new ConcurrentHashMap<>();
+    private final Map<Topic, Set<ObjectKey>> index = new ConcurrentHashMap<>();
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+
+    public Cache(WatchSpec<T> spec) {
+        this.spec = spec;
+    }
+
+    public WatchSpec<T> spec() {
+        return spec;
+    }
+
+    public void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
+    public Optional<T> get(ObjectKey key) {
+        return Optional.ofNullable(entries.get(key)).flatMap(Entry::object);
+    }
+
+    public List<ObjectKey> keys() {
+        return List.copyOf(entries.keySet());
+    }
+
+    public List<T> all() {
+        return entries.values().stream()
+                .flatMap(entry -> entry.object().stream())
+                .toList();
+    }
+
+    public List<T> tagged(String namespace, String tag) {
+        return index.getOrDefault(new Topic(spec.kind(), namespace, tag), Set.of()).stream()
+                .flatMap(key -> get(key).stream())
+                .toList();
+    }
+
+    void put(JsonNode json) {
+        ObjectKey key = KubeApi.keyOf(json);
+        String version = json.path("metadata").path("resourceVersion").asString("");
+        Entry<T> known = entries.get(key);
+        if (known == null || !known.version().equals(version)) {
+            Optional<T> object = KubeApi.decodeOrSkip(spec.kind(), json);
+            object.ifPresent(spec.trim());
+            replace(key, new Entry<>(version, object));
+        }
+    }
+
+    void remove(ObjectKey key) {
+        replace(key, null);
+    }
+
+    /** After a fresh list: drops what was deleted while nobody watched. An empty namespace means all. */
+    void retain(String namespace, Set<ObjectKey> listed) {
+        keys().stream()
+                .filter(key -> (namespace.isEmpty() || namespace.equals(key.namespace())) && !listed.contains(key))
+                .forEach(this::remove);
+    }
+
+    private void replace(ObjectKey key, @Nullable Entry<T> entry) {
+        Set<Topic> before = tags(key, entry == null ? entries.remove(key) : entries.put(key, entry));
+        Set<Topic> after = tags(key, entry);
+        after.forEach(tag -> index.compute(tag, (unused, keys) -> {
+            Set<ObjectKey> tagged = keys == null ? ConcurrentHashMap.newKeySet() : keys;
+            tagged.add(key);
+            return tagged;
+        }));
+        before.stream()
+                .filter(tag -> !after.contains(tag))
+                .forEach(tag -> index.computeIfPresent(
+                        tag, (unused, keys) -> keys.remove(key) && keys.isEmpty() ? null : keys));
+
+        Set<Topic> changed = new HashSet<>(before);
+        changed.addAll(after);
+        changed.add(Topic.object(spec.kind(), key));
+        changed.add(Topic.anyIn(spec.kind(), key.namespace()));
+        listeners.forEach(listener -> listener.changed(key, changed));
+    }
+
+    private Set<Topic> tags(ObjectKey key, @Nullable Entry<T> entry) {
+        return Stream.ofNullable(entry)
+                .flatMap(present -> present.object().stream())
+                .flatMap(object -> spec.tags().apply(object).stream())
+                .map(tag -> new Topic(spec.kind(), key.namespace(), tag))
+                .collect(toSet());
+    }
+}

@@ -1,0 +1,152 @@
+package dev.rekindle.kube.watch;
+
+import static dev.rekindle.kube.Async.done;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.kube.ApiException;
+import dev.rekindle.kube.Backoff;
+import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.Query;
+import dev.rekindle.kube.model.Text;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.Context;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Keeps a cache in step with one namespace, or all: list, watch, and start over after any fault. It stands in for
+ * fabric8's informer, which stops for good at one object that it cannot decode and at a kind that is not installed.
+ */
+public final class Reflector {
+    private static final Logger LOG = LoggerFactory.getLogger(Reflector.class);
+    private static final Duration WATCH_LENGTH = Duration.ofMinutes(5);
+    /** A connection that outlasts the length we asked for by this much has died without a word. */
+    private static final Duration SILENCE = Duration.ofSeconds(15);
+
+    private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
+
+    private final Context context;
+    private final KubeApi api;
+    private final Cache<?> cache;
+    private final Query query;
+    private final Promise<Void> synced = Promise.promise();
+
+    /** Where to resume; empty when a fresh list is needed. */
+    private String version = "";
+
+    private int faults;
+    private boolean stopped;
+    private @Nullable Cancellable running;
+
+    public Reflector(Context context, KubeApi api, Cache<?> cache, String namespace) {
+        this.context = context;
+        this.api = api;
+        this.cache = cache;
+        this.query = new Query(namespace, cache.spec().labels(), cache.spec().fields());
+    }
+
+    /** Completes after the first list, or on learning that the kind is not installed. Call it on the context. */
+    public Future<Void> start() {
+        resume();
+        return synced.future();
+    }
+
+    /** Call it on the context. */
+    public void stop() {
+        stopped = true;
+        if (running != null) {
+            running.cancel();
+        }
+    }
+
+    private void resume() {
+        if (!stopped) {
+            running = (version.isEmpty() ? list() : done())
+                    .chain(this::watch)
+                    .subscribe()
+                    .with(ended -> resumeLater(), this::recover);
+        }
+    }
+
+    private void resumeLater() {
+        if (!stopped) {
+            context.owner().setTimer(BACKOFF.after(faults).toMillis(), timer -> resume());
+        }
+    }
+
+    private Uni<Void> list() {
+        Set<ObjectKey> listed = new HashSet<>();
+        return api.scan(cache.spec().kind(), query, item -> {
+                    listed.add(KubeApi.keyOf(item));
+                    cache.put(item);
+                })
+                .invoke(listVersion -> {
+                    cache.retain(query.namespace(), listed);
+                    version = listVersion;
+                    synced.tryComplete();
+                })
+                .replaceWithVoid();
+    }
+
+    private Uni<Void> watch() {
+        // Events hop to the context like the end of the stream does, so that they are applied before it.
+        return api.watch(
+                        cache.spec().kind(),
+                        query,
+                        version,
+                        WATCH_LENGTH,
+                        event -> context.runOnContext(ignored -> apply(event)))
+                .ifNoItem()
+                .after(WATCH_LENGTH.plus(SILENCE))
+                .fail()
+                .emitOn(task -> context.runOnContext(ignored -> task.run()));
+    }
+
+    private void apply(JsonNode event) {
+        JsonNode object = event.path("object");
+        String type = event.path("type").asString("");
+        if (type.equals("ERROR")) {
+            // Usually an expired resource version. The server ends the watch next, and only a list can catch up.
+            LOG.debug(
+                    "Listing {} again: {}",
+                    cache.spec().kind().plural(),
+                    object.path("message").asString(""));
+            version = "";
+            faults++;
+            return;
+        }
+        if (type.equals("DELETED")) {
+            cache.remove(KubeApi.keyOf(object));
+        } else if (!type.equals("BOOKMARK")) {
+            cache.put(object);
+        }
+        version = object.path("metadata").path("resourceVersion").asString("");
+        faults = 0;
+    }
+
+    private void recover(Throwable failure) {
+        if (ApiException.withCode(404).test(failure)) {
+            // Not installed, which is no error. Keep asking, so that its features come on when it appears.
+            cache.retain(query.namespace(), Set.of());
+            synced.tryComplete();
+        } else if (!stopped && faults % 12 == 0) {
+            LOG.warn(
+                    "Cannot watch {}, and will keep trying: {}",
+                    cache.spec().kind().plural(),
+                    Text.describe(failure));
+        }
+        if (ApiException.withCode(404, 410, 504).test(failure)) {
+            version = "";
+        }
+        faults++;
+        resumeLater();
+    }
+}

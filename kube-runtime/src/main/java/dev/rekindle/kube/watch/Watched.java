@@ -1,0 +1,111 @@
+package dev.rekindle.kube.watch;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatusBuilder;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Everything that the operator watches. Most kinds only wake a pass, which then reads them afresh. */
+public final class Watched {
+    private Watched() {}
+
+    /** The tag of Jobs, Pods and Restores that an object controls, and of warnings about it. */
+    public static String about(String uid) {
+        return "about:" + uid;
+    }
+
+    /** The tag of Pods that mount a claim. */
+    public static String mounting(String claimName) {
+        return "mounting:" + claimName;
+    }
+
+    /** The tag of the Pods of all a Restore's Jobs, which can outlive those Jobs. */
+    public static String workingFor(String restoreUid) {
+        return "working-for:" + restoreUid;
+    }
+
+    public static List<WatchSpec<?>> all() {
+        return List.of(
+                WatchSpec.whole(Kind.RESTORE).trimmed(restore -> {}).tagged(Watched::byController),
+                WatchSpec.whole(Kind.OPS_REQUEST).trimmed(request -> {}),
+                WatchSpec.whole(Kind.BACKUP).trimmed(Watched::keepPhase),
+                WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> actionSet.setSpec(null)),
+                WatchSpec.whole(Kind.BACKUP_REPO).trimmed(repo -> repo.setSpec(null)),
+                WatchSpec.whole(Kind.JOB)
+                        .selecting(Labels.JOB_ROLE, "")
+                        .trimmed(Watched::keepProgress)
+                        .tagged(Watched::byController),
+                WatchSpec.whole(Kind.POD).trimmed(Watched::keepClaims).tagged(Watched::podTags),
+                WatchSpec.whole(Kind.CLAIM).trimmed(claim -> {}),
+                WatchSpec.whole(Kind.STORAGE_CLASS).trimmed(storageClass -> {}),
+                WatchSpec.whole(Kind.STATEFUL_SET).trimmed(set -> set.setSpec(null)),
+                WatchSpec.whole(Kind.EVENT)
+                        .selecting("", "type=Warning")
+                        .trimmed(event -> {})
+                        .tagged(event -> List.of(about(event.getInvolvedObject().getUid()))),
+                wakeOnly(Kind.SNAPSHOT),
+                wakeOnly(Kind.CLUSTER),
+                wakeOnly(Kind.COMPONENT),
+                wakeOnly(Kind.INSTANCE_SET),
+                wakeOnly(Kind.INSTANCE),
+                wakeOnly(Kind.REFERENCE_GRANT));
+    }
+
+    private static WatchSpec<?> wakeOnly(Kind<GenericKubernetesResource> kind) {
+        return WatchSpec.whole(kind).trimmed(object -> object.setAdditionalProperties(Map.of()));
+    }
+
+    private static List<String> byController(HasMetadata object) {
+        return Meta.controller(object).map(owner -> about(owner.getUid())).stream()
+                .toList();
+    }
+
+    private static List<String> podTags(Pod pod) {
+        List<String> tags = new ArrayList<>(byController(pod));
+        Pods.claimNames(pod.getSpec()).forEach(claim -> tags.add(mounting(claim)));
+        Meta.label(pod, Labels.RESTORE_UID).ifPresent(uid -> tags.add(workingFor(uid)));
+        return tags;
+    }
+
+    private static void keepPhase(Backup backup) {
+        backup.setSpec(null);
+        backup.setStatus(
+                BackupStatusBuilder.builder().phase(backup.status().phase()).build());
+    }
+
+    private static void keepProgress(Job job) {
+        job.getSpec()
+                .getTemplate()
+                .setSpec(claimsOnly(job.getSpec().getTemplate().getSpec()));
+    }
+
+    private static void keepClaims(Pod pod) {
+        pod.setSpec(claimsOnly(pod.getSpec()));
+        if (Meta.label(pod, Labels.JOB_ROLE).isEmpty()) {
+            PodStatus phaseOnly = new PodStatus();
+            phaseOnly.setPhase(pod.getStatus().getPhase());
+            pod.setStatus(phaseOnly);
+            pod.getMetadata().setLabels(Map.of());
+        }
+    }
+
+    private static PodSpec claimsOnly(PodSpec spec) {
+        PodSpec kept = new PodSpec();
+        kept.setNodeName(spec.getNodeName());
+        kept.setVolumes(spec.getVolumes().stream()
+                .filter(volume -> volume.getPersistentVolumeClaim() != null)
+                .toList());
+        return kept;
+    }
+}
