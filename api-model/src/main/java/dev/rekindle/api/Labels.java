@@ -21,6 +21,10 @@ public final class Labels {
     public static final String INSTANCE = "app.kubernetes.io/instance";
     public static final String COMPONENT_NAME = "apps.kubeblocks.io/component-name";
     public static final String INSTANCE_TEMPLATE = "apps.kubeblocks.io/instance-template";
+    public static final String WORKLOAD_MANAGED_BY = "workloads.kubeblocks.io/managed-by";
+    public static final String WORKLOAD_INSTANCE = "workloads.kubeblocks.io/instance";
+    public static final String POD_NAME = "apps.kubeblocks.io/pod-name";
+    public static final String ROLE = "kubeblocks.io/role";
     public static final String BACKUP_TYPE = "dataprotection.kubeblocks.io/backup-type";
     public static final String BACKUP_POLICY = "dataprotection.kubeblocks.io/backup-policy";
     public static final String BACKUP_REPO = "dataprotection.kubeblocks.io/backup-repo-name";

@@ -47,6 +47,8 @@ public enum Reason {
     StorageClassMissing,
     TargetPodNotReady,
     TargetChanged,
+    TargetNotObserved,
+    TargetUnverified,
 
     // Jobs
     WaitingForPod,
@@ -62,14 +64,17 @@ public enum Reason {
 
     // Scale-out
     WorkloadNotFound,
+    WorkloadNotReady,
     WorkloadChanged,
     Queued,
     RestoreRunning,
     RestoreVanished,
     WaitingForInstances,
+    InstanceFailed,
 
     // The API server
     ApiError,
+    AccessDenied,
     Rejected;
 
     public Problem because(String message) {

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name the step's name
  * @param index which Job of the step this is
+ * @param reason why it failed
+ * @param checked the objects that vouched for the target Pod, from the Pod upwards
  * @param env the receipt: for people to read, never a source for another Job
  * @param envSameAs the action whose receipt this one repeats, apart from the entries in {@code env}
  * @param envOmitted set when the status had no room left for this receipt
@@ -22,10 +24,12 @@ public record RestoreAction(
         String objectKey,
         String jobUid,
         State status,
+        @Nullable String reason,
         @Nullable String message,
         @Nullable Instant startTime,
         @Nullable Instant endTime,
         @Nullable TargetPod target,
+        List<String> checked,
         List<EnvReceipt> env,
         @Nullable Integer envSameAs,
         @Nullable Boolean envOmitted)

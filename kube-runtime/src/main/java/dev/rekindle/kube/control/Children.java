@@ -27,6 +27,14 @@ public final class Children {
         return ensure(pass, kind, child, existing -> Meta.controlledBy(existing, ownerUid), Reason.NameTaken);
     }
 
+    /** The refusal to use somebody else's object. */
+    public static <T extends HasMetadata> Verdict<T> taken(Kind<T> kind, T existing, Reason reason) {
+        return refuse(
+                reason,
+                "%s %s already exists, and was not created for this request. Remove it if nothing needs it, then create the request again."
+                        .formatted(kind.name(), ObjectKey.of(existing)));
+    }
+
     /** Creates the child, or adopts an existing one that passes the test. Any other is refused for the given reason. */
     @CheckReturnValue
     public static <T extends HasMetadata> Uni<Verdict<T>> ensure(
@@ -37,14 +45,8 @@ public final class Children {
                 .map(Verdict::go)
                 .onFailure(ApiException.withCode(409))
                 .recoverWithUni(conflict -> pass.fresh(kind, ObjectKey.of(child))
-                        .chain(found -> found.map(
-                                        existing -> just(
-                                                ours.test(existing)
-                                                        ? go(existing)
-                                                        : Verdict.<T>refuse(
-                                                                taken,
-                                                                what
-                                                                        + " already exists, and was not created for this request. Remove it if nothing needs it, then create the request again.")))
+                        .chain(found -> found.map(existing -> just(
+                                        ours.test(existing) ? go(existing) : Children.<T>taken(kind, existing, taken)))
                                 .orElseGet(() -> Uni.createFrom().failure(conflict))))
                 .onFailure(ApiException.withCode(400, 422))
                 .recoverWithItem(invalid -> refuse(

@@ -40,23 +40,27 @@ public final class JobReports {
 
     /** What an unfinished Job is doing or waiting for. */
     public static Problem progress(Pass pass, Job job) {
-        return JobDiagnosis.of(
-                job, pass.tagged(Kind.POD, Watched.about(Meta.uid(job))), new JobDiagnosis.Surroundings() {
-                    @Override
-                    public Optional<PersistentVolumeClaim> claim(String name) {
-                        return pass.cached(Kind.CLAIM, name);
-                    }
+        return JobDiagnosis.of(job, pass.tagged(Kind.POD, Watched.about(Meta.uid(job))), surroundings(pass));
+    }
 
-                    @Override
-                    public boolean hasStorageClass(String name) {
-                        return pass.cached(Kind.STORAGE_CLASS, name).isPresent();
-                    }
+    /** As the caches know them. */
+    public static JobDiagnosis.Surroundings surroundings(Pass pass) {
+        return new JobDiagnosis.Surroundings() {
+            @Override
+            public Optional<PersistentVolumeClaim> claim(String name) {
+                return pass.cached(Kind.CLAIM, name);
+            }
 
-                    @Override
-                    public List<Event> warningsAbout(HasMetadata object) {
-                        return pass.tagged(Kind.EVENT, Watched.about(Meta.uid(object)));
-                    }
-                });
+            @Override
+            public boolean hasStorageClass(String name) {
+                return pass.cached(Kind.STORAGE_CLASS, name).isPresent();
+            }
+
+            @Override
+            public List<Event> warningsAbout(HasMetadata object) {
+                return pass.tagged(Kind.EVENT, Watched.about(Meta.uid(object)));
+            }
+        };
     }
 
     /** The Job's newest Pod, read afresh. */

@@ -20,6 +20,12 @@ public record Conditions(List<Condition> list, HasMetadata object, Instant now) 
                 .findFirst();
     }
 
+    public static boolean isMet(List<Condition> conditions, String type) {
+        return find(conditions, type)
+                .filter(condition -> "True".equals(condition.getStatus()))
+                .isPresent();
+    }
+
     public Conditions met(String type, String reason, String message) {
         return set(type, "True", reason, message);
     }

@@ -122,9 +122,8 @@ public final class DataAccess {
                         .build());
     }
 
-    /** Runs the Pod on the target's node, with some of the target's volumes in its first container. */
-    public static Optional<Problem> joinTarget(PodSpec pod, Pod target, List<VolumeMount> mounts) {
-        // By the node's name, since its hostname label can differ.
+    /** Replaces the Pod's affinity. It goes by the node's name, since its hostname label can differ. */
+    public static void pinToNode(PodSpec pod, String node) {
         pod.setAffinity(new AffinityBuilder()
                 .withNewNodeAffinity()
                 .withNewRequiredDuringSchedulingIgnoredDuringExecution()
@@ -132,12 +131,17 @@ public final class DataAccess {
                 .addNewMatchField()
                 .withKey("metadata.name")
                 .withOperator("In")
-                .withValues(target.getSpec().getNodeName())
+                .withValues(node)
                 .endMatchField()
                 .endNodeSelectorTerm()
                 .endRequiredDuringSchedulingIgnoredDuringExecution()
                 .endNodeAffinity()
                 .build());
+    }
+
+    /** Runs the Pod on the target's node, with some of the target's volumes in its first container. */
+    public static Optional<Problem> joinTarget(PodSpec pod, Pod target, List<VolumeMount> mounts) {
+        pinToNode(pod, target.getSpec().getNodeName());
         for (VolumeMount mount : mounts) {
             Optional<Volume> volume = target.getSpec().getVolumes().stream()
                     .filter(candidate -> candidate.getName().equals(mount.getName()))

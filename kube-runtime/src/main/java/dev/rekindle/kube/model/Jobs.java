@@ -35,6 +35,13 @@ public final class Jobs {
         return Boolean.TRUE.equals(job.getSpec().getSuspend());
     }
 
+    /** Whether the Job's Pod ended with the exit code that its failure policy singles out. */
+    public static boolean failedByPolicy(Job job) {
+        return condition(job, "Failed")
+                .filter(failed -> "PodFailurePolicy".equals(failed.getReason()))
+                .isPresent();
+    }
+
     /** The Job controller's own word on a failure. */
     public static String failureText(Job job) {
         return condition(job, "Failed")

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
 import io.fabric8.kubernetes.api.model.OwnerReference;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -28,6 +29,11 @@ public final class Meta {
 
     public static Instant created(HasMetadata object) {
         return Instant.parse(object.getMetadata().getCreationTimestamp());
+    }
+
+    /** So many seconds later, but within a century: a spec can hold a number that no calendar can. */
+    public static Instant after(Instant start, long seconds) {
+        return start.plusSeconds(Math.min(seconds, Duration.ofDays(36_500).toSeconds()));
     }
 
     public static Optional<String> label(HasMetadata object, String key) {

@@ -2,11 +2,13 @@ package dev.rekindle.kube.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rekindle.api.Labels;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -51,6 +53,13 @@ public final class Names {
 
     public static String uid8(HasMetadata object) {
         return Meta.uid(object).substring(0, 8);
+    }
+
+    /** The name of the KubeBlocks workload that these labels identify. */
+    public static Optional<String> workload(Map<String, String> labels) {
+        return Optional.ofNullable(labels.get(Labels.INSTANCE))
+                .flatMap(cluster -> Optional.ofNullable(labels.get(Labels.COMPONENT_NAME))
+                        .map(component -> cluster + "-" + component));
     }
 
     /** The number that a workload's Pod or claim ends in. */

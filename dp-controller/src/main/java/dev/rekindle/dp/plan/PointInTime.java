@@ -1,0 +1,183 @@
+package dev.rekindle.dp.plan;
+
+import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.refuse;
+import static dev.rekindle.api.decision.Verdict.waitFor;
+import static java.util.Comparator.comparing;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Text;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Chooses the base that a Continuous Backup is replayed onto. */
+final class PointInTime {
+    private static final String SKIP_BASE = "dataprotection.kubeblocks.io/skip-base-backup-restore-in-pitr";
+    private static final List<String> IDENTITY = List.of(Labels.CLUSTER_UID, Labels.INSTANCE, Labels.COMPONENT_NAME);
+    private static final Comparator<Backup> NEWEST_FIRST = comparing(
+                    (Backup backup) -> backup.end().orElse(Instant.MIN))
+            .thenComparing(Backup::name)
+            .reversed();
+
+    private final Source log;
+    private final Instant start;
+    private final Instant end;
+    private final Library library;
+
+    private PointInTime(Source log, Instant start, Instant end, Library library) {
+        this.log = log;
+        this.start = start;
+        this.end = end;
+        this.library = library;
+    }
+
+    static Verdict<Chain> chain(Source log, Optional<Instant> time, Library library) {
+        Backup backup = log.backup();
+        if (backup.start().isEmpty() || backup.end().isEmpty()) {
+            return backup.inPhase(Backup.RUNNING)
+                    ? waitFor(
+                            Reason.BackupNotReady,
+                            "Waiting for Continuous Backup %s to report the time range that it holds."
+                                    .formatted(log.name()))
+                    : refuse(
+                            Reason.BackupUnusable,
+                            "Continuous Backup %s has no status.timeRange, so no moment is known to be in it. Choose another Backup."
+                                    .formatted(log.name()));
+        }
+        PointInTime choice =
+                new PointInTime(log, backup.start().get(), backup.end().get(), library);
+        return time.map(choice::reaching)
+                .orElseGet(() -> choice.unreachable("No time to restore to was given", List.of()));
+    }
+
+    private Verdict<Chain> reaching(Instant time) {
+        if (time.isBefore(start) || time.isAfter(end)) {
+            return unreachable(
+                    "%s lies outside what was archived, which is %s to %s%s"
+                            .formatted(time, start, end, log.backup().inPhase(Backup.RUNNING) ? " so far" : ""),
+                    List.of());
+        }
+        if (!needsBase()) {
+            return go(Chain.alone(log));
+        }
+        List<String> rejected = new ArrayList<>();
+        List<String> warnings = new ArrayList<>();
+        for (Backup candidate : candidates()) {
+            Optional<String> rule = exclusion(candidate, time);
+            if (rule.isPresent()) {
+                rejected.add(candidate.name() + " (" + rule.get() + ")");
+                continue;
+            }
+            Verdict<Chain> base = chainOf(candidate);
+            if (!(base instanceof Verdict.Refuse<Chain> unusable)) {
+                return base.then(found -> onto(found, warnings));
+            }
+            String why = candidate.name() + " (" + unusable.problem().message() + ")";
+            rejected.add(why);
+            if (warnings.isEmpty()) {
+                warnings.add("An older base is used, because the latest cannot be: " + why);
+            }
+        }
+        return unreachable("No base Backup reaches " + time, rejected);
+    }
+
+    private boolean needsBase() {
+        return !Boolean.FALSE.equals(
+                log.actionSet().orElseThrow().restoreSteps().baseBackupRequired());
+    }
+
+    /** Those of the same database come first, so that a long list of strangers does not hide them. */
+    private List<Backup> candidates() {
+        return library.backups().values().stream()
+                .filter(backup -> !backup.name().equals(log.name()))
+                .sorted(comparing((Backup backup) -> stranger(backup).isPresent())
+                        .thenComparing(NEWEST_FIRST))
+                .toList();
+    }
+
+    private Optional<String> stranger(Backup candidate) {
+        List<String> carried = IDENTITY.stream()
+                .filter(key -> Meta.label(log.backup(), key).isPresent())
+                .toList();
+        if (carried.isEmpty()) {
+            return policy(candidate).equals(policy(log.backup())) ? Optional.empty() : Optional.of("of another policy");
+        }
+        return carried.stream()
+                .filter(key -> !Meta.label(candidate, key).equals(Meta.label(log.backup(), key)))
+                .findFirst()
+                .map(key -> "label " + key + " differs");
+    }
+
+    private static String policy(Backup backup) {
+        return Meta.label(backup, Labels.BACKUP_POLICY).orElse(backup.getSpec().backupPolicyName());
+    }
+
+    private Optional<String> exclusion(Backup candidate, Instant time) {
+        return stranger(candidate).or(() -> {
+            if (Meta.label(candidate, Labels.BACKUP_TYPE)
+                    .filter(Set.of("Full", "Incremental")::contains)
+                    .isEmpty()) {
+                return Optional.of("not labelled Full or Incremental");
+            }
+            if (!candidate.inPhase(Backup.COMPLETED) || candidate.end().isEmpty()) {
+                return Optional.of("not Completed");
+            }
+            Instant ended = candidate.end().get();
+            if (ended.isBefore(start)) {
+                return Optional.of("ended " + ended + ", before archiving began");
+            }
+            return ended.isAfter(time) ? Optional.of("ended " + ended + ", after that time") : Optional.empty();
+        });
+    }
+
+    private Verdict<Chain> chainOf(Backup base) {
+        return library.source(base)
+                .then(source -> source.type() == BackupType.Full || source.type() == BackupType.Incremental
+                        ? Chain.of(source, Optional.empty(), library)
+                        : refuse(Reason.ChainBroken, "Its ActionSet is of type " + source.type() + "."));
+    }
+
+    private Verdict<Chain> onto(Chain base, List<String> warnings) {
+        boolean fetchesBaseItself = Meta.annotation(log.actionSet().orElseThrow(), SKIP_BASE)
+                .filter("true"::equals)
+                .isPresent();
+        if (fetchesBaseItself && base.head().type() == BackupType.Incremental) {
+            return refuse(
+                    Reason.ChainBroken,
+                    "The ActionSet of Backup %s restores its base itself, which it cannot do for Incremental Backup %s. Choose a time whose latest base is Full."
+                            .formatted(log.name(), base.head().name()));
+        }
+        return go(new Chain(base.members(), fetchesBaseItself ? List.of() : base.links(), warnings)
+                .followedBy(new Chain.Link(log, Optional.of(base.head()), List.of())));
+    }
+
+    private Verdict<Chain> unreachable(String what, List<String> rejected) {
+        Optional<Instant> earliest = needsBase()
+                ? candidates().stream()
+                        .filter(base -> exclusion(base, end).isEmpty())
+                        .sorted(NEWEST_FIRST.reversed())
+                        .filter(base -> !(chainOf(base) instanceof Verdict.Refuse<Chain>))
+                        .findFirst()
+                        .flatMap(Backup::end)
+                : Optional.of(start);
+        String window = earliest.map(from -> "Choose a time from %s to %s.".formatted(from, end))
+                .orElse("No time is reachable until a Full Backup completes while archiving runs.");
+        return refuse(
+                Reason.RestoreTimeUnreachable,
+                "Continuous Backup %s: %s. %s%s"
+                        .formatted(
+                                log.name(),
+                                what,
+                                window,
+                                rejected.isEmpty() ? "" : " Rejected bases: " + Text.list(rejected) + "."));
+    }
+}

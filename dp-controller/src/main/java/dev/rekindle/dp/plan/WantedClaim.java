@@ -1,0 +1,110 @@
+package dev.rekindle.dp.plan;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.BackupMethod;
+import dev.rekindle.api.restore.PrepareDataConfig;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.kube.model.Names;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
+import io.fabric8.kubernetes.api.model.TypedLocalObjectReference;
+import io.fabric8.kubernetes.api.model.VolumeMount;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One claim that a Restore's spec asks for.
+ *
+ * @param job which Job of each step fills it; absent if all do
+ */
+public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.ClaimSpec spec) {
+
+    /** In the order of the plan's claims. The spec must have passed {@link SpecCheck}, which bounds their number. */
+    public static List<WantedClaim> of(RestoreSpec restore) {
+        PrepareDataConfig config = restore.prepareDataConfig();
+        if (config == null) {
+            return List.of();
+        }
+        List<WantedClaim> claims = new ArrayList<>();
+        config.volumeClaims().forEach(claim -> claims.add(new WantedClaim(givenName(claim), null, claim)));
+        PrepareDataConfig.ClaimsTemplate template = config.volumeClaimsTemplate();
+        if (template != null && !template.templates().isEmpty()) {
+            for (int job = 0; job < template.replicas(); job++) {
+                for (PrepareDataConfig.ClaimSpec claim : template.templates()) {
+                    claims.add(new WantedClaim(
+                            givenName(claim) + "-" + ((long) template.startingIndex() + job), job, claim));
+                }
+            }
+        }
+        return claims;
+    }
+
+    private static String givenName(PrepareDataConfig.ClaimSpec claim) {
+        return requireNonNullElse(claim.metadata().name(), "");
+    }
+
+    public boolean mountedBy(int jobIndex) {
+        return job == null || job == jobIndex;
+    }
+
+    public Map<String, String> labels() {
+        return spec.metadata().labels();
+    }
+
+    public Optional<String> mountPath(BackupMethod method) {
+        return Optional.ofNullable(spec.mountPath())
+                .filter(path -> !path.isEmpty())
+                .or(() -> method.volumeMounts().stream()
+                        .filter(mount -> mount.getName().equals(spec.volumeSource()))
+                        .findFirst()
+                        .map(VolumeMount::getMountPath));
+    }
+
+    Optional<SourcePods.Seat> seat() {
+        return Names.ordinal(name)
+                .map(ordinal -> new SourcePods.Seat(labels().getOrDefault(Labels.INSTANCE_TEMPLATE, ""), ordinal));
+    }
+
+    /** The claim has no owner, so that it outlives the Restore and a workload can adopt it. */
+    public PersistentVolumeClaim toClaim(Restore restore, @Nullable String snapshot) {
+        PersistentVolumeClaim claim = new PersistentVolumeClaimBuilder()
+                .withNewMetadata()
+                .withName(name)
+                .withNamespace(restore.namespace())
+                .addToLabels(adoptionLabels())
+                .addToLabels(labels())
+                .addToLabels(Labels.RESTORE_UID, restore.uid())
+                .withAnnotations(spec.metadata().annotations())
+                .withFinalizers(spec.metadata().finalizers())
+                .endMetadata()
+                .withSpec(spec.volumeClaimSpec())
+                .build();
+        if (snapshot != null) {
+            claim.getSpec().setDataSourceRef(null);
+            claim.getSpec()
+                    .setDataSource(
+                            new TypedLocalObjectReference("snapshot.storage.k8s.io", "VolumeSnapshot", snapshot));
+        }
+        return claim;
+    }
+
+    /** What an InstanceSet finds its claims by. */
+    private Map<String, String> adoptionLabels() {
+        return Names.workload(labels())
+                .filter(workload -> job != null)
+                .flatMap(workload -> seat().map(seat -> Map.of(
+                        Labels.WORKLOAD_MANAGED_BY,
+                        "InstanceSet",
+                        Labels.WORKLOAD_INSTANCE,
+                        workload,
+                        Labels.POD_NAME,
+                        workload + (seat.template().isEmpty() ? "" : "-" + seat.template()) + "-" + seat.ordinal())))
+                .orElse(Map.of());
+    }
+}

@@ -1,0 +1,124 @@
+package dev.rekindle.dp.restore;
+
+import static dev.rekindle.kube.Async.each;
+import static java.util.stream.Collectors.toSet;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.dp.plan.Filling;
+import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.ClaimRemoval;
+import dev.rekindle.kube.control.Events;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.Jobs;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.watch.Topic;
+import dev.rekindle.kube.watch.Watched;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.smallrye.mutiny.Uni;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** After the result is on record: delete the Jobs, await their Pods, remove unfinished claims, and let go. */
+record CleanUp(Pass pass, Restore restore) {
+
+    Uni<Void> run() {
+        if (Conditions.isMet(restore.status().conditions(), Conditions.CLEANED_UP)) {
+            return Records.removeFinalizer(pass, Kind.RESTORE, restore).replaceWithVoid();
+        }
+        RestorePlan plan = restore.status().plan();
+        if (plan == null) {
+            return finish("Nothing was created.");
+        }
+        List<String> unfinished = Filling.unfinished(plan, restore.status()).stream()
+                .filter(claim -> claim.existingUid() == null)
+                .map(RestorePlan.PlannedClaim::name)
+                .toList();
+        Query ours = Query.in(pass.namespace()).labelled(Labels.RESTORE_UID, restore.uid());
+        pass.note(new Topic(Kind.POD, pass.namespace(), Watched.workingFor(restore.uid())));
+        return pass.api()
+                .list(Kind.JOB, ours)
+                .chain(listed -> {
+                    List<Job> jobs = listed.stream()
+                            .filter(job -> Meta.controlledBy(job, restore.uid()))
+                            .toList();
+                    Set<String> kept = jobs.stream()
+                            .filter(job -> worthKeeping(job, unfinished))
+                            .map(Meta::uid)
+                            .collect(toSet());
+                    return each(
+                                    jobs.stream()
+                                            .filter(job -> !kept.contains(Meta.uid(job)))
+                                            .toList(),
+                                    job -> pass.api().delete(Kind.JOB, job))
+                            .chain(() -> pass.api().list(Kind.POD, ours))
+                            .map(pods -> pods.stream()
+                                    .filter(pod -> Meta.controller(pod)
+                                            .filter(owner -> kept.contains(owner.getUid()))
+                                            .isEmpty())
+                                    .map(Meta::name)
+                                    .toList());
+                })
+                .chain(remaining -> remaining.isEmpty()
+                        ? ClaimRemoval.remove(pass, unfinished, Labels.RESTORE_UID, restore.uid())
+                                .chain(result ->
+                                        finish(("No Job is running. " + result.describe() + damage(plan)).strip()))
+                        : save(all -> all.unmet(
+                                        Conditions.CLEANED_UP,
+                                        Reason.WaitingForPod.name(),
+                                        "Waiting for Pod %s to go. If this lasts, check its node."
+                                                .formatted(Text.list(remaining))))
+                                .replaceWithVoid());
+    }
+
+    /** A failed Job keeps its whole log, unless its Pod would hold on to a claim or its account to a permission. */
+    private boolean worthKeeping(Job job, List<String> unfinished) {
+        return restore.status().phase() == RestorePhase.Failed
+                && Jobs.failed(job)
+                && !Meta.hasLabel(job, Labels.JOB_ROLE, PlanStep.Action.PostReadyExec.name())
+                && Collections.disjoint(
+                        Pods.claimNames(job.getSpec().getTemplate().getSpec()), unfinished);
+    }
+
+    private String damage(RestorePlan plan) {
+        List<String> touched = Filling.unfinished(plan, restore.status()).stream()
+                .filter(claim -> claim.existingUid() != null
+                        && !restore.status().allActions().isEmpty())
+                .map(RestorePlan.PlannedClaim::name)
+                .toList();
+        return touched.isEmpty()
+                ? ""
+                : " Claim %s was there before and stays, but may be partly overwritten.".formatted(Text.list(touched));
+    }
+
+    private Uni<Void> finish(String message) {
+        return save(all -> all.met(Conditions.CLEANED_UP, Reason.Completed.name(), message))
+                .invoke(saved -> {
+                    if (saved.status().phase() != RestorePhase.Completed) {
+                        Events.normal(pass, saved, Conditions.CLEANED_UP, message);
+                    }
+                })
+                .chain(saved -> Records.removeFinalizer(pass, Kind.RESTORE, saved))
+                .replaceWithVoid();
+    }
+
+    private Uni<Restore> save(UnaryOperator<Conditions> change) {
+        return Records.saveStatus(
+                pass,
+                Kind.RESTORE,
+                restore,
+                Report.on(restore, pass.now()).conditions(change).status());
+    }
+}

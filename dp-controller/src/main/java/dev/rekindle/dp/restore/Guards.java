@@ -1,0 +1,179 @@
+package dev.rekindle.dp.restore;
+
+import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.refuse;
+import static dev.rekindle.api.decision.Verdict.waitFor;
+import static dev.rekindle.kube.Async.each;
+import static dev.rekindle.kube.Async.ifGo;
+import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.bus.StepOrder;
+import dev.rekindle.api.dataprotection.ActionSet;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.dp.plan.Filling;
+import dev.rekindle.dp.plan.Source;
+import dev.rekindle.dp.plan.SpecCheck;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.watch.Watched;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Checks that what a running Restore relies on is still as the plan found it. */
+record Guards(Pass pass, Restore restore, RestorePlan plan) {
+
+    /** From the caches, for every pass. Only bad news is confirmed by a fresh read. */
+    Uni<Optional<Problem>> glance() {
+        return check(false);
+    }
+
+    /** Past the caches, before a Job is created and before its success is recorded. */
+    Uni<Optional<Problem>> inspect() {
+        return check(true);
+    }
+
+    private Uni<Optional<Problem>> check(boolean fresh) {
+        return Uni.combine()
+                .all()
+                .unis(backups(fresh), claims(fresh), mounts(fresh))
+                .with((backups, claims, mounts) -> backups.or(() -> claims).or(() -> mounts));
+    }
+
+    private <T extends HasMetadata> Uni<Boolean> holds(
+            boolean fresh, Kind<T> kind, ObjectKey key, Predicate<T> expected) {
+        return (fresh ? pass.fresh(kind, key) : pass.confirmed(kind, key, expected))
+                .map(found -> found.filter(expected).isPresent());
+    }
+
+    private Uni<Optional<Problem>> backups(boolean fresh) {
+        return first(each(
+                plan.backups(),
+                pin -> holds(
+                                fresh,
+                                Kind.BACKUP,
+                                new ObjectKey(plan.sourceNamespace(), pin.name()),
+                                backup -> isPinned(backup, pin))
+                        .map(intact -> intact ? Optional.empty() : Optional.of(changed(pin.name())))));
+    }
+
+    static boolean isPinned(Backup backup, RestorePlan.PinnedBackup pin) {
+        return Meta.uid(backup).equals(pin.uid()) && !Meta.terminating(backup) && !backup.inPhase(Backup.DELETING);
+    }
+
+    Problem changed(String backup) {
+        return Reason.BackupChanged.because(
+                "Backup %s/%s is pinned in the plan, and was deleted, replaced or moved during the restore. Create a new request from a Backup that will stay."
+                        .formatted(plan.sourceNamespace(), backup));
+    }
+
+    private Uni<Optional<Problem>> claims(boolean fresh) {
+        List<String> uids = restore.status().claimUids();
+        return first(each(IntStream.range(0, uids.size()).boxed().toList(), index -> {
+            String name = plan.claims().get(index).name();
+            return holds(
+                            fresh,
+                            Kind.CLAIM,
+                            ObjectKey.of(restore).sibling(name),
+                            claim -> Filling.isSame(claim, uids.get(index)))
+                    .map(same -> same ? Optional.empty() : Optional.of(Filling.replaced(name)));
+        }));
+    }
+
+    private Uni<Optional<Problem>> mounts(boolean fresh) {
+        // A claim that a snapshot alone fills is whole as soon as anything can mount it.
+        List<String> unfinished = plan.prepareDataSteps().isEmpty()
+                ? List.of()
+                : Filling.unfinished(plan, restore.status()).stream()
+                        .map(RestorePlan.PlannedClaim::name)
+                        .toList();
+        boolean suspect = fresh
+                || unfinished.stream()
+                        .flatMap(claim -> pass.tagged(Kind.POD, Watched.mounting(claim)).stream())
+                        .anyMatch(pod -> Filling.intrudes(pod, restore));
+        return suspect
+                ? pass.freshPodsMounting(unfinished).map(pods -> Filling.intrusion(restore, unfinished, pods))
+                : just(Optional.empty());
+    }
+
+    private static Uni<Optional<Problem>> first(Uni<List<Optional<Problem>>> findings) {
+        return findings.map(all -> all.stream().flatMap(Optional::stream).findFirst());
+    }
+
+    /** All that a step's Jobs are built from, read afresh, if consent still stands and nothing has changed. */
+    Uni<Verdict<StepOrder.Sources>> sourcesOf(PlanStep step) {
+        return inspect()
+                .map(problem -> Verdict.unless(
+                        problem.or(() -> SpecCheck.redirection(restore.getSpec())),
+                        restore.getSpec().backup().key()))
+                .chain(ifGo(new SourceReader(pass)::consented))
+                .chain(ifGo(head -> each(
+                                Stream.concat(Stream.of(step.backupName()), Stream.ofNullable(step.baseBackupName()))
+                                        .toList(),
+                                name -> pinned(name, head))
+                        .map(Verdict::all)))
+                .map(verdict -> verdict.check(backups -> moved(backups.get(0), step)))
+                .chain(ifGo(backups -> pass.fresh(Kind.ACTION_SET, step.actionSetName())
+                        .map(found -> unchanged(found, step))
+                        .chain(ifGo(actionSet -> repository(step, backups.get(0))
+                                .map(access -> access.map(repo -> new StepOrder.Sources(
+                                        backups.get(0),
+                                        backups.size() > 1 ? backups.get(1) : null,
+                                        actionSet,
+                                        repo.orElse(null))))))));
+    }
+
+    private Uni<Verdict<Backup>> pinned(String name, Backup head) {
+        return (name.equals(head.name())
+                        ? just(Optional.of(head))
+                        : pass.fresh(Kind.BACKUP, new ObjectKey(plan.sourceNamespace(), name)))
+                .map(found -> found.filter(backup -> plan.backups().stream().anyMatch(pin -> isPinned(backup, pin)))
+                        .map(Verdict::go)
+                        .orElseGet(() -> new Verdict.Refuse<>(changed(name))));
+    }
+
+    private Optional<Problem> moved(Backup backup, PlanStep step) {
+        BackupStatus status = backup.status();
+        boolean same = status.backupMethod() != null
+                && Objects.equals(status.path(), step.path())
+                && requireNonNullElse(status.backupRepoName(), "").equals(requireNonNullElse(step.repoName(), ""));
+        return same ? Optional.empty() : Optional.of(changed(backup.name()));
+    }
+
+    private static Verdict<ActionSet> unchanged(Optional<ActionSet> found, PlanStep step) {
+        if (found.isEmpty()) {
+            return waitFor(
+                    Reason.ActionSetNotFound,
+                    "Waiting for ActionSet %s, which was deleted after the plan was made. Install the same version again."
+                            .formatted(step.actionSetName()));
+        }
+        return Source.digest(found.get()).equals(step.actionSetDigest())
+                ? go(found.get())
+                : refuse(
+                        Reason.ActionSetChanged,
+                        "The restore steps or variables of ActionSet %s changed after the plan was made. Create the request again to run the new ones."
+                                .formatted(step.actionSetName()));
+    }
+
+    private Uni<Verdict<Optional<BackupRepo>>> repository(PlanStep step, Backup backup) {
+        return step.kind() == PlanStep.Action.PostReadyExec
+                ? just(go(Optional.empty()))
+                : new RepositoryAccess(pass, restore).to(backup);
+    }
+}

@@ -1,0 +1,106 @@
+package dev.rekindle.dp.restore;
+
+import static dev.rekindle.kube.Async.just;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.bus.Address;
+import dev.rekindle.api.bus.Waiter;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.ControllerVerticle;
+import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.control.Next;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.Meta;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import java.time.Instant;
+import java.util.Optional;
+
+/** Runs Restores, and tells other verticles what a Backup holds. */
+public final class RestoreVerticle extends ControllerVerticle {
+
+    public RestoreVerticle(Kube kube) {
+        super(kube, Waiter.RESTORE, Kind.RESTORE);
+    }
+
+    @Override
+    protected Future<?> answerRequests() {
+        return kube().bus()
+                .answer(
+                        Address.DESCRIBE_BACKUP,
+                        question -> new SourceReader(kube().passFor(question.waiter())).describe(question.backup()));
+    }
+
+    @Override
+    protected Uni<Next> reconcile(Pass pass) {
+        ObjectKey key = pass.waiter().key();
+        if (kube().watches()
+                .cache(Kind.RESTORE)
+                .get(key)
+                .filter(RestoreVerticle::settled)
+                .isPresent()) {
+            return just(Next.ON_CHANGE);
+        }
+        return pass.api()
+                .get(Kind.RESTORE, key)
+                .chain(found -> found.filter(restore -> !settled(restore))
+                        .map(restore -> look(pass, restore))
+                        .orElseGet(() -> just(Next.ON_CHANGE)))
+                .onFailure()
+                .call(failure -> Records.showFailure(
+                        pass,
+                        Kind.RESTORE,
+                        failure,
+                        phase -> RestorePhase.valueOf(phase).ended()));
+    }
+
+    private static boolean settled(Restore restore) {
+        return !Records.hasFinalizer(restore) && (restore.status().ended() || Meta.terminating(restore));
+    }
+
+    private static Uni<Next> look(Pass pass, Restore found) {
+        if (found.status().ended()) {
+            return new CleanUp(pass, found).run().replaceWith(Next.ON_CHANGE);
+        }
+        Optional<Instant> deadline = Optional.ofNullable(found.getSpec().timeoutSeconds())
+                .map(seconds -> Meta.after(Meta.created(found), seconds));
+        return Records.addFinalizer(pass, Kind.RESTORE, found)
+                .chain(restore -> advance(pass, Report.on(restore, pass.now()), deadline))
+                .chain(report -> Records.saveStatus(pass, Kind.RESTORE, report.restore(), report.status())
+                        .invoke(saved -> Announcements.make(pass, found.status(), saved)))
+                .map(saved ->
+                        Next.atLatest(deadline.filter(at -> !saved.status().ended()), pass.now()));
+    }
+
+    private static Uni<Report> advance(Pass pass, Report report, Optional<Instant> deadline) {
+        Restore restore = report.restore();
+        if (Meta.terminating(restore)) {
+            return just(report.stopped(
+                    RestorePhase.Cancelled, Reason.Deleted.because("The Restore was deleted before it ended.")));
+        }
+        if (Boolean.TRUE.equals(restore.getSpec().cancel())) {
+            return just(report.stopped(
+                    RestorePhase.Cancelled, Reason.Cancelled.because("The Restore was cancelled by spec.cancel.")));
+        }
+        if (deadline.filter(at -> !pass.now().isBefore(at)).isPresent()) {
+            String blocker = Conditions.find(restore.status().conditions(), Conditions.READY)
+                    .map(ready -> " It was at: " + ready.getMessage())
+                    .orElse("");
+            return just(report.stopped(
+                    RestorePhase.Failed,
+                    Reason.TimedOut.because("The Restore did not end within timeoutSeconds (%d).%s"
+                            .formatted(restore.getSpec().timeoutSeconds(), blocker))));
+        }
+        RestorePlan plan = restore.status().plan();
+        return plan == null
+                ? new Planning(pass, restore).plan().map(verdict -> Run.outcome(report, verdict.map(report::pinned)))
+                : new Run(pass, restore, plan).advance(report);
+    }
+}

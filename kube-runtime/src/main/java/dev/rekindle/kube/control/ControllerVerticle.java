@@ -1,0 +1,50 @@
+package dev.rekindle.kube.control;
+
+import dev.rekindle.kube.Kind;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import org.jspecify.annotations.Nullable;
+
+/** A verticle that is the controller of one kind. */
+public abstract class ControllerVerticle extends VerticleBase {
+    private final Kube kube;
+    private final String name;
+    private final Kind<?> kind;
+    private @Nullable Controller controller;
+
+    protected ControllerVerticle(Kube kube, String name, Kind<?> kind) {
+        this.kube = kube;
+        this.name = name;
+        this.kind = kind;
+    }
+
+    protected final Kube kube() {
+        return kube;
+    }
+
+    /** One look at the object that the pass names, which may be gone. A failure brings another after a delay. */
+    @CheckReturnValue
+    protected abstract Uni<Next> reconcile(Pass pass);
+
+    /** Registers whatever the verticle answers on the event bus. */
+    protected Future<?> answerRequests() {
+        return Future.succeededFuture();
+    }
+
+    @Override
+    public final Future<?> start() {
+        Controller started = new Controller(context, kube, name, kind, this::reconcile);
+        controller = started;
+        return answerRequests().compose(answering -> started.start());
+    }
+
+    @Override
+    public final Future<?> stop() {
+        if (controller != null) {
+            controller.stop();
+        }
+        return Future.succeededFuture();
+    }
+}

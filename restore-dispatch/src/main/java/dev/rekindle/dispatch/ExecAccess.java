@@ -1,0 +1,60 @@
+package dev.rekindle.dispatch;
+
+import static dev.rekindle.kube.Async.ifGo;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Children;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.rbac.Role;
+import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
+import io.fabric8.kubernetes.api.model.rbac.RoleBindingBuilder;
+import io.fabric8.kubernetes.api.model.rbac.RoleBuilder;
+import io.smallrye.mutiny.Uni;
+import java.util.Map;
+
+/** The account of an exec Job: it may enter one Pod, and goes when the Job goes. */
+final class ExecAccess {
+    private ExecAccess() {}
+
+    static Uni<Verdict<Job>> grant(Pass pass, Job job, String pod) {
+        String name = Meta.name(job);
+        ObjectMeta metadata = Meta.childOf(job, name, Map.of(Labels.MANAGED_BY, "rekindle"));
+        Role role = new RoleBuilder()
+                .withMetadata(metadata)
+                .addNewRule()
+                .withApiGroups("")
+                .withResources("pods")
+                .withResourceNames(pod)
+                .withVerbs("get")
+                .endRule()
+                .addNewRule()
+                .withApiGroups("")
+                .withResources("pods/exec")
+                .withResourceNames(pod)
+                .withVerbs("get", "create")
+                .endRule()
+                .build();
+        RoleBinding binding = new RoleBindingBuilder()
+                .withMetadata(metadata)
+                .withNewRoleRef("rbac.authorization.k8s.io", "Role", name)
+                .addNewSubject()
+                .withKind("ServiceAccount")
+                .withName(name)
+                .withNamespace(pass.namespace())
+                .endSubject()
+                .build();
+        return Children.ensure(
+                        pass,
+                        Kind.SERVICE_ACCOUNT,
+                        new ServiceAccountBuilder().withMetadata(metadata).build())
+                .chain(ifGo(account -> Children.ensure(pass, Kind.ROLE, role)))
+                .chain(ifGo(granted -> Children.ensure(pass, Kind.ROLE_BINDING, binding)))
+                .map(verdict -> verdict.map(bound -> job));
+    }
+}

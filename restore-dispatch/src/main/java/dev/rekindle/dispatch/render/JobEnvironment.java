@@ -1,0 +1,117 @@
+package dev.rekindle.dispatch.render;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.bus.StepOrder;
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupTarget;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.dispatch.verify.VerifiedTarget;
+import dev.rekindle.kube.model.DataAccess;
+import dev.rekindle.kube.model.Environment;
+import dev.rekindle.kube.model.Environment.Layer;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.PodVariables;
+import dev.rekindle.kube.model.Variables;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The variables of a restore script, layer on layer in KubeBlocks' order. */
+final class JobEnvironment {
+    private final Environment environment = new Environment();
+    private final StepOrder order;
+    private final JobImages images;
+
+    JobEnvironment(StepOrder order, StepOrder.Slot slot, JobImages images) {
+        this.order = order;
+        this.images = images;
+        RestoreSpec spec = order.restore().getSpec();
+        List<EnvVar> parameters = spec.parameters().stream()
+                .map(parameter -> Environment.literal(parameter.name(), parameter.value()))
+                .toList();
+        environment.append(Layer.PLAN, PlanVariables.of(order, slot));
+        environment.append(Layer.PARAMETERS, admit(Layer.PARAMETERS, parameters, Variables::choosesData));
+        environment.append(
+                Layer.ACTION_SET,
+                admit(Layer.ACTION_SET, order.sources().actionSet().getSpec().env(), Variables::isPlanned));
+        environment.merge(
+                Layer.METHOD,
+                admit(
+                        Layer.METHOD,
+                        requireNonNull(order.sources().backup().status().backupMethod())
+                                .env(),
+                        Variables::isPlanned));
+        environment.merge(Layer.RESTORE, admit(Layer.RESTORE, spec.env(), Variables::choosesData));
+    }
+
+    Environment forClaims() {
+        return finished();
+    }
+
+    Verdict<Environment> forPod(VerifiedTarget target, List<Import> imports) {
+        environment.merge(Layer.POD, admit(Layer.POD, PodVariables.of(target.pod()), Variables::choosesData));
+        return connection(order, target)
+                .check(unused -> forbiddenImport(target, imports))
+                .map(connection -> {
+                    environment.merge(Layer.CONNECTION, connection);
+                    finished().prepend(Layer.VERIFIED, target.variables());
+                    imports.stream()
+                            .flatMap(source -> source.names().stream())
+                            .distinct()
+                            .filter(name -> Variables.isTargetFact(name) || Variables.choosesData(name))
+                            .forEach(this::shadow);
+                    return environment;
+                });
+    }
+
+    static Verdict<List<EnvVar>> connection(StepOrder order, VerifiedTarget target) {
+        BackupTarget.NamedPort port = order.sources().backup().status().allTargets().stream()
+                .filter(source -> source.nameOrEmpty().equals(order.step().targetName()))
+                .findFirst()
+                .map(BackupTarget::containerPort)
+                .orElse(null);
+        return DataAccess.connectionVariables(
+                target.pod(),
+                requireNonNull(order.restore().getSpec().readyConfig()).connectionCredential(),
+                port);
+    }
+
+    /** Layer by layer, so that the receipt names every forgery, even one that a later layer would have replaced. */
+    private List<EnvVar> admit(Layer layer, List<EnvVar> variables, Predicate<String> forbidden) {
+        return environment.admit(layer, variables, forbidden.or(Variables::isTargetFact));
+    }
+
+    private Environment finished() {
+        BackupRepo repo = order.sources().repo();
+        if (repo != null) {
+            environment.append(
+                    Layer.REPOSITORY,
+                    DataAccess.repositoryVariables(
+                            repo, order.sources().backup().status(), images.datasafed()));
+        }
+        environment.strip(Variables::isTargetFact);
+        return environment;
+    }
+
+    /** A variable in {@code env} wins over one from {@code envFrom}. */
+    private void shadow(String name) {
+        environment.noteDropped(Layer.POD_IMPORT, name);
+        if (!environment.has(name)) {
+            environment.append(Layer.PLAN, List.of(Environment.literal(name, "")));
+        }
+    }
+
+    private static Optional<Problem> forbiddenImport(VerifiedTarget target, List<Import> imports) {
+        return imports.stream()
+                .filter(source -> source.names().contains(Variables.VERSION_SELECTOR))
+                .findFirst()
+                .map(source -> Reason.ReservedVariable.because(
+                        "%s, which Pod %s imports by envFrom, supplies %s. A script must never see that variable. Remove the key, then create the request again."
+                                .formatted(source.source(), Meta.name(target.pod()), Variables.VERSION_SELECTOR)));
+    }
+}

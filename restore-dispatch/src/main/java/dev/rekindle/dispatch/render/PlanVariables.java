@@ -1,0 +1,103 @@
+package dev.rekindle.dispatch.render;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.rekindle.api.bus.StepOrder;
+import dev.rekindle.api.dataprotection.ActionSet;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.kube.model.Environment;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The variables that say which data a script reads. They come from the pinned plan and its Backups alone. */
+final class PlanVariables {
+    private final List<EnvVar> variables = new ArrayList<>();
+    private final String layout;
+
+    private PlanVariables(ActionSet actionSet) {
+        this.layout = actionSet.getSpec().env().stream()
+                .filter(variable -> variable.getName().equals("DP_TIME_FORMAT"))
+                .map(EnvVar::getValue)
+                .filter(value -> value != null && !value.isEmpty())
+                .findFirst()
+                .orElse(GoTime.RFC_3339);
+    }
+
+    static List<EnvVar> of(StepOrder order, StepOrder.Slot slot) {
+        PlanVariables all = new PlanVariables(order.sources().actionSet());
+        PlanStep step = order.step();
+        Backup backup = order.sources().backup();
+        Backup base = order.sources().base();
+        all.add("DP_BACKUP_NAME", step.backupName());
+        if (step.path() != null && !step.path().isEmpty()) {
+            String path = step.path().replaceAll("(?<=.)/+$", "");
+            String relative = Stream.of(step.targetName(), requireNonNullElse(slot.sourcePod(), ""))
+                    .filter(part -> !part.isEmpty())
+                    .collect(joining("/"));
+            all.add("DP_TARGET_RELATIVE_PATH", relative);
+            all.add(
+                    "DP_BACKUP_ROOT_PATH",
+                    path.contains("/") ? path.substring(0, Math.max(1, path.lastIndexOf('/'))) : ".");
+            all.add("DP_BACKUP_BASE_PATH", relative.isEmpty() ? path : path + "/" + relative);
+        }
+        if (base != null) {
+            all.add("DP_BASE_BACKUP_NAME", base.name());
+        }
+        if (!step.ancestors().isEmpty()) {
+            all.add("DP_ANCESTOR_INCREMENTAL_BACKUP_NAMES", String.join(",", step.ancestors()));
+        }
+        backup.end().ifPresent(end -> all.addTime("DP_BACKUP_STOP_TIME", end, backup));
+        if (base != null) {
+            base.start().ifPresent(start -> all.addTimeAndStamp("DP_BASE_BACKUP_START_TIME", start, base));
+            base.end().ifPresent(end -> all.addTimeAndStamp("DP_BASE_BACKUP_STOP_TIME", end, base));
+        }
+        Optional.ofNullable(order.restore().getSpec().restoreTime())
+                .ifPresent(time -> all.addTimeAndStamp("DP_RESTORE_TIME", Instant.parse(time), backup));
+        return all.variables;
+    }
+
+    /** Scripts compare these times with those in the database's own logs, so a zone that cannot be read is no detail. */
+    static Optional<Problem> unreadableZone(StepOrder.Sources sources) {
+        return Stream.concat(Stream.of(sources.backup()), Stream.ofNullable(sources.base()))
+                .filter(backup -> zone(backup).isEmpty())
+                .findFirst()
+                .map(backup -> Reason.BackupUnusable.because(
+                        "Backup %s has a status.timeRange.timeZone that is no offset such as +08:00. Correct it, then create the request again."
+                                .formatted(backup.name())));
+    }
+
+    private static Optional<ZoneOffset> zone(Backup backup) {
+        try {
+            return Optional.of(ZoneOffset.of(Optional.ofNullable(backup.status().timeRange())
+                    .map(BackupStatus.TimeRange::timeZone)
+                    .filter(zone -> !zone.isEmpty())
+                    .orElse("Z")));
+        } catch (DateTimeException e) {
+            return Optional.empty();
+        }
+    }
+
+    private void addTimeAndStamp(String name, Instant time, Backup zoned) {
+        addTime(name, time, zoned);
+        add(name + "STAMP", Long.toString(time.getEpochSecond()));
+    }
+
+    private void addTime(String name, Instant time, Backup zoned) {
+        add(name, GoTime.format(layout, time.atOffset(zone(zoned).orElseThrow())));
+    }
+
+    private void add(String name, String value) {
+        variables.add(Environment.literal(name, value));
+    }
+}

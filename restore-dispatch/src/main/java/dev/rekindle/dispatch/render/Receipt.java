@@ -1,0 +1,56 @@
+package dev.rekindle.dispatch.render;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.bus.StepOrder;
+import dev.rekindle.api.restore.EnvReceipt;
+import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.RestoreAction;
+import dev.rekindle.api.restore.RestoreActionBuilder;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.util.List;
+import java.util.Map;
+import tools.jackson.core.JacksonException;
+
+/** What a Job was given, for people. It rides on the Job until the Restore's status holds it, and no Job is ever built from it. */
+public record Receipt(List<String> checked, List<EnvReceipt> env) {
+    private static final String ANNOTATION = "rekindle.dev/receipt";
+    /** Half of what the API server allows for all the annotations of an object. */
+    private static final int MAX_BYTES = 128 * 1024;
+
+    void attachTo(Job job) {
+        String json = Json.write(this);
+        job.getMetadata()
+                .setAnnotations(Map.of(
+                        ANNOTATION,
+                        json.getBytes(UTF_8).length <= MAX_BYTES ? json : Json.write(new Receipt(checked, List.of()))));
+    }
+
+    /** The record of a Job that exists. */
+    public static RestoreAction actionFor(Job job, PlanStep step, StepOrder.Slot slot) {
+        Receipt receipt = read(job);
+        return RestoreActionBuilder.builder()
+                .name(step.name())
+                .index(slot.index())
+                .backupName(step.backupName())
+                .objectKey(RestoreAction.JOB_PREFIX + Meta.name(job))
+                .jobUid(Meta.uid(job))
+                .status(RestoreAction.State.Processing)
+                .startTime(Meta.created(job))
+                .target(slot.target())
+                .checked(receipt.checked())
+                .env(receipt.env())
+                .envOmitted(receipt.env().isEmpty() ? true : null)
+                .build();
+    }
+
+    private static Receipt read(Job job) {
+        try {
+            return Json.read(Meta.annotation(job, ANNOTATION).orElse("{}"), Receipt.class);
+        } catch (JacksonException edited) {
+            return new Receipt(List.of(), List.of());
+        }
+    }
+}
