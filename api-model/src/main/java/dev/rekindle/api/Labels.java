@@ -24,6 +24,8 @@ public final class Labels {
     public static final String WORKLOAD_MANAGED_BY = "workloads.kubeblocks.io/managed-by";
     public static final String WORKLOAD_INSTANCE = "workloads.kubeblocks.io/instance";
     public static final String POD_NAME = "apps.kubeblocks.io/pod-name";
+    public static final String INSTANCE_NAME = "apps.kubeblocks.io/instance-name";
+    public static final String CLAIM_TEMPLATE = "apps.kubeblocks.io/vct-name";
     public static final String ROLE = "kubeblocks.io/role";
     public static final String BACKUP_TYPE = "dataprotection.kubeblocks.io/backup-type";
     public static final String BACKUP_POLICY = "dataprotection.kubeblocks.io/backup-policy";

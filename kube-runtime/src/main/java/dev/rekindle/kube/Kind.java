@@ -57,6 +57,12 @@ public record Kind<T extends HasMetadata>(
             peer("dataprotection.kubeblocks.io/v1alpha1", "Restore");
     public static final Kind<GenericKubernetesResource> CLUSTER = peer("apps.kubeblocks.io/v1", "Cluster");
     public static final Kind<GenericKubernetesResource> COMPONENT = peer("apps.kubeblocks.io/v1", "Component");
+    public static final Kind<GenericKubernetesResource> COMPONENT_DEFINITION = new Kind<>(
+            "apps.kubeblocks.io/v1",
+            "ComponentDefinition",
+            "componentdefinitions",
+            false,
+            GenericKubernetesResource.class);
     public static final Kind<GenericKubernetesResource> INSTANCE_SET =
             peer("workloads.kubeblocks.io/v1", "InstanceSet");
     public static final Kind<GenericKubernetesResource> INSTANCE = peer("workloads.kubeblocks.io/v1", "Instance");

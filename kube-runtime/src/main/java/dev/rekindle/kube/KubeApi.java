@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.model.Names;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Preconditions;
 import io.smallrye.common.annotation.CheckReturnValue;
@@ -97,6 +98,29 @@ public final class KubeApi {
         patch.withObjectProperty("metadata")
                 .put("resourceVersion", asRead.getMetadata().getResourceVersion());
         return call(kind, "PATCH", kind.path(ObjectKey.of(asRead)), patch);
+    }
+
+    /**
+     * Sets single fields, named by JSON pointers, and fails with 409 unless the object is still exactly as it was read.
+     * A dry run has the API server judge the change without making it.
+     */
+    @CheckReturnValue
+    public Uni<GenericKubernetesResource> setFields(
+            Kind<?> kind, HasMetadata asRead, Map<String, ?> fields, boolean dryRun) {
+        List<Map<String, ?>> edits = new ArrayList<>();
+        edits.add(Map.of(
+                "op",
+                "replace",
+                "path",
+                "/metadata/resourceVersion",
+                "value",
+                asRead.getMetadata().getResourceVersion()));
+        fields.forEach((pointer, value) -> edits.add(Map.of("op", "add", "path", pointer, "value", value)));
+        return call(
+                kind.untyped(),
+                "PATCH",
+                kind.path(ObjectKey.of(asRead)) + (dryRun ? "?dryRun=All&fieldValidation=Strict" : ""),
+                edits);
     }
 
     /** Replaces the status, and fails with 409 unless the object is still exactly as it was read. */

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -45,10 +46,9 @@ public final class Transport implements AutoCloseable {
         return Async.from(() -> {
                     HttpRequest.Builder request = request(path);
                     if (body != null) {
-                        request.method(
-                                method,
-                                method.equals("PATCH") ? "application/merge-patch+json" : "application/json",
-                                Json.write(body));
+                        String patch =
+                                body instanceof List ? "application/json-patch+json" : "application/merge-patch+json";
+                        request.method(method, method.equals("PATCH") ? patch : "application/json", Json.write(body));
                     }
                     return client.getHttpClient().sendAsync(request.build(), String.class);
                 })

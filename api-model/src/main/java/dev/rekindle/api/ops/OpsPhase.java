@@ -5,12 +5,13 @@ public enum OpsPhase {
     Pending,
     Creating,
     Running,
+    Cancelling,
     Succeed,
     Failed,
     Cancelled,
     Aborted;
 
     public boolean ended() {
-        return this != Pending && this != Creating && this != Running;
+        return this == Succeed || this == Failed || this == Cancelled || this == Aborted;
     }
 }

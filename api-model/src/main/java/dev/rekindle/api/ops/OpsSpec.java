@@ -51,7 +51,39 @@ public record OpsSpec(
         Long ttlSecondsAfterSucceed,
 
         @JsonPropertyDescription("Deletes the request this long after it ended in any other way.") @Min(0) @Nullable
-        Long ttlSecondsAfterUnsuccessfulCompletion) {
+        Long ttlSecondsAfterUnsuccessfulCompletion,
+
+        @JsonPropertyDescription("Starts whatever phase the Cluster is in, unless it is stopped.") @Nullable
+        Boolean force,
+
+        @JsonPropertyDescription(
+                "Requests on one workload always run in order, so with force this must be true or unset.")
+        @Nullable
+        Boolean enqueueOnForce,
+
+        @JsonPropertyDescription("How long to wait for the Cluster's phase. Unset or 0: until timeoutSeconds.")
+        @Min(0)
+        @Nullable
+        Long preConditionDeadlineSeconds,
+        // The other types' fields are known, so that such a request gets a refusal that says where to go.
+        @PreserveUnknownFields @Nullable JsonNode backup,
+        @PreserveUnknownFields @Nullable JsonNode custom,
+        @PreserveUnknownFields @Nullable JsonNode expose,
+        @PreserveUnknownFields @Nullable JsonNode rebuildFrom,
+        @PreserveUnknownFields @Nullable JsonNode reconfigures,
+        @PreserveUnknownFields @Nullable JsonNode restart,
+        @PreserveUnknownFields @Nullable JsonNode restore,
+        @PreserveUnknownFields @Nullable JsonNode start,
+        @PreserveUnknownFields @Nullable JsonNode stop,
+        @PreserveUnknownFields @Nullable JsonNode switchover,
+        @PreserveUnknownFields @Nullable JsonNode upgrade,
+        @PreserveUnknownFields @Nullable JsonNode verticalScaling,
+        @PreserveUnknownFields @Nullable JsonNode volumeExpansion) {
+
+    /** The kind and name of the workload, as in {@code Cluster shop}. */
+    public String workload() {
+        return clusterName == null ? "StatefulSet " + statefulSetName : "Cluster " + clusterName;
+    }
 
     public record HorizontalScaling(
             @JsonPropertyDescription("Left out for a StatefulSet.") @Nullable
@@ -66,7 +98,19 @@ public record OpsSpec(
 
     public record ScaleOut(
             @Min(0) @Max(Integer.MAX_VALUE) @Nullable Integer replicaChanges,
+
+            @JsonPropertyDescription("How many replicas each instance template gains.")
+            List<TemplateChange> instances,
+
+            @JsonPropertyDescription("Instance templates to add, as in a Cluster.") @PreserveUnknownFields @Nullable
+            JsonNode newInstances,
+
+            List<String> offlineInstancesToOnline,
             @Nullable FromBackup fromBackup) {}
+
+    public record TemplateChange(
+            @Required String name,
+            @Required @Min(0) @Max(Integer.MAX_VALUE) int replicaChanges) {}
 
     public record FromBackup(
             @Required String name,
@@ -84,5 +128,8 @@ public record OpsSpec(
             String restorePointInTime,
 
             @JsonPropertyDescription("More variables for the restore Jobs.")
-            List<EnvVar> restoreEnv) {}
+            List<EnvVar> restoreEnv,
+
+            @JsonPropertyDescription("Accepts a claim that holds no data after the restore.") @Nullable
+            Boolean allowEmptyClaims) {}
 }

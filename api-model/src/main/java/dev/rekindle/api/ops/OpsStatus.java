@@ -4,12 +4,15 @@ import dev.rekindle.api.Buildable;
 import io.fabric8.kubernetes.api.model.Condition;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The whole record of a request.
  *
+ * @param components by component name, or by the StatefulSet's
  * @param replicaChange absent until every Restore has completed
+ * @param clusterGeneration the workload's generation when the change was first intended
  */
 @Buildable
 public record OpsStatus(
@@ -18,8 +21,11 @@ public record OpsStatus(
         @Nullable Long observedGeneration,
         @Nullable Instant startTimestamp,
         @Nullable Instant completionTimestamp,
+        @Nullable Instant cancelTimestamp,
         @Nullable ScaleOutPlan plan,
         @Nullable ReplicaChange replicaChange,
+        @Nullable Long clusterGeneration,
+        Map<String, ComponentProgress> components,
         List<Condition> conditions)
         implements OpsStatusBuilder.With {
 
@@ -27,6 +33,23 @@ public record OpsStatus(
     public enum ReplicaChange {
         Intended,
         Applied
+    }
+
+    public record ComponentProgress(String message, List<InstanceProgress> progressDetails) {}
+
+    public record InstanceProgress(
+            String group,
+            String objectKey,
+            State status,
+            String message,
+            @Nullable Instant startTime,
+            @Nullable Instant endTime) {}
+
+    public enum State {
+        Pending,
+        Processing,
+        Succeed,
+        Failed
     }
 
     public boolean ended() {

@@ -5,13 +5,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a scale-out will add. It is written once, before the first Restore exists. */
-public record ScaleOutPlan(
-        String workloadUid,
-        int fromReplicas,
-        int toReplicas,
-        String backupUid,
-        List<NewInstance> instances,
-        List<String> warnings) {
+public record ScaleOutPlan(String workloadUid, List<Part> parts, List<String> warnings) {
+
+    /**
+     * One component, or the StatefulSet.
+     *
+     * @param shapeBefore identifies the set of instances that the plan was made for
+     * @param shapeAfter identifies the set once replicas have risen
+     */
+    public record Part(
+            String name,
+            int fromReplicas,
+            int toReplicas,
+            String shapeBefore,
+            String shapeAfter,
+            String backupUid,
+            List<NewInstance> instances) {}
 
     /**
      * A replica to be.
@@ -25,4 +34,38 @@ public record ScaleOutPlan(
             Map<String, String> claims,
             String restoreName,
             @Nullable String restoreUid) {}
+
+    public List<NewInstance> allInstances() {
+        return parts.stream().flatMap(part -> part.instances().stream()).toList();
+    }
+
+    public List<String> allClaims() {
+        return allInstances().stream()
+                .flatMap(instance -> instance.claims().values().stream().sorted())
+                .toList();
+    }
+
+    /** The same plan, with the UID of each Restore, by its name. */
+    public ScaleOutPlan withRestores(Map<String, String> uids) {
+        return new ScaleOutPlan(
+                workloadUid,
+                parts.stream()
+                        .map(part -> new Part(
+                                part.name(),
+                                part.fromReplicas(),
+                                part.toReplicas(),
+                                part.shapeBefore(),
+                                part.shapeAfter(),
+                                part.backupUid(),
+                                part.instances().stream()
+                                        .map(one -> new NewInstance(
+                                                one.name(),
+                                                one.ordinal(),
+                                                one.claims(),
+                                                one.restoreName(),
+                                                uids.get(one.restoreName())))
+                                        .toList()))
+                        .toList(),
+                warnings);
+    }
 }

@@ -72,7 +72,7 @@ record CleanUp(Pass pass, Restore restore) {
                                     .toList());
                 })
                 .chain(remaining -> remaining.isEmpty()
-                        ? ClaimRemoval.remove(pass, unfinished, Labels.RESTORE_UID, restore.uid())
+                        ? ClaimRemoval.remove(pass, unfinished, List.of(), Labels.RESTORE_UID, restore.uid())
                                 .chain(result ->
                                         finish(("No Job is running. " + result.describe() + damage(plan)).strip()))
                         : save(all -> all.unmet(

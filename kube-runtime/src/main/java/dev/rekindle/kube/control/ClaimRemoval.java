@@ -33,9 +33,13 @@ public final class ClaimRemoval {
 
     private ClaimRemoval() {}
 
-    /** Removes those of the named claims that carry our label and that nothing else has a use for. */
+    /**
+     * Removes those of the named claims that carry our label and that nothing else has a use for.
+     *
+     * @param needed those that the caller knows a current instance to need
+     */
     @CheckReturnValue
-    public static Uni<Result> remove(Pass pass, List<String> names, String label, String uid) {
+    public static Uni<Result> remove(Pass pass, List<String> names, List<String> needed, String label, String uid) {
         return each(names, name -> pass.fresh(Kind.CLAIM, name)).chain(found -> {
             List<PersistentVolumeClaim> ours = found.stream()
                     .flatMap(Optional::stream)
@@ -47,16 +51,18 @@ public final class ClaimRemoval {
             return Uni.combine()
                     .all()
                     .unis(pass.freshPodsMounting(names), pass.api().list(Kind.STATEFUL_SET, Query.in(pass.namespace())))
-                    .withUni((pods, sets) -> removeUnused(pass, ours, pods, sets));
+                    .withUni((pods, sets) -> removeUnused(pass, ours, needed, pods, sets));
         });
     }
 
     private static Uni<Result> removeUnused(
-            Pass pass, List<PersistentVolumeClaim> ours, List<Pod> pods, List<StatefulSet> sets) {
+            Pass pass, List<PersistentVolumeClaim> ours, List<String> needed, List<Pod> pods, List<StatefulSet> sets) {
         List<PersistentVolumeClaim> unused = new ArrayList<>();
         List<String> kept = new ArrayList<>();
         for (PersistentVolumeClaim claim : ours) {
             Claims.otherUse(claim, pods, sets)
+                    .or(() ->
+                            Optional.of("a current instance needs it").filter(use -> needed.contains(Meta.name(claim))))
                     .filter(use -> !Meta.terminating(claim))
                     .ifPresentOrElse(
                             use -> kept.add("Kept claim %s, because %s; do not trust its data."

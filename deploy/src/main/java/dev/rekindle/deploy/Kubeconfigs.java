@@ -1,0 +1,29 @@
+package dev.rekindle.deploy;
+
+import io.fabric8.kubernetes.client.Config;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Finds the cluster to talk to. */
+public final class Kubeconfigs {
+    private Kubeconfigs() {}
+
+    /** This file alone, whatever the environment says. */
+    public static Config from(Path file) {
+        if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+            throw new StartException("The kubeconfig " + file + " is not a file that can be read. Check the path.");
+        }
+        try {
+            Config config = Config.fromKubeconfig(file.toFile());
+            if (config.getCurrentContext() != null) {
+                return config;
+            }
+        } catch (RuntimeException malformed) {
+            // The parser's own message quotes the file, which holds credentials.
+            throw new StartException(
+                    file + " is not a kubeconfig. Check it with: kubectl config view --kubeconfig " + file);
+        }
+        throw new StartException(
+                "The kubeconfig " + file + " has no current-context. Set one with: kubectl config use-context");
+    }
+}

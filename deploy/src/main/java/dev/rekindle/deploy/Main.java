@@ -1,0 +1,40 @@
+package dev.rekindle.deploy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The {@code rekindle} command. */
+@Command(
+        name = "rekindle",
+        description = "Restores databases on Kubernetes, and shows that the right data landed.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = CommandLine.ScopeType.INHERIT,
+        subcommands = {OperatorCommand.class, CrdsCommand.class})
+public final class Main {
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "rekindle " + requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)")
+            };
+        }
+    }
+
+    public static CommandLine commandLine() {
+        return new CommandLine(new Main()).setExecutionExceptionHandler((failure, command, parsed) -> {
+            if (!(failure instanceof StartException)) {
+                throw failure;
+            }
+            command.getErr().println("rekindle: " + failure.getMessage());
+            return CommandLine.ExitCode.SOFTWARE;
+        });
+    }
+
+    public static void main(String[] args) {
+        System.exit(commandLine().execute(args));
+    }
+}

@@ -1,0 +1,127 @@
+package dev.rekindle.deploy;
+
+import dev.rekindle.dispatch.DispatchVerticle;
+import dev.rekindle.dp.backup.BackupVerticle;
+import dev.rekindle.dp.backup.RepoVerticle;
+import dev.rekindle.dp.restore.RestoreVerticle;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.Transport;
+import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.OpsVerticle;
+import dev.rekindle.web.DashboardVerticle;
+import dev.rekindle.web.ProbeVerticle;
+import io.fabric8.kubernetes.client.Config;
+import io.vertx.core.Deployable;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** The verticles of one operator, on a Vert.x of their own. */
+public final class Operator implements AutoCloseable {
+    private static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
+
+    private final Vertx vertx = Vertx.vertx();
+    private final AtomicBoolean ready = new AtomicBoolean();
+    private final Transport transport;
+    private final Kube kube;
+    private final Settings settings;
+    private final DashboardVerticle dashboard;
+    private final ProbeVerticle probes;
+    private final Deque<String> deployments = new ArrayDeque<>();
+
+    private Operator(Config cluster, Settings settings) {
+        this.settings = settings;
+        this.transport = new Transport(vertx, cluster, CALL_TIMEOUT);
+        this.kube = Kube.assemble(vertx, new KubeApi(transport), settings.namespaces(), Clock.systemUTC());
+        this.dashboard =
+                new DashboardVerticle(kube.watches().cache(Kind.RESTORE), settings.httpAddress(), settings.httpPort());
+        this.probes = new ProbeVerticle(ready::get, settings.probeAddress(), settings.probePort());
+    }
+
+    /** Blocks until every controller runs. */
+    public static Operator start(Config cluster, Settings settings) {
+        Operator operator = new Operator(cluster, settings);
+        try {
+            operator.requireCrds(cluster);
+            operator.deployAll();
+            return operator;
+        } catch (RuntimeException e) {
+            operator.close();
+            throw e;
+        }
+    }
+
+    private void requireCrds(Config cluster) {
+        String namespace = settings.namespaces().stream().findAny().orElse("");
+        for (Kind<?> kind : settings.standalone()
+                ? List.of(Kind.RESTORE, Kind.OPS_REQUEST, Kind.BACKUP)
+                : List.of(Kind.RESTORE, Kind.OPS_REQUEST)) {
+            boolean served = kube.api()
+                    .serves(kind, namespace)
+                    .onFailure()
+                    .transform(failure ->
+                            new StartException("Cannot read %s from %s: %s. Check the kubeconfig and its permissions."
+                                    .formatted(kind.plural(), cluster.getMasterUrl(), Text.describe(failure))))
+                    .await()
+                    .indefinitely();
+            if (!served) {
+                throw new StartException(
+                        "The cluster has no CRD for %s %s. Install it with: rekindle crds%s | kubectl apply --server-side -f -"
+                                .formatted(
+                                        kind.apiVersion(), kind.name(), settings.standalone() ? " --standalone" : ""));
+            }
+        }
+    }
+
+    /** Whoever answers on the bus starts before whoever asks. */
+    private void deployAll() {
+        listen(probes, settings.probePort(), "--probe-port");
+        listen(dashboard, settings.httpPort(), "--http-port");
+        deploy(kube.watches());
+        deploy(new DispatchVerticle(kube, settings.images()));
+        deploy(new RestoreVerticle(kube));
+        deploy(new OpsVerticle(kube));
+        if (settings.standalone()) {
+            deploy(new RepoVerticle(kube));
+            deploy(new BackupVerticle(kube, settings.images().datasafed()));
+        }
+        ready.set(true);
+    }
+
+    private void listen(Deployable server, int port, String flag) {
+        deployments.push(vertx.deployVerticle(server)
+                .recover(failure ->
+                        Future.failedFuture(new StartException("Cannot listen on port %d: %s. Choose another with %s."
+                                .formatted(port, Text.describe(failure), flag))))
+                .await());
+    }
+
+    private void deploy(Deployable verticle) {
+        deployments.push(vertx.deployVerticle(verticle).await());
+    }
+
+    public int httpPort() {
+        return dashboard.port();
+    }
+
+    public int probePort() {
+        return probes.port();
+    }
+
+    /** Leaves every object as it is. The next operator goes on from what they record. */
+    @Override
+    public void close() {
+        while (!deployments.isEmpty()) {
+            vertx.undeploy(deployments.pop()).await();
+        }
+        transport.close();
+        vertx.close().await();
+    }
+}

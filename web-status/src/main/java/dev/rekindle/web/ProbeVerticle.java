@@ -1,0 +1,40 @@
+package dev.rekindle.web;
+
+import io.vertx.core.Future;
+import io.vertx.core.VerticleBase;
+import io.vertx.ext.web.Router;
+import java.util.function.BooleanSupplier;
+
+/** Answers the kubelet, on a port of its own, so that the dashboard need not be exposed for it. */
+public final class ProbeVerticle extends VerticleBase {
+    private final BooleanSupplier ready;
+    private final String address;
+    private volatile int port;
+
+    /** Port 0 takes any free one. */
+    public ProbeVerticle(BooleanSupplier ready, String address, int port) {
+        this.ready = ready;
+        this.address = address;
+        this.port = port;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public Future<?> start() {
+        Router router = Router.router(vertx);
+        router.get("/healthz").handler(request -> request.end("ok\n"));
+        router.get("/readyz").handler(request -> {
+            boolean started = ready.getAsBoolean();
+            request.response()
+                    .setStatusCode(started ? 200 : 503)
+                    .end(started ? "ok\n" : "the watches have not listed yet\n");
+        });
+        return vertx.createHttpServer()
+                .requestHandler(router)
+                .listen(port, address)
+                .onSuccess(server -> port = server.actualPort());
+    }
+}
