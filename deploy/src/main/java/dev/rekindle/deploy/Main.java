@@ -15,7 +15,8 @@ import picocli.CommandLine.Command;
         subcommands = {OperatorCommand.class, CrdsCommand.class})
 public final class Main {
 
-    static final class Version implements CommandLine.IVersionProvider {
+    /** The version of the jar. */
+    public static final class Version implements CommandLine.IVersionProvider {
         @Override
         public String[] getVersion() {
             return new String[] {

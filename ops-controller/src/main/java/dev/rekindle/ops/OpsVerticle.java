@@ -66,14 +66,13 @@ public final class OpsVerticle extends ControllerVerticle {
     }
 
     private static Uni<Next> advance(Pass pass, OpsRequest found) {
-Instant began = pass.now();
+        Instant began = pass.now();
         return Records.addFinalizer(pass, Kind.OPS_REQUEST, found)
                 .chain(request -> new ScaleOut(pass, OpsReport.on(request, pass.now())).advance())
                 .chain(report -> save(pass, report))
                 .map(saved -> Next.atLatest(
                         ScaleOut.deadlines(saved)
-                                .filter(at -> !saved.status().ended()
-                                        && at.isAfter(began))
+                                .filter(at -> !saved.status().ended() && at.isAfter(began))
                                 .min(Instant::compareTo),
                         pass.now()));
     }

@@ -1,0 +1,207 @@
+package dev.rekindle.testbed;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.Volume;
+import io.fabric8.kubernetes.api.model.VolumeBuilder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * A stand-in for KubeBlocks' workload controllers: Cluster to Component to InstanceSet, or Instance, to real Pods.
+ * It only ever adds instances. It works out names by itself, so that the operator is not checked against its own code.
+ */
+public record KubeBlocksStandIn(Space space) {
+    public static final List<Kind<?>> KINDS =
+            List.of(Kind.CLUSTER, Kind.COMPONENT, Kind.COMPONENT_DEFINITION, Kind.INSTANCE_SET, Kind.INSTANCE);
+
+    /** Syncs in the background until the result is run. */
+    public Runnable keepInSync() {
+        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+        ScheduledFuture<?> task = timer.scheduleWithFixedDelay(
+                () -> {
+                    try {
+                        sync();
+                    } catch (RuntimeException e) {
+                        LoggerFactory.getLogger(KubeBlocksStandIn.class)
+                                .debug("The KubeBlocks stand-in will try again", e);
+                    }
+                },
+                0,
+                500,
+                TimeUnit.MILLISECONDS);
+        return () -> {
+            task.cancel(false);
+            timer.shutdown();
+        };
+    }
+
+    /** One pass over every Cluster of the namespace. */
+    public void sync() {
+        for (GenericKubernetesResource cluster : space.list(Kind.CLUSTER)) {
+            List<Boolean> running = Json.MAPPER
+                    .valueToTree(cluster)
+                    .at("/spec/componentSpecs")
+                    .valueStream()
+                    .map(spec -> syncComponent(cluster, spec))
+                    .toList();
+            space.setStatus(
+                    Kind.CLUSTER,
+                    Meta.name(cluster),
+                    Map.of("phase", running.contains(false) ? "Updating" : "Running"));
+        }
+    }
+
+    private boolean syncComponent(GenericKubernetesResource cluster, JsonNode spec) {
+        String workload = Meta.name(cluster) + "-" + spec.path("name").asString();
+        Map<String, String> identity = Map.of(
+                Labels.MANAGED_BY,
+                "kubeblocks",
+                Labels.INSTANCE,
+                Meta.name(cluster),
+                Labels.COMPONENT_NAME,
+                spec.path("name").asString(),
+                "rekindle.dev/stand-in-for",
+                "kubeblocks");
+        String definition = spec.path("componentDef").asString();
+        JsonNode runtime = Json.MAPPER
+                .valueToTree(space.get(Kind.COMPONENT_DEFINITION, definition))
+                .at("/spec/runtime");
+
+        ObjectMeta metadata = Meta.childOf(cluster, workload, identity);
+        metadata.setAnnotations(Map.of("apps.kubeblocks.io/cluster-uid", Meta.uid(cluster)));
+        GenericKubernetesResource component = put(
+                Kind.COMPONENT,
+                metadata,
+                ((ObjectNode) spec)
+                        .deepCopy()
+                        .retain("replicas", "instances", "serviceVersion")
+                        .put("compDef", definition));
+        Map<String, Object> podShape =
+                Map.of("selector", Map.of("matchLabels", identity), "template", Map.of("spec", runtime));
+        GenericKubernetesResource set = put(Kind.INSTANCE_SET, Meta.childOf(component, workload, identity), podShape);
+        put(
+                Kind.of(Service.class),
+                Meta.childOf(set, workload + "-headless", identity),
+                Map.of("clusterIP", "None", "publishNotReadyAddresses", true, "selector", identity));
+
+        List<Boolean> ready = new ArrayList<>();
+        instances(workload, spec).forEach((name, template) -> {
+            Map<String, String> labels = new HashMap<>(identity);
+            labels.putAll(Map.of(Labels.POD_NAME, name, Labels.INSTANCE_TEMPLATE, template));
+            Map<String, Object> instanceSpec = new HashMap<>(podShape);
+            instanceSpec.putAll(Map.of("instanceSetName", workload, "instanceTemplateName", template));
+            boolean underInstance = spec.path("enableInstanceAPI").asBoolean(false);
+            Map<String, String> findsClaimsBy = underInstance
+                    ? Map.of(Labels.MANAGED_BY, "kubeblocks", Labels.INSTANCE_NAME, name)
+                    : Map.of(
+                            Labels.MANAGED_BY,
+                            "kubeblocks",
+                            Labels.WORKLOAD_MANAGED_BY,
+                            "InstanceSet",
+                            Labels.WORKLOAD_INSTANCE,
+                            workload);
+            labels.putAll(findsClaimsBy);
+            GenericKubernetesResource owner =
+                    underInstance ? put(Kind.INSTANCE, Meta.childOf(set, name, labels), instanceSpec) : set;
+            ready.add(Pods.available(space.find(Kind.POD, name).orElseGet(() -> {
+                PodSpec pod = Json.convert(runtime, PodSpec.class)
+                        .edit()
+                        .withHostname(name)
+                        .withSubdomain(workload + "-headless")
+                        .build();
+                spec.path("volumeClaimTemplates")
+                        .forEach(claim -> pod.getVolumes().add(volume(owner, name, claim, findsClaimsBy)));
+                return Json.convert(put(Kind.POD, Meta.childOf(owner, name, labels), pod), Pod.class);
+            })));
+        });
+        space.setStatus(
+                Kind.COMPONENT,
+                workload,
+                Map.of(
+                        "observedGeneration",
+                        component.getMetadata().getGeneration(),
+                        "phase",
+                        ready.contains(false) ? "Updating" : "Running"));
+        return !ready.contains(false);
+    }
+
+    /** Like the real one, it adopts a claim only by its labels, and cannot create one whose name is taken. */
+    private Volume volume(GenericKubernetesResource owner, String pod, JsonNode template, Map<String, String> labels) {
+        String volume = template.path("name").asString();
+        ObjectMeta metadata = Meta.childOf(owner, volume + "-" + pod, labels);
+        Optional<PersistentVolumeClaim> existing = space.find(Kind.CLAIM, metadata.getName());
+        if (existing.filter(claim -> !claim.getMetadata().getLabels().entrySet().containsAll(labels.entrySet()))
+                .isPresent()) {
+            throw new TestbedException("The KubeBlocks stand-in cannot adopt claim %s: it lacks one of %s."
+                    .formatted(metadata.getName(), labels));
+        }
+        put(Kind.CLAIM, metadata, template.path("spec"));
+        return new VolumeBuilder()
+                .withName(volume)
+                .withNewPersistentVolumeClaim(metadata.getName(), null)
+                .build();
+    }
+
+    /** The template of each instance, by the instance's name. */
+    private static Map<String, String> instances(String workload, JsonNode spec) {
+        Map<String, String> instances = new LinkedHashMap<>();
+        Set<String> offline = spec.path("offlineInstances")
+                .valueStream()
+                .map(JsonNode::asString)
+                .collect(toSet());
+        for (JsonNode template : spec.path("instances")) {
+            String name = template.path("name").asString();
+            names(workload + "-" + name, template, offline)
+                    .limit(template.path("replicas").asInt(1))
+                    .forEach(instance -> instances.put(instance, name));
+        }
+        names(workload, spec, offline)
+                .limit(spec.path("replicas").asLong() - instances.size())
+                .forEach(instance -> instances.put(instance, ""));
+        return instances;
+    }
+
+    private static Stream<String> names(String stem, JsonNode spec, Set<String> offline) {
+        JsonNode ranges = spec.at("/ordinals/ranges");
+        return IntStream.range(0, 10_000)
+                .filter(ordinal -> ranges.isEmpty()
+                        || ranges.valueStream()
+                                .anyMatch(range -> range.path("start").asInt() <= ordinal
+                                        && ordinal <= range.path("end").asInt()))
+                .mapToObj(ordinal -> stem + "-" + ordinal)
+                .filter(name -> !offline.contains(name));
+    }
+
+    private GenericKubernetesResource put(Kind<?> kind, ObjectMeta metadata, Object spec) {
+        return space.apply(Json.read(
+                Json.write(Map.of(
+                        "apiVersion", kind.apiVersion(), "kind", kind.name(), "metadata", metadata, "spec", spec)),
+                GenericKubernetesResource.class));
+    }
+}

@@ -1,0 +1,119 @@
+package dev.rekindle.testbed.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.testbed.TestbedException;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** Kubernetes' own binaries, run by sealed-cluster.sh for as long as this process holds its standard input open. */
+final class NativeCluster implements TestCluster {
+    private final Toolbox toolbox;
+    private final Path work;
+    private final Process script;
+    private final Set<Image> loaded = EnumSet.of(Image.SHELL);
+
+    private NativeCluster(Toolbox toolbox, Path work, Process script) {
+        this.toolbox = toolbox;
+        this.work = work;
+        this.script = script;
+    }
+
+    static NativeCluster start(Form form) {
+        try {
+            Toolbox toolbox = new Toolbox();
+            toolbox.provide(form);
+            String sandbox = form == Form.NODE ? toolbox.archive(Image.SHELL) : "";
+            // Not under TMPDIR, whose path may be too long for a Unix socket.
+            Path work = Files.createTempDirectory(Path.of("/tmp"), "rekindle-");
+            // In a session of its own, so that Ctrl-C reaches only us, and the cluster outlives our own clean-up.
+            ProcessBuilder builder = new ProcessBuilder(
+                            "setsid",
+                            "--wait",
+                            "bash",
+                            toolbox.script("sealed-cluster.sh").toString(),
+                            form.name().toLowerCase(Locale.ROOT),
+                            work.toString(),
+                            toolbox.cache().toString(),
+                            Integer.toString(freePort()))
+                    .redirectErrorStream(true);
+            builder.environment().putAll(Map.of("KUBERNETES", Toolbox.KUBERNETES, "SANDBOX_IMAGE", sandbox));
+            NativeCluster cluster = new NativeCluster(toolbox, work, builder.start());
+            cluster.awaitAnswer();
+            return cluster;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    @Override
+    public Path kubeconfig() {
+        return work.resolve("kubeconfig");
+    }
+
+    @Override
+    public synchronized String load(Image image) {
+        try {
+            if (!loaded.contains(image)) {
+                ask("import " + toolbox.archive(image));
+                loaded.add(image);
+            }
+            return image.local();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public synchronized void restartApiServer() {
+        try {
+            ask("restart-api");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void ask(String command) throws IOException {
+        script.outputWriter(UTF_8).append(command).append('\n').flush();
+        awaitAnswer();
+    }
+
+    private void awaitAnswer() throws IOException {
+        StringBuilder said = new StringBuilder();
+        BufferedReader answers = script.inputReader(UTF_8);
+        for (String line = answers.readLine(); line != null; line = answers.readLine()) {
+            if (line.equals("ok")) {
+                return;
+            }
+            said.append(line).append('\n');
+        }
+        throw new TestbedException(
+                "The cluster has stopped. It needs the right to create namespaces and mounts, which a container has only if it is privileged. It said:\n"
+                        + said);
+    }
+
+    @Override
+    public void close() {
+        try {
+            script.getOutputStream().close();
+            script.onExit().join();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

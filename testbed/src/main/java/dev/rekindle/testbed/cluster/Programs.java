@@ -1,0 +1,46 @@
+package dev.rekindle.testbed.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.kube.model.Text;
+import dev.rekindle.testbed.TestbedException;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Runs programs of this machine. */
+final class Programs {
+    private Programs() {}
+
+    static Optional<Path> find(String name) {
+        return Stream.of((requireNonNullElse(System.getenv("PATH"), "") + ":/usr/sbin:/sbin").split(":", -1))
+                .filter(folder -> !folder.isEmpty())
+                .map(folder -> Path.of(folder, name))
+                .filter(Files::isExecutable)
+                .findFirst();
+    }
+
+    /** Its output. If it fails, so does this, with the end of that output. */
+    static String run(Map<String, String> environment, List<String> command) {
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectErrorStream(true).redirectInput(new File("/dev/null"));
+        builder.environment().putAll(environment);
+        try {
+            Process process = builder.start();
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            if (process.onExit().join().exitValue() != 0) {
+                throw new TestbedException(
+                        "%s failed:%n%s".formatted(String.join(" ", command), Text.tail(output, 3000)));
+            }
+            return output;
+        } catch (IOException e) {
+            throw new TestbedException("%s cannot be run: %s".formatted(command.get(0), e.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package dev.rekindle.testbed.cluster;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.rekindle.kube.model.Names;
+import dev.rekindle.testbed.Resources;
+import dev.rekindle.testbed.TestbedException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Finds, installs and caches what a native cluster is made of. */
+final class Toolbox {
+    static final String KUBERNETES = "kubernetes-1.34.3";
+    private static final List<String> CONDA_PACKAGES =
+            List.of("kubernetes-server=1.34.3", "kubernetes-node=1.34.3", "kubernetes-client=1.34.3", "coredns=1.8.4");
+    private static final List<String> FOR_API = List.of("etcd-server", "iproute2", "openssl", "socat");
+    private static final List<String> FOR_NODE = List.of(
+            "busybox-static",
+            "conntrack",
+            "containerd",
+            "containernetworking-plugins",
+            "crun",
+            "debian-archive-keyring",
+            "iptables",
+            "mmdebstrap");
+
+    private final Path cache = Optional.ofNullable(System.getenv("XDG_CACHE_HOME"))
+            .filter(path -> !path.isEmpty())
+            .map(Path::of)
+            .orElse(Path.of(System.getProperty("user.home"), ".cache"))
+            .resolve("rekindle")
+            .toAbsolutePath();
+
+    Path cache() {
+        return cache;
+    }
+
+    void provide(TestCluster.Form form) throws IOException {
+        List<String> packages = Stream.concat(
+                        FOR_API.stream(), form == TestCluster.Form.NODE ? FOR_NODE.stream() : Stream.of())
+                .toList();
+        if (Programs.find("apt-get").isEmpty()
+                || !Programs.run(Map.of(), List.of("id", "-u")).strip().equals("0")) {
+            throw new TestbedException(
+                    """
+                    No Docker engine answers, and without one a cluster needs root on Debian or Ubuntu. Either:
+                      - start Docker, or another engine that Testcontainers can use; or
+                      - run this as root on Debian 12 with micromamba or conda on the PATH. It then installs
+                        from apt: %s
+                        from conda-forge, into %s: %s""".formatted(String.join(" ", packages), cache, String.join(" ", CONDA_PACKAGES)));
+        }
+        Files.createDirectories(cache.resolve("images"));
+        installDebian(packages);
+        installKubernetes();
+    }
+
+    private static void installDebian(List<String> packages) {
+        Set<String> installed = Programs.run(
+                        Map.of(), List.of("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"))
+                .lines()
+                .collect(toSet());
+        // Docker's own package of containerd serves as well, and installing Debian's would remove it.
+        List<String> missing = packages.stream()
+                .filter(name ->
+                        !installed.contains("installed " + name) && !installed.contains("installed " + name + ".io"))
+                .toList();
+        if (!missing.isEmpty()) {
+            System.err.println("Installing with apt-get: " + String.join(" ", missing));
+            Programs.run(Map.of(), List.of("apt-get", "update"));
+            Programs.run(
+                    Map.of("DEBIAN_FRONTEND", "noninteractive"),
+                    Stream.concat(
+                                    Stream.of("apt-get", "install", "--yes", "--no-install-recommends", "--no-remove"),
+                                    missing.stream())
+                            .toList());
+        }
+    }
+
+    private void installKubernetes() throws IOException {
+        Path prefix = cache.resolve(KUBERNETES);
+        Path finished = prefix.resolve("installed");
+        if (Files.exists(finished)) {
+            return;
+        }
+        Path installer = Stream.of("micromamba", "mamba", "conda")
+                .flatMap(name -> Programs.find(name).stream())
+                .findFirst()
+                .orElseThrow(() -> new TestbedException(
+                        "Kubernetes comes from conda-forge (%s), but neither micromamba nor conda is on the PATH. Install one of them, or start a Docker engine."
+                                .formatted(String.join(" ", CONDA_PACKAGES))));
+        System.err.println("Installing from conda-forge into " + prefix + ": " + String.join(" ", CONDA_PACKAGES));
+        // What an interrupted attempt left would stop this one.
+        Programs.run(Map.of(), List.of("rm", "-rf", prefix.toString()));
+        Programs.run(
+                Map.of(),
+                Stream.concat(
+                                Stream.of(
+                                        installer.toString(),
+                                        "create",
+                                        "--yes",
+                                        "--prefix",
+                                        prefix.toString(),
+                                        "--override-channels",
+                                        "--channel",
+                                        "conda-forge"),
+                                CONDA_PACKAGES.stream())
+                        .toList());
+        Files.createFile(finished);
+    }
+
+    /** The file name of the image's archive. It is built again only when its recipe changes. */
+    String archive(Image image) throws IOException {
+        Path recipe = script("build-image.sh");
+        Path datasafed = script("datasafed-stand-in.sh");
+        Path archive = cache.resolve("images")
+                .resolve(image.shortName() + "-"
+                        + Names.digest(recipe.getFileName() + " " + datasafed.getFileName() + " " + KUBERNETES)
+                        + ".tar");
+        if (!Files.exists(archive)) {
+            System.err.println("Building image " + image.local() + ", once, into " + archive.getParent());
+            Programs.run(
+                    Map.of(
+                            "KUBECTL",
+                            cache.resolve(KUBERNETES).resolve("bin/kubectl").toString(),
+                            "DATASAFED",
+                            datasafed.toString()),
+                    List.of("bash", recipe.toString(), image.shortName(), archive.toString()));
+        }
+        return archive.getFileName().toString();
+    }
+
+    /** One of our scripts as a file, named after its contents, so that a running copy is never overwritten. */
+    Path script(String name) throws IOException {
+        String text = Resources.text(Toolbox.class, name);
+        Path file = cache.resolve(Names.digest(text) + "-" + name);
+        return Files.exists(file)
+                ? file
+                : Files.move(
+                        Files.writeString(Files.createTempFile(cache, name, null), text),
+                        file,
+                        StandardCopyOption.ATOMIC_MOVE);
+    }
+}
