@@ -48,6 +48,7 @@ public final class Json {
 
     /** Reads one YAML document. */
     public static <T> T readYaml(String yaml, Class<T> type) {
-        return read(new KubernetesSerialization().convertToJson(yaml), type);
+        // The comment keeps fabric8 from taking YAML that opens with a brace for JSON.
+return read(new KubernetesSerialization().convertToJson("#\n" + yaml), type);
     }
 }

@@ -1,10 +1,14 @@
 package dev.rekindle.kube;
 
+import org.slf4j.LoggerFactory;
+import java.util.concurrent.atomic.AtomicReference;
+
 import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.decision.Verdict;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import java.util.Collection;
@@ -21,7 +25,12 @@ public final class Async {
     /** How many requests one pass has under way at a time. */
     private static final int FAN_OUT = 8;
 
-    private Async() {}
+    static {
+    // A request that fails after its caller has left, as each watch does at shutdown, is no news.
+    Infrastructure.setDroppedExceptionHandler(failure -> LoggerFactory.getLogger(Async.class).debug("Failed after its caller had left", failure));
+}
+
+private Async() {}
 
     @CheckReturnValue
     public static Uni<Void> done() {
@@ -33,16 +42,21 @@ public final class Async {
         return Uni.createFrom().item(value);
     }
 
-    /** Does the work for every item, several at a time. Results keep the items' order; the first failure ends it. */
+    /**
+ * Does the work for every item, several at a time. Results keep the items' order. After a failure no more work
+ * starts, but what is under way is awaited, so that no write outlives its pass.
+ */
     @CheckReturnValue
     public static <T, R> Uni<List<R>> each(Collection<T> items, Function<T, Uni<R>> work) {
         if (items.isEmpty()) {
             return just(List.of());
         }
-        List<Uni<R>> pending = items.stream()
-                .map(item -> Uni.createFrom().<R>deferred(() -> work.apply(item)))
-                .toList();
-        return Uni.join().all(pending).usingConcurrencyOf(FAN_OUT).andFailFast();
+        return Uni.createFrom().deferred(() -> {
+    AtomicReference<Throwable> first = new AtomicReference<>();
+    List<Uni<R>> pending = items.stream().map(item -> Uni.createFrom().<R>deferred(() -> first.get() == null ? work.apply(item) : Uni.createFrom().nullItem())
+            .onFailure().invoke(failure -> first.compareAndSet(null, failure)).onFailure().recoverWithNull()).toList();
+    return Uni.join().all(pending).usingConcurrencyOf(FAN_OUT).andFailFast().chain(results -> first.get() == null ? just(results) : Uni.createFrom().failure(first.get()));
+});
     }
 
     /** Looks up each distinct name, and keeps those that were found. */
