@@ -167,6 +167,12 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <systemPropertyVariables>
+              <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
+              <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
+            </systemPropertyVariables>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>

@@ -57,6 +57,96 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <!-- Each execution is one JVM with one cluster, which all of its tests share. -->
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <excludes>
+            <exclude>**/*NodeIT.java</exclude>
+          </excludes>
+          <systemPropertyVariables>
+            <junit.jupiter.execution.timeout.testable.method.default>6m</junit.jupiter.execution.timeout.testable.method.default>
+            <logback.configurationFile>dev/rekindle/testbed/demo/logback.xml</logback.configurationFile>
+          </systemPropertyVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <id>api</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <excludedGroups>real-crds</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>node</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/*NodeIT.java</include>
+              </includes>
+              <excludes combine.self="override"/>
+            </configuration>
+          </execution>
+          <execution>
+            <id>verify</id>
+            <goals>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- The API tests again, against KubeBlocks' own CRDs. See docs/testing.md. -->
+      <id>peer-crds</id>
+      <activation>
+        <property>
+          <name>rekindle.peerCrds</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>kubeblocks-1.0</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <excludedGroups>own-crds,after-kubeblocks-1.0</excludedGroups>
+                  <reportNameSuffix>kubeblocks-1.0</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <rekindle.kubeblocks>1.0</rekindle.kubeblocks>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+              <execution>
+                <id>kubeblocks-1.2</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <excludedGroups>own-crds</excludedGroups>
+                  <reportNameSuffix>kubeblocks-1.2</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <rekindle.kubeblocks>1.2</rekindle.kubeblocks>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -49,6 +49,6 @@ public final class Json {
     /** Reads one YAML document. */
     public static <T> T readYaml(String yaml, Class<T> type) {
         // The comment keeps fabric8 from taking YAML that opens with a brace for JSON.
-return read(new KubernetesSerialization().convertToJson("#\n" + yaml), type);
+        return read(new KubernetesSerialization().convertToJson("#\n" + yaml), type);
     }
 }

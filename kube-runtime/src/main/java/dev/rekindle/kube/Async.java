@@ -1,24 +1,27 @@
 package dev.rekindle.kube;
 
-import org.slf4j.LoggerFactory;
-import java.util.concurrent.atomic.AtomicReference;
-
 import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.decision.Verdict;
 import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /** The few shapes of asynchronous work that the controllers use. */
 public final class Async {
@@ -26,11 +29,12 @@ public final class Async {
     private static final int FAN_OUT = 8;
 
     static {
-    // A request that fails after its caller has left, as each watch does at shutdown, is no news.
-    Infrastructure.setDroppedExceptionHandler(failure -> LoggerFactory.getLogger(Async.class).debug("Failed after its caller had left", failure));
-}
+        // A request that fails after its caller has left, as each watch does at shutdown, is no news.
+        Infrastructure.setDroppedExceptionHandler(
+                failure -> LoggerFactory.getLogger(Async.class).debug("Failed after its caller had left", failure));
+    }
 
-private Async() {}
+    private Async() {}
 
     @CheckReturnValue
     public static Uni<Void> done() {
@@ -43,20 +47,35 @@ private Async() {}
     }
 
     /**
- * Does the work for every item, several at a time. Results keep the items' order. After a failure no more work
- * starts, but what is under way is awaited, so that no write outlives its pass.
- */
+     * Does the work for every item, several at a time. Results keep the items' order. After a failure no more work
+     * starts, but what is under way is awaited, so that no write outlives its pass.
+     */
     @CheckReturnValue
     public static <T, R> Uni<List<R>> each(Collection<T> items, Function<T, Uni<R>> work) {
-        if (items.isEmpty()) {
-            return just(List.of());
-        }
+        List<T> inputs = List.copyOf(items);
         return Uni.createFrom().deferred(() -> {
-    AtomicReference<Throwable> first = new AtomicReference<>();
-    List<Uni<R>> pending = items.stream().map(item -> Uni.createFrom().<R>deferred(() -> first.get() == null ? work.apply(item) : Uni.createFrom().nullItem())
-            .onFailure().invoke(failure -> first.compareAndSet(null, failure)).onFailure().recoverWithNull()).toList();
-    return Uni.join().all(pending).usingConcurrencyOf(FAN_OUT).andFailFast().chain(results -> first.get() == null ? just(results) : Uni.createFrom().failure(first.get()));
-});
+            AtomicReference<Throwable> first = new AtomicReference<>();
+            List<R> results = new ArrayList<>(Collections.nCopies(inputs.size(), null));
+            // Not Uni.join, which recurses for each result that is ready at once, and hangs when the stack runs out.
+            return Multi.createFrom()
+                    .items(IntStream.range(0, inputs.size()).boxed())
+                    .select()
+                    .where(index -> first.get() == null)
+                    .onItem()
+                    .transformToUni(index -> Uni.createFrom()
+                            .<R>deferred(() -> work.apply(inputs.get(index)))
+                            .invoke(result -> results.set(index, result))
+                            .onFailure()
+                            .invoke(failure -> first.compareAndSet(null, failure))
+                            .onFailure()
+                            .recoverWithNull())
+                    .merge(FAN_OUT)
+                    .onItem()
+                    .ignoreAsUni()
+                    .chain(() -> first.get() == null
+                            ? just(results)
+                            : Uni.createFrom().failure(first.get()));
+        });
     }
 
     /** Looks up each distinct name, and keeps those that were found. */

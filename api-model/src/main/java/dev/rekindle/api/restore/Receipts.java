@@ -13,7 +13,8 @@ import java.util.Set;
  * the first holds only those; past a budget, a receipt is left out and says so.
  */
 public final class Receipts {
-    static final int BUDGET_BYTES = 192 * 1024;
+    static final int BUDGET_BYTES = 128 * 1024;
+    private static final int DETAILED_FAILURES = 16;
 
     private Receipts() {}
 
@@ -26,12 +27,26 @@ public final class Receipts {
                     .map(first -> difference(first, action))
                     .orElse(action);
             if (used + size(stored) > BUDGET_BYTES) {
-                stored = action.withEnv(List.of()).withEnvOmitted(true);
+                stored = action.withEnv(List.of()).withChecked(List.of()).withEnvOmitted(true);
             }
             used += size(stored);
             all.add(stored);
         }
         return all;
+    }
+
+    /** The same actions, with the log tails of all but the first few failures cut off. */
+    public static List<RestoreAction> brief(List<RestoreAction> actions) {
+        List<RestoreAction> detailed = actions.stream()
+                .filter(action -> action.message() != null)
+                .limit(DETAILED_FAILURES)
+                .toList();
+        return actions.stream()
+                .map(action -> action.message() == null || detailed.contains(action)
+                        ? action
+                        : action.withMessage(
+                                "Details are kept for the first %d failures only.".formatted(DETAILED_FAILURES)))
+                .toList();
     }
 
     /** The full receipt of one of the recorded actions. */
@@ -72,6 +87,6 @@ public final class Receipts {
     }
 
     private static int size(RestoreAction action) {
-        return Json.write(action.env()).getBytes(UTF_8).length;
+        return Json.write(List.of(action.env(), action.checked())).getBytes(UTF_8).length;
     }
 }

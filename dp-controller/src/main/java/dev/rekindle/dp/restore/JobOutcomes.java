@@ -34,10 +34,11 @@ record JobOutcomes(Pass pass, Restore restore, RestorePlan plan) {
     /** Every action, brought up to date. One that has ended is never looked at again. */
     Uni<List<RestoreAction>> current() {
         return each(
-                restore.status().allActions(),
-                action -> action.status() == RestoreAction.State.Processing
-                        ? job(action).chain(job -> updated(action, job))
-                        : just(action));
+                        restore.status().allActions(),
+                        action -> action.status() == RestoreAction.State.Processing
+                                ? job(action).chain(job -> updated(action, job))
+                                : just(action))
+                .map(Receipts::brief);
     }
 
     /** The recorded Job, never a namesake. It may be trimmed. */

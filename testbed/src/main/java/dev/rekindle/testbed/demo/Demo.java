@@ -82,7 +82,8 @@ public final class Demo implements Callable<Integer> {
             return CommandLine.ExitCode.OK;
         } catch (TestbedException | StartException | KubernetesClientException | ContainerLaunchException e) {
             if (!stopping) {
-                System.err.println("rekindle demo: " + e.getMessage() + (e.getCause() == null ? "" : " " + Text.describe(e.getCause())));
+                System.err.println("rekindle demo: " + e.getMessage()
+                        + (e.getCause() == null ? "" : " " + Text.describe(e.getCause())));
             }
             return CommandLine.ExitCode.SOFTWARE;
         } finally {
