@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.api.Json;
-import dev.rekindle.api.Labels;
 import dev.rekindle.api.Limits;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Reason;
@@ -123,7 +122,8 @@ class RestoreIT {
         rig.backup(PHYSICAL, "");
         rig.restore("r", ONE_CLAIM);
         rig.pod(
-                "{name: worker, labels: %s}".formatted(Json.write(rig.running().getMetadata().getLabels())),
+                "{name: worker, labels: %s}"
+                        .formatted(Json.write(rig.running().getMetadata().getLabels())),
                 "data");
         if (delete) {
             rig.space.delete(Kind.RESTORE, "r");

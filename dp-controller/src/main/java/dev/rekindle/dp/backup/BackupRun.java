@@ -35,6 +35,7 @@ import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -48,9 +49,7 @@ record BackupRun(Pass pass, Backup backup, String datasafedImage) {
     Uni<Verdict<BackupStatus>> advance() {
         BackupStatus status = backup.status();
         if (!backup.inPhase(Backup.RUNNING)) {
-            return recipe().chain(ifGo(recipe -> pass.freshList(Kind.POD, Query.in(pass.namespace()))
-                    .map(pods -> BackupPlanner.start(
-                            backup, recipe.policy(), recipe.method(), recipe.repo(), pods, pass.now()))));
+            return recipe().chain(ifGo(this::start));
         }
         if (status.actions().isEmpty()
                 || status.actions().size() != Copy.of(status.allTargets()).size()) {
@@ -77,6 +76,19 @@ record BackupRun(Pass pass, Backup backup, String datasafedImage) {
                         .filter(outcome -> !(outcome instanceof Verdict.Wait<BackupStatus>))
                         .findFirst()
                         .orElse(all.get(0)));
+    }
+
+    private Uni<Verdict<BackupStatus>> start(Recipe recipe) {
+        Map<String, String> labels = BackupPlanner.labels(backup, recipe.repo());
+        if (!backup.getMetadata().getLabels().entrySet().containsAll(labels.entrySet())) {
+            // The change brings the next pass.
+            return pass.api()
+                    .patch(Kind.BACKUP, backup, Map.of("metadata", Map.of("labels", labels)))
+                    .replaceWith(waitFor(Reason.BackupNotReady, "The Backup is starting."));
+        }
+        return pass.freshList(Kind.POD, Query.in(pass.namespace()))
+                .map(pods ->
+                        BackupPlanner.start(backup, recipe.policy(), recipe.method(), recipe.repo(), pods, pass.now()));
     }
 
     private Uni<Verdict<Recipe>> recipe() {

@@ -85,7 +85,7 @@ public final class JobReports {
         return lastPod(pass, job)
                 .chain(found -> found.flatMap(pod -> Pods.failedContainer(pod)
                                 .map(container -> logTail(pass, pod, container.getName(), shown, execTarget)
-                                        .map(tail -> exit(container) + " " + tail)))
+                                        .map(tail -> exit(container) + Pods.failureText(pod) + " " + tail)))
                         .orElseGet(() -> just(verdict
                                 + found.map(Pods::failureText).orElse(" Its Pod is gone, so there is no log."))));
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupActionBuilder;
@@ -14,6 +15,7 @@ import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupStatusBuilder;
 import dev.rekindle.api.dataprotection.BackupTarget;
+import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
@@ -25,6 +27,7 @@ import dev.rekindle.kube.model.Selectors;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,6 +94,19 @@ public final class BackupPlanner {
                         : Optional.of(Reason.ActionSetNotFound.because(
                                 "ActionSet %s does not exist, or has no backup.backupData. Install it, then create the Backup again."
                                         .formatted(method.actionSetName()))));
+    }
+
+    /** What a point-in-time restore finds its base by. A name that is too long for a label is left out. */
+    public static Map<String, String> labels(Backup backup, BackupRepo repo) {
+        Map<String, String> labels = new HashMap<>(Map.of(
+                Labels.BACKUP_TYPE,
+                BackupType.Full.name(),
+                Labels.BACKUP_POLICY,
+                backup.getSpec().backupPolicyName(),
+                Labels.BACKUP_REPO,
+                Meta.name(repo)));
+        labels.values().removeIf(value -> value.length() > 63);
+        return labels;
     }
 
     /** The status with which the Backup starts running. */
