@@ -4,6 +4,7 @@ package dev.rekindle.api.decision;
 public enum Reason {
     // Progress and ends
     Completed,
+    Starting,
     JobRunning,
     Cancelled,
     TimedOut,

@@ -41,7 +41,7 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
         return with(status.withPlan(plan).withPhase(RestorePhase.Running).withStartTimestamp(now))
                 .conditions(all -> all.met(REPOSITORY, "CheckBackupRepoSuccessfully", "The repository can be reached.")
                         .met(VALIDATION, "ValidateSuccessfully", "The plan is pinned."))
-                .waiting(Reason.JobRunning.because("The plan is pinned, and its first step is starting."));
+                .waiting(Reason.Starting.because("The plan is pinned, and its first step is starting."));
     }
 
     public Report waiting(Problem problem) {

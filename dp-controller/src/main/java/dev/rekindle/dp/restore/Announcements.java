@@ -21,7 +21,8 @@ import java.util.Set;
 /** The Events that mark what a status write changed. */
 final class Announcements {
     /** A healthy Job passes through these, and its creation has been announced. */
-    private static final Set<String> ROUTINE = Set.of(Reason.JobRunning.name(), Reason.WaitingForPod.name());
+    private static final Set<String> ROUTINE =
+            Set.of(Reason.Starting.name(), Reason.JobRunning.name(), Reason.WaitingForPod.name());
 
     private Announcements() {}
 

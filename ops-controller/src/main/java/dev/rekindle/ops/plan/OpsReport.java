@@ -48,7 +48,7 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
 
     public OpsReport started() {
         return with(status.withPhase(OpsPhase.Creating).withStartTimestamp(now))
-                .waiting(Reason.RestoreRunning.because("The new instances are being planned."));
+                .waiting(Reason.Starting.because("The new instances are being planned."));
     }
 
     public OpsReport planned(ScaleOutPlan plan) {

@@ -40,7 +40,8 @@ case $NAME in
   kubectl)
     busybox_root
     install "$KUBECTL" "$root/bin/kubectl"
-    { ldd "$KUBECTL" 2>/dev/null || true; } | { grep -o '/[^ ]*' || true; } | xargs -rI{} install -D {} "$root{}"
+    # conda-forge's kubectl needs the dynamic loader, which comes along with the shell's own libraries.
+    ldd /bin/sh | grep -o '/[^ ]*' | xargs -I{} install -D {} "$root{}"
     ;;
   datasafed-stand-in)
     busybox_root
