@@ -53,6 +53,12 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<GenericKubernetesResource> REFERENCE_GRANT =
             peer("gateway.networking.k8s.io/v1beta1", "ReferenceGrant");
     public static final Kind<GenericKubernetesResource> SNAPSHOT = peer("snapshot.storage.k8s.io/v1", "VolumeSnapshot");
+    public static final Kind<GenericKubernetesResource> SNAPSHOT_CONTENT = new Kind<>(
+            "snapshot.storage.k8s.io/v1",
+            "VolumeSnapshotContent",
+            "volumesnapshotcontents",
+            false,
+            GenericKubernetesResource.class);
     public static final Kind<GenericKubernetesResource> KUBEBLOCKS_RESTORE =
             peer("dataprotection.kubeblocks.io/v1alpha1", "Restore");
     public static final Kind<GenericKubernetesResource> CLUSTER = peer("apps.kubeblocks.io/v1", "Cluster");

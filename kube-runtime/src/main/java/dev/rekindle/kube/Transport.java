@@ -50,7 +50,10 @@ public final class Transport implements AutoCloseable {
                                 body instanceof List ? "application/json-patch+json" : "application/merge-patch+json";
                         request.method(method, method.equals("PATCH") ? patch : "application/json", Json.write(body));
                     }
-                    return client.getHttpClient().sendAsync(request.build(), String.class);
+                    // The request's own timeout ends when the headers arrive, and a body can stall too.
+                    return client.getHttpClient()
+                            .sendAsync(request.build(), String.class)
+                            .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
                 })
                 .map(response -> {
                     String text = requireNonNullElse(response.body(), "");

@@ -42,6 +42,17 @@ record Raising(Pass pass, OpsReport report, ScaleOutPlanner planner, ScaleOutPla
             // The patch went through, and the record of it did not.
             return just(go(applied()));
         }
+        if (report.status().replicaChange() != null
+                && !planner.workload()
+                        .object()
+                        .getMetadata()
+                        .getGeneration()
+                        .equals(report.status().clusterGeneration())) {
+            return just(refuse(
+                    Reason.WorkloadChanged,
+                    "Someone else changed %s just as replicas were to rise, and may have scaled it back since. Check its replicas, delete the claims that it does not use, and create the request again."
+                            .formatted(report.request().getSpec().workload())));
+        }
         Verdict<List<Growth>> holds = planner.stillHolds(plan);
         if (!(holds instanceof Verdict.Go<List<Growth>> growths)) {
             return overtaken(holds.obstacle().orElseThrow());
@@ -129,7 +140,10 @@ record Raising(Pass pass, OpsReport report, ScaleOutPlanner planner, ScaleOutPla
                                     .isEmpty())
                             .flatMap(instance -> instance.claims().values().stream())
                             .toList();
-                    List<String> taken = Readiness.takenBy(pods, halfFilled);
+                    List<String> taken = Readiness.takenBy(
+                            pods,
+                            halfFilled,
+                            restores.values().stream().map(Restore::uid).toList());
                     return refuse(
                             problem.reason(),
                             problem.message()

@@ -114,4 +114,18 @@ class BackupIT {
         assertThat(awaitPhase(Backup.FAILED).failureReason()).contains(why);
         assertThat(rig.space.list(Kind.JOB)).isEmpty();
     }
+
+    @Test
+    void aWaitAndARefusedWriteAreAnnouncedAndACorrectedPolicyIsPickedUp() {
+        rig.start("cannot-create-job");
+        rig.space.patch(
+                Kind.BACKUP_POLICY,
+                "policy",
+                "spec: {targets: [{name: a, podSelector: {matchLabels: {shard: typo}}}]}");
+        backUp("backupPolicyName: policy, backupMethod: full");
+        rig.awaitEvents("nightly", "TargetPodNotReady");
+        rig.space.patch(
+                Kind.BACKUP_POLICY, "policy", "spec: {targets: [{name: a, podSelector: {matchLabels: {shard: a}}}]}");
+        rig.awaitEvents("nightly", "ApiError");
+    }
 }

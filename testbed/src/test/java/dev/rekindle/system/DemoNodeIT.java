@@ -1,48 +1,57 @@
 package dev.rekindle.system;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.rekindle.api.Json;
-import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.testbed.TestbedException;
+import dev.rekindle.testbed.cluster.Image;
+import dev.rekindle.testbed.demo.Demo;
 import dev.rekindle.testbed.demo.Scenes;
-import java.util.ArrayList;
-import java.util.Base64;
-import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import tools.jackson.databind.JsonNode;
+import picocli.CommandLine;
 
 class DemoNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();
 
-    @Test
-    void theDemosScenesHoldAndShowOnTheDashboard() {
-        List<String> said = new ArrayList<>();
-        new Scenes(rig.databases(), said::add).play();
+    private int demo(String... options) {
+        rig.stop();
+        return new CommandLine(new Demo())
+                .execute(Stream.concat(
+                                Stream.of(
+                                        "--check",
+                                        "--kubeconfig",
+                                        rig.shared.cluster.kubeconfig().toString()),
+                                Stream.of(options))
+                        .toArray(String[]::new));
+    }
 
-        assertThat(said)
-                .anyMatch(line -> line.contains("shard-b-1: 1000 rows of shard-b"))
-                .anyMatch(line -> line.contains("reports-db-0: 1000 rows of shard-a"));
-        JsonNode view = rig.dashboard(
-                rig.space
-                        .get(Kind.OPS_REQUEST, "grow-shard-b")
-                        .status()
-                        .plan()
-                        .allInstances()
-                        .get(0)
-                        .restoreName(),
-                RestorePhase.Completed);
-        assertThat(view.path("selectedTarget").asString()).isEqualTo("shard-b");
-        assertThat(Json.write(rig.space.list(Kind.RESTORE)) + Json.write(rig.space.list(Kind.EVENT)))
-                .doesNotContain(new String(
-                        Base64.getDecoder()
-                                .decode(rig.space
-                                        .get(Kind.SECRET, "postgres")
-                                        .getData()
-                                        .get("password")),
-                        UTF_8));
+    @Test
+    void theDemoPassesItsOwnChecksAndLeavesNothingInAClusterThatItWasLent() {
+        assertThat(demo("--postgres-image", rig.image(Image.POSTGRES))).isZero();
+        assertThat(rig.shared.client.namespaces().list().getItems())
+                .noneMatch(namespace -> Meta.name(namespace).startsWith("rekindle-demo"));
+        assertThat(rig.space.list(Kind.ACTION_SET))
+                .noneMatch(actionSet -> actionSet.name().startsWith("rekindle-demo"));
+        assertThat(rig.space.list(Kind.RESTORE))
+                .as("the CRDs that were there before")
+                .isEmpty();
+    }
+
+    @Test
+    void aSceneThrowsWhenTheRowsAreNotThoseThatItExpects() {
+        // Before the Backup, so that the new replica will differ from what the scene noted.
+        Scenes scenes = new Scenes(rig.databases(), line -> {
+            if (line.startsWith("Backing both up")) {
+                rig.databases().sql("shard-b-0", "delete from orders where id = 7");
+            }
+        });
+        assertThatThrownBy(scenes::play)
+                .isInstanceOf(TestbedException.class)
+                .hasMessageContainingAll("shard-b-1: expected \"1000 rows", "found \"999 rows");
     }
 }

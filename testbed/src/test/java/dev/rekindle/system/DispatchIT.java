@@ -18,6 +18,7 @@ import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -273,5 +274,38 @@ class DispatchIT {
 
         rig.space.patch(Kind.RESTORE, "r", "spec: {cancel: true}");
         rig.awaitRestore("r", Reason.Cancelled, "may still be running");
+    }
+
+    @Test
+    void aLaterStepWaitsForThePodThatTheEarlierOneLoaded() {
+        rig.database("db-0");
+        rig.database("db-1");
+        load(TWO_STEPS);
+        rig.start();
+        Job first = rig.running();
+        rig.space.setStatus(Kind.POD, "db-0", "conditions: [{type: Ready, status: 'False'}]");
+        rig.succeed(first);
+        rig.awaitRestore("r", Reason.TargetPodNotReady, "db-0");
+        rig.markReady("db-0");
+        rig.succeed(rig.running());
+        assertThat(rig.awaitRestore("r", Reason.Completed).status().allActions())
+                .extracting(action -> action.target().name())
+                .containsExactly("db-0", "db-0");
+    }
+
+    @Test
+    void aClusterThatWasWhollyRecreatedBetweenTwoStepsGetsNoSecondStep() {
+        rig.cluster(COMPONENT, "");
+        load(TWO_STEPS);
+        rig.start();
+        Job first = rig.running();
+        Stream.of(Kind.POD, Kind.INSTANCE_SET, Kind.COMPONENT, Kind.CLUSTER)
+                .forEach(kind -> rig.space.all(kind).delete());
+        rig.cluster(COMPONENT, "");
+        rig.succeed(first);
+        assertThat(rig.awaitFailure("r", Reason.TargetUnverified, "earlier step")
+                        .status()
+                        .allActions())
+                .hasSize(1);
     }
 }

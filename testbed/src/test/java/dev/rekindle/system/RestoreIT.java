@@ -305,4 +305,62 @@ class RestoreIT {
                 .hasSize(Limits.CLAIMS_PER_RESTORE)
                 .noneMatch(action -> Boolean.TRUE.equals(action.envOmitted()));
     }
+
+    @Test
+    void aJobThatEndedBeforeACancelWasSeenIsRecordedAsItEnded() {
+        rig.backup(PHYSICAL, "");
+        rig.restore("r", claims(2, "Parallel"));
+        rig.awaitRestore("r", Reason.WaitingForPod);
+        rig.stop();
+        rig.succeed(rig.running(2).get(0));
+        rig.space.patch(Kind.RESTORE, "r", "spec: {cancel: true}");
+        rig.start();
+        assertThat(rig.awaitSettled("r").status().allActions())
+                .extracting(RestoreAction::status)
+                .containsExactly(RestoreAction.State.Completed, RestoreAction.State.Failed);
+        assertThat(rig.claims()).containsExactly("data-0");
+    }
+
+    @Test
+    void aRecordedJobThatLostItsOwnerIsStillStopped() {
+        rig.backup(PHYSICAL, "");
+        rig.restore("r", ONE_CLAIM);
+        rig.awaitRestore("r", Reason.WaitingForPod);
+        rig.space.patch(Kind.JOB, Meta.name(rig.running()), "metadata: {ownerReferences: null}");
+        rig.space.patch(Kind.RESTORE, "r", "spec: {cancel: true}");
+        rig.awaitSettled("r");
+        assertThat(rig.space.list(Kind.JOB)).isEmpty();
+    }
+
+    @Test
+    void aPodThatIsStuckOnALostNodeIsNotCalledRunning() {
+        rig.backup(PHYSICAL, "");
+        rig.restore("r", ONE_CLAIM);
+        Job job = rig.running();
+        rig.space.apply(
+                "{apiVersion: v1, kind: Pod, metadata: %s, spec: {nodeName: lost, containers: [{name: restore, image: tools}]}}"
+                        .formatted(Json.write(
+                                Meta.childOf(job, "worker", job.getMetadata().getLabels()))));
+        rig.space.setStatus(Kind.POD, "worker", "phase: Running");
+        rig.awaitRestore("r", Reason.JobRunning);
+        rig.space.delete(Kind.POD, "worker");
+        rig.space.await(
+                Kind.RESTORE,
+                "r",
+                restore -> Rig.ready(restore.status().conditions()).getMessage().contains("node lost"));
+    }
+
+    @Test
+    void aBaseStepThatLeavesNothingCannotHideBehindTheLogsStep() {
+        rig.backup(
+                rig.space,
+                "log",
+                PHYSICAL.replace("Full", "Continuous"),
+                "timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
+        rig.backup(rig.space, "base", PHYSICAL, "");
+        rig.restore(
+                "r",
+                "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
+        assertThat(Json.write(rig.running().getSpec())).contains("holds_data", "FailJob");
+    }
 }

@@ -146,4 +146,20 @@ class RestoreNodeIT {
         assertThat(rig.inClaim("data", "cat /claim/seen").lines())
                 .containsExactly(fetched, "open sesame", "[{\"slot\":\"7\"}]");
     }
+
+    @Test
+    void aLogIsWithheldWhenASecretThatItMayQuoteIsGone() {
+        rig.space.apply("{apiVersion: v1, kind: Secret, metadata: {name: account}, stringData: {password: hunter22}}");
+        restore(
+                "r",
+                rig.filling("until [ -e /tmp/go ]; do sleep 0.1; done; echo \"mysql -p$PASSWORD\"; exit 1"),
+                ONE_CLAIM
+                        + ", backoffLimit: 0, env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: account, key: password}}}]");
+        rig.awaitRestore("r", Reason.JobRunning);
+        rig.space.delete(Kind.SECRET, "account");
+        rig.space.exec(Meta.name(rig.space.list(Kind.POD).get(0)), "touch", "/tmp/go");
+        assertThat(Json.write(rig.awaitFailure("r", Reason.JobFailed).status()))
+                .doesNotContain("hunter22")
+                .contains("could not be read and masked");
+    }
 }

@@ -276,4 +276,31 @@ class ScaleOutIT {
                 .extracting(Condition::getReason)
                 .contains("ClusterNotFound");
     }
+
+    @Test
+    void aLeftoverClaimOfAVolumeThatIsNotRestoredIsRefused() {
+        rig.cluster("replicas: 1", "");
+        rig.backup(PHYSICAL, "");
+        rig.claim("{name: logs-shop-db-1}");
+        rig.scaleComponent("grow", "replicaChanges: 1");
+        rig.awaitEnd("grow", OpsPhase.Failed, Reason.ClaimExists, "logs-shop-db-1");
+        assertThat(rig.claims()).contains("logs-shop-db-1");
+    }
+
+    @Test
+    void aVolumeWithNoClaimAndAnAddonThatLoadsDataItselfAreWarnedOf() {
+        rig.cluster("replicas: 1", "");
+        rig.space.patch(
+                Kind.COMPONENT_DEFINITION,
+                rig.space.name(),
+                "spec: {lifecycleActions: {dataDump: {exec: {command: [dump]}}, dataLoad: {exec: {command: [load]}}}}");
+        rig.backup(PHYSICAL, "");
+        rig.space.setStatus(Kind.BACKUP, "nightly", "backupMethod: {targetVolumes: {volumes: [wal]}}");
+        rig.scaleComponent("grow", "replicaChanges: 1");
+        rig.running();
+        assertThat(rig.space.get(Kind.OPS_REQUEST, "grow").status().plan().warnings())
+                .satisfiesExactlyInAnyOrder(
+                        warning -> assertThat(warning).contains("volume wal"),
+                        warning -> assertThat(warning).contains("dataLoad"));
+    }
 }

@@ -3,6 +3,7 @@ package dev.rekindle.system;
 import static dev.rekindle.system.ApiRig.PHYSICAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.ops.OpsPhase;
 import dev.rekindle.kube.Kind;
@@ -241,5 +242,43 @@ class ScaleOutSafetyIT {
         rig.space.patch(Kind.OPS_REQUEST, "failed", "spec: {ttlSecondsAfterUnsuccessfulCompletion: 1}");
         awaitGone("failed");
         assertThat(rig.claims()).containsExactly("data-db-1");
+    }
+
+    @Test
+    void replicasAreNotRaisedASecondTimeAfterSomeoneScaledBack() {
+        crashAt("cannot-record-raise", true);
+        rig.space.patch(Kind.STATEFUL_SET, "db", "spec: {replicas: 1}");
+        rig.start();
+        rig.awaitEnd("grow", OpsPhase.Failed, Reason.WorkloadChanged);
+        assertThat(rig.replicas()).isEqualTo(1);
+        assertThat(rig.claims()).containsExactly("data-db-1");
+    }
+
+    @Test
+    void anotherRestoresJobOnAFilledClaimKeepsReplicasDown() {
+        fillWhileKubeBlocksIsBusy();
+        rig.pod(
+                "{name: overwriter, labels: {rekindle.dev/job-role: PrepareData, rekindle.dev/restore-uid: another}}",
+                "data-shop-db-1");
+        rig.awaitEnd("grow", OpsPhase.Failed, Reason.ClaimInUse, "overwriter");
+    }
+
+    @Test
+    void aCrashWhileCancellingStillEndsCancelledWithNoClaim() {
+        rig.start("cannot-record-end");
+        rig.scaleOut("grow", 1, "");
+        rig.running();
+        rig.space.patch(Kind.OPS_REQUEST, "grow", "spec: {cancel: true}");
+        assertThat(rig.space
+                        .await(
+                                Kind.OPS_REQUEST,
+                                "grow",
+                                request -> Json.write(request.status()).contains("denied by the test"))
+                        .status()
+                        .phase())
+                .isEqualTo(OpsPhase.Cancelling);
+        rig.start();
+        rig.awaitEnd("grow", OpsPhase.Cancelled, Reason.Cancelled);
+        assertThat(rig.claims()).isEmpty();
     }
 }

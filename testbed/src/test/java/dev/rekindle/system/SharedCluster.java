@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -27,6 +28,7 @@ final class SharedCluster implements AutoCloseable {
         client = Space.connect(config());
         Definitions.installMissing(
                 client, Stream.concat(Crds.own().stream(), peerDefinitions()).toList());
+        Definitions.installMissing(client, List.of(Definitions.standIn(Kind.SNAPSHOT_CONTENT)));
         if (form == TestCluster.Form.API) {
             installFaults();
         }

@@ -18,6 +18,8 @@ import java.util.function.BiConsumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SourcesIT {
     private static final String FROM_OTHER = "backup: {name: nightly, namespace: '%{other}'}, ";
@@ -242,5 +244,38 @@ class SourcesIT {
                         .get(0)
                         .snapshot())
                 .isEqualTo("snap");
+    }
+
+    @Test
+    void aLogWhoseStartMovesPastItsBaseIsNotReplayedOverTheGap() {
+        rig.backup(
+                rig.space,
+                "log",
+                PHYSICAL.replace("Full", "Continuous"),
+                "phase: Running, timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
+        rig.backup(rig.space, "base", PHYSICAL, "");
+        rig.restore(
+                "r",
+                "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
+        Job base = rig.running();
+        rig.space.setStatus(Kind.BACKUP, "log", "timeRange: {start: '2026-03-05T13:00:00Z'}");
+        rig.succeed(base);
+        rig.awaitFailure("r", Reason.RestoreTimeUnreachable, "no longer");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"csi.example.com, Completed", "example.com/folders, SnapshotUnusable"})
+    void onlyTheSnapshotsOwnDriverIsTrustedToFillAClaim(String provisioner, Reason reason) {
+        snapshotBackup("");
+        rig.space.apply("""
+                {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotContent, metadata: {name: '%%{namespace}'}, spec: {driver: csi.example.com}}
+                ---
+                {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: '%%{namespace}'}, provisioner: %s, volumeBindingMode: WaitForFirstConsumer}""".formatted(provisioner));
+        rig.space.setStatus(
+                Kind.SNAPSHOT,
+                "snap",
+                "{readyToUse: true, boundVolumeSnapshotContentName: %s}".formatted(rig.space.name()));
+        rig.restore("r", ONE_CLAIM.replace("accessModes", "storageClassName: '%{namespace}', accessModes"));
+        rig.awaitRestore("r", reason);
     }
 }

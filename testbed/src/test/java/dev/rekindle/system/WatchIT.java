@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePhase;
@@ -17,6 +18,7 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.watch.Cache;
+import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.WatchSpec;
 import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.testbed.Definitions;
@@ -25,18 +27,23 @@ import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.vertx.core.Vertx;
 import io.vertx.junit5.VertxExtension;
+import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(VertxExtension.class)
 @Tag("own-crds")
@@ -116,10 +123,15 @@ class WatchIT {
         assertThat(cached(2)).containsExactly("b=2", "c=3");
     }
 
-    @Test
-    void aCallThatGetsNoAnswerFailsAtItsTimeout(Vertx vertx) {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCallWhoseAnswerNeverStartsOrNeverEndsFailsAtItsTimeout(boolean starts, Vertx vertx) {
         int port = vertx.createHttpServer()
-                .requestHandler(request -> {})
+                .requestHandler(request -> {
+                    if (starts) {
+                        request.response().setChunked(true).write("{");
+                    }
+                })
                 .listen(0, "127.0.0.1")
                 .await()
                 .actualPort();
@@ -132,7 +144,7 @@ class WatchIT {
             assertThatThrownBy(() -> new KubeApi(silent)
                             .get(Kind.POD, new ObjectKey("a", "b"))
                             .await()
-                            .indefinitely())
+                            .atMost(Duration.ofSeconds(30)))
                     .hasRootCauseInstanceOf(TimeoutException.class);
         }
     }
@@ -156,5 +168,40 @@ class WatchIT {
                         .await()
                         .indefinitely())
                 .matches(ApiException.withCode(409));
+    }
+
+    @Test
+    void anObjectThatCameAndWentUnseenStillWakesWhoeverReadIt(Vertx vertx) {
+        Kube kube = Kube.assemble(vertx, new KubeApi(transport), Set.of(rig.space.name()), Clock.systemUTC());
+        vertx.deployVerticle(kube.watches()).await();
+        CompletableFuture<ObjectKey> woken = new CompletableFuture<>();
+        kube.bus().listen(Address.wake("test"), woken::complete).await();
+        ObjectKey key = new ObjectKey(rig.space.name(), "waiter");
+        kube.passFor(new Waiter("test", key)).note(Topic.object(Kind.POD, key.sibling("never-cached")));
+
+        rig.space.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: later}}");
+        rig.shared.cluster.restartApiServer();
+        assertThat(rig.space.until("a wake-up", () -> Optional.ofNullable(woken.getNow(null))))
+                .isEqualTo(key);
+    }
+
+    @Test
+    void aFailureWhoseTextVariesIsShownOnceSoThatItsOwnWriteBringsNoLoop(Vertx vertx) {
+        rig.restore("r", ApiRig.ONE_CLAIM);
+        Pass pass = Kube.assemble(vertx, new KubeApi(transport), Set.of(), Clock.systemUTC())
+                .passFor(new Waiter("test", new ObjectKey(rig.space.name(), "r")));
+        assertThat(Stream.of(40001, 40002).map(port -> {
+                    Records.showFailure(
+                                    pass,
+                                    Kind.RESTORE,
+                                    new IOException(
+                                            "POST /apis/batch/v1/jobs was answered 500: webhook, from port " + port),
+                                    phase -> false)
+                            .await()
+                            .indefinitely();
+                    return Rig.ready(rig.space.get(Kind.RESTORE, "r").status().conditions())
+                            .getMessage();
+                }))
+                .allMatch(message -> message.endsWith("40001"));
     }
 }

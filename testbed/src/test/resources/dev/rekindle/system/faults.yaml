@@ -25,6 +25,7 @@ spec:
         || variables.fault == 'cannot-record-restore' && variables.resource == 'opsrequests' && has(object.status.plan)
            && has(object.status.plan.parts[0].instances[0].restoreUid)
         || variables.fault == 'cannot-record-intent' && variables.resource == 'opsrequests' && has(object.status.replicaChange)
+        || variables.fault == 'cannot-record-end' && variables.resource == 'opsrequests' && has(object.status.completionTimestamp)
         || variables.fault == 'cannot-raise' && variables.resource in ['statefulsets', 'clusters'] && !request.dryRun
         || variables.fault == 'cannot-record-raise' && variables.resource == 'opsrequests' && has(object.status.replicaChange)
            && object.status.replicaChange == 'Applied')

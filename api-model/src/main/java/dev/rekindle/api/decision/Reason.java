@@ -53,6 +53,7 @@ public enum Reason {
 
     // Jobs
     WaitingForPod,
+    PodTerminating,
     Unschedulable,
     ImagePullFailed,
     ContainerNotStarting,

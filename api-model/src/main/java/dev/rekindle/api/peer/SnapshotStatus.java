@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** The status of a VolumeSnapshot. */
 public record SnapshotStatus(
         boolean readyToUse,
+        @Nullable String boundVolumeSnapshotContentName,
         @Nullable Quantity restoreSize,
         @Nullable Failure error) {
     public record Failure(@Nullable String message) {}

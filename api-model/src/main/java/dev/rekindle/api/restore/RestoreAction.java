@@ -29,6 +29,7 @@ public record RestoreAction(
         @Nullable Instant startTime,
         @Nullable Instant endTime,
         @Nullable TargetPod target,
+        @Nullable TargetCluster cluster,
         List<String> checked,
         List<EnvReceipt> env,
         @Nullable Integer envSameAs,
@@ -45,6 +46,9 @@ public record RestoreAction(
 
     /** The Pod that a postReady Job was made for. */
     public record TargetPod(String name, String uid) {}
+
+    /** The KubeBlocks Cluster of that Pod. A later step refuses a namesake, which would lack what this one loaded. */
+    public record TargetCluster(String name, String uid) {}
 
     public String jobName() {
         return objectKey.substring(JOB_PREFIX.length());

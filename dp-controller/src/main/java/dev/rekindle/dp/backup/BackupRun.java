@@ -93,8 +93,7 @@ record BackupRun(Pass pass, Backup backup, String datasafedImage) {
 
     private Uni<Verdict<Recipe>> recipe() {
         String name = backup.getSpec().backupPolicyName();
-        return pass.api()
-                .get(Kind.BACKUP_POLICY, ObjectKey.of(backup).sibling(name))
+        return pass.fresh(Kind.BACKUP_POLICY, name)
                 .map(found -> found.map(Verdict::go)
                         .orElseGet(() -> refuse(
                                 Reason.InvalidSpec,

@@ -6,8 +6,10 @@ import static dev.rekindle.kube.Async.each;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.ControllerVerticle;
@@ -18,6 +20,7 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Watched;
 import io.smallrye.mutiny.Uni;
 import java.util.HashMap;
@@ -54,7 +57,12 @@ public final class BackupVerticle extends ControllerVerticle {
                     }
                     return new BackupRun(pass, ours.get(), datasafedImage)
                             .advance()
-                            .chain(verdict -> apply(pass, ours.get(), verdict));
+                            .chain(verdict -> apply(pass, ours.get(), verdict))
+                            .onFailure(ApiException.withCode(409).negate())
+                            .invoke(failure -> announce(
+                                    pass,
+                                    ours.get(),
+                                    Reason.ApiError.because("Trying again after: " + Text.describe(failure))));
                 })
                 .replaceWith(Next.ON_CHANGE);
     }
@@ -69,9 +77,7 @@ public final class BackupVerticle extends ControllerVerticle {
                         })
                         .replaceWithVoid(),
                 problem -> {
-                    if (announced.put(ObjectKey.of(backup), problem.reason()) != problem.reason()) {
-                        Events.normal(pass, backup, problem.reason().name(), problem.message());
-                    }
+                    announce(pass, backup, problem);
                     return done();
                 },
                 problem -> Records.saveStatus(
@@ -84,6 +90,12 @@ public final class BackupVerticle extends ControllerVerticle {
                                         .withCompletionTimestamp(pass.now()))
                         .invoke(saved -> Events.warning(pass, saved, "BackupFailed", problem.message()))
                         .replaceWithVoid());
+    }
+
+    private void announce(Pass pass, Backup backup, Problem problem) {
+        if (announced.put(ObjectKey.of(backup), problem.reason()) != problem.reason()) {
+            Events.normal(pass, backup, problem.reason().name(), problem.message());
+        }
     }
 
     /** All but the failed ones, whose logs are of use. */

@@ -43,12 +43,12 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
             case Full, Selective -> go(alone(head));
             case Differential ->
                 parent(head, head.backup().getSpec().parentBackupName(), library)
-                        .then(parent -> parent.type() == BackupType.Full
-                                ? go(alone(parent).followedBy(new Link(head, Optional.empty(), List.of())))
-                                : broken(
-                                        head,
-                                        "its parent %s is of type %s, not Full"
-                                                .formatted(parent.name(), parent.type())));
+                        .then(parent -> (parent.type() == BackupType.Full
+                                        ? unrelated(head, parent)
+                                        : Optional.of("is of type " + parent.type() + ", not Full"))
+                                .map(fault -> Chain.<Chain>broken(head, "its parent " + parent.name() + " " + fault))
+                                .orElseGet(() ->
+                                        go(alone(parent).followedBy(new Link(head, Optional.empty(), List.of())))));
             case Incremental -> incremental(head, library);
             case Continuous -> PointInTime.chain(head, time, library);
         };
@@ -120,18 +120,8 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
         String fault = null;
         if (!full && parent.type() != BackupType.Incremental) {
             fault = "is of type " + parent.type();
-        } else if (!parent.backup()
-                .getSpec()
-                .backupPolicyName()
-                .equals(child.backup().getSpec().backupPolicyName())) {
-            fault = "was taken under another policy";
         } else if (!Objects.equals(ours.backupRepoName(), theirs.backupRepoName())) {
             fault = "is in another repository";
-        } else if (parent.backup()
-                .end()
-                .flatMap(end -> child.backup().end().filter(later -> !later.isBefore(end)))
-                .isEmpty()) {
-            fault = "is not known to have ended first";
         } else if (!parent.method()
                 .name()
                 .equals(
@@ -142,7 +132,25 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
         } else if (!Objects.equals(ours.baseBackupName(), full ? parent.name() : theirs.baseBackupName())) {
             fault = "does not lead to its base " + ours.baseBackupName();
         }
-        return Optional.ofNullable(fault).map(text -> "its parent " + parent.name() + " " + text);
+        return Optional.ofNullable(fault)
+                .or(() -> unrelated(child, parent))
+                .map(text -> "its parent " + parent.name() + " " + text);
+    }
+
+    /** A parent is named, not identified, so it may be a later namesake. */
+    private static Optional<String> unrelated(Source child, Source parent) {
+        if (!parent.backup()
+                .getSpec()
+                .backupPolicyName()
+                .equals(child.backup().getSpec().backupPolicyName())) {
+            return Optional.of("was taken under another policy");
+        }
+        return parent.backup()
+                        .end()
+                        .flatMap(end -> child.backup().end().filter(later -> !later.isBefore(end)))
+                        .isPresent()
+                ? Optional.empty()
+                : Optional.of("is not known to have ended first");
     }
 
     private static <T> Verdict<T> broken(Source at, String why) {

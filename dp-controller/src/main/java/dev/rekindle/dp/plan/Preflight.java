@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Holds a draft against the destination, before anything is written. */
 public final class Preflight {
@@ -49,7 +50,20 @@ public final class Preflight {
                         plan.backups(),
                         claims,
                         plan.steps(),
-                        plan.warnings()));
+                        Stream.concat(plan.warnings().stream(), overwriting(claims))
+                                .toList()));
+    }
+
+    private static Stream<String> overwriting(List<RestorePlan.PlannedClaim> claims) {
+        List<String> existing = claims.stream()
+                .filter(claim -> claim.existingUid() != null)
+                .map(RestorePlan.PlannedClaim::name)
+                .toList();
+        return existing.isEmpty()
+                ? Stream.of()
+                : Stream.of(
+                        "Claim %s is overwritten. Its old files can hide a script that restores nothing, so check the data."
+                                .formatted(Text.list(existing)));
     }
 
     private static Verdict<RestorePlan.PlannedClaim> vacant(

@@ -92,6 +92,18 @@ public final class RestorePlanner {
                             first.name(),
                             first.postReady().isEmpty() ? "claims in prepareDataConfig" : "a readyConfig"));
         }
+        Source last = readings.get(readings.size() - 1).source();
+        if (readings.size() > 1
+                && steps.stream().noneMatch(step -> step.backupName().equals(last.name()))) {
+            return nothing(
+                    "No step of Backup %s would run, so the data would be that of its base %s. Its ActionSet needs %s."
+                            .formatted(
+                                    last.name(),
+                                    first.name(),
+                                    last.postReady().isEmpty()
+                                            ? "claims in prepareDataConfig"
+                                            : "a readyConfig, which a scale-out does not have"));
+        }
         return readings.stream()
                 .map(Reading::source)
                 .filter(source -> !source.method().takesSnapshots()
@@ -118,6 +130,15 @@ public final class RestorePlanner {
                             .formatted(
                                     first.source().name(),
                                     restore.getSpec().backup().namespace()));
+        }
+        Optional<WantedClaim> prebound = claims.stream()
+                .filter(claim -> fromSnapshots && claim.bindsExistingVolume())
+                .findFirst();
+        if (prebound.isPresent()) {
+            return refuse(
+                    Reason.SnapshotUnusable,
+                    "Claim %s would bind an existing volume, which no snapshot fills. Remove its volumeName, selector or empty storageClassName."
+                            .formatted(prebound.get().name()));
         }
         return Verdict.all(claims.stream()
                 .map(claim -> {
@@ -148,8 +169,21 @@ public final class RestorePlanner {
 
     private Draft assemble(
             Chain chain, List<Reading> readings, List<PlanStep> steps, List<RestorePlan.PlannedClaim> planned) {
-        List<String> warnings = Stream.concat(
-                        chain.warnings().stream(), readings.stream().flatMap(reading -> warnings(reading, steps)))
+        List<String> targets = readings.stream()
+                .map(reading -> reading.target().nameOrEmpty())
+                .filter(name -> !name.isEmpty())
+                .distinct()
+                .sorted()
+                .toList();
+        Stream<String> mixed = targets.size() > 1
+                ? Stream.of("The Backups of the chain name different targets: %s. Check that they are of one database."
+                        .formatted(Text.list(targets)))
+                : Stream.of();
+        List<String> warnings = Stream.of(
+                        chain.warnings().stream(),
+                        mixed,
+                        readings.stream().flatMap(reading -> warnings(reading, steps)))
+                .flatMap(all -> all)
                 .distinct()
                 .toList();
         RestorePlan plan = new RestorePlan(
@@ -198,8 +232,8 @@ public final class RestorePlanner {
         }
         if (restore.getSpec().readyConfig() == null && !source.postReady().isEmpty()) {
             warnings.add(
-                    "The ActionSet of Backup %s has postReady steps, which do not run without a readyConfig. Whatever they load%s will be missing."
-                            .formatted(source.name(), source.type() == BackupType.Continuous ? " or replay" : ""));
+                    "The ActionSet of Backup %s has postReady steps, which do not run without a readyConfig. Whatever they load will be missing."
+                            .formatted(source.name()));
         }
         if (restore.getSpec().readyConfig() != null
                 && steps.stream().allMatch(step -> step.kind() == PlanStep.Action.PrepareData)) {

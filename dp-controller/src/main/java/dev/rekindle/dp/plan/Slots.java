@@ -1,6 +1,7 @@
 package dev.rekindle.dp.plan;
 
 import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.waitFor;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.Limits;
@@ -14,13 +15,17 @@ import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
+import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.model.Selectors;
+import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The Jobs of a step: what each reads, and where it writes. */
 public final class Slots {
@@ -48,7 +53,7 @@ public final class Slots {
         long used = restore.status().allActions().stream()
                 .filter(action -> !action.fillsClaims())
                 .count();
-        return Pods.choose(selector(ready, step), pods)
+        return choose(selector(ready, step), restore.status(), pods)
                 .check(chosen -> Optional.of(used + chosen.size())
                         .filter(jobs -> jobs > Limits.POST_READY_JOBS)
                         .map(jobs -> Reason.LimitExceeded.because(
@@ -68,7 +73,45 @@ public final class Slots {
                                                             .requiredPolicyForAllPodSelection())
                                             .map(source -> new StepOrder.Slot(index, source, List.of(), target));
                         })
-                        .toList()));
+                        .toList()))
+                .then(slots -> everyCopyPlaced(step, slots));
+    }
+
+    /** Steps build on one another, so one Pod stays the choice until it no longer matches, as after a failover. */
+    private static Verdict<List<Pod>> choose(PodSelector selector, RestoreStatus status, List<Pod> pods) {
+        Optional<String> loaded = Stream.ofNullable(status.plan())
+                .flatMap(plan -> plan.steps().stream())
+                .filter(step -> step.kind() == PlanStep.Action.PostReadyJob && !selector.selectsAll())
+                .flatMap(step -> status.actionsOf(step).stream())
+                .map(action -> requireNonNull(action.target()).name())
+                .reduce((earlier, later) -> later);
+        Optional<Pod> same = pods.stream()
+                .filter(pod -> loaded.filter(Meta.name(pod)::equals).isPresent())
+                .findFirst();
+        if (loaded.isEmpty()
+                || same.filter(pod -> !Selectors.matches(
+                                selector.labelSelector(), pod.getMetadata().getLabels()))
+                        .isPresent()) {
+            return Pods.choose(selector, pods);
+        }
+        return same.filter(Pods::available)
+                .map(pod -> go(List.of(pod)))
+                .orElseGet(() -> waitFor(
+                        Reason.TargetPodNotReady,
+                        "Waiting for Pod %s, which the step before worked on, to be Ready.".formatted(loaded.get())));
+    }
+
+    /** A workload that starts its Pods one by one has not got them all when the first is Ready. */
+    private static Verdict<List<StepOrder.Slot>> everyCopyPlaced(PlanStep step, List<StepOrder.Slot> slots) {
+        List<String> left = step.sourcePods().stream()
+                .filter(copy -> slots.stream().noneMatch(slot -> copy.equals(slot.sourcePod())))
+                .toList();
+        return left.isEmpty()
+                ? go(slots)
+                : waitFor(
+                        Reason.TargetPodNotReady,
+                        "Waiting for a Pod to take the copy of %s. Add replicas, or name one copy with OneToMany in a new Restore."
+                                .formatted(Text.list(left)));
     }
 
     private static PodSelector selector(ReadyConfig ready, PlanStep step) {

@@ -2,6 +2,7 @@ package dev.rekindle.dp.plan;
 
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Limits;
@@ -92,6 +93,15 @@ final class Steps {
                                     reading.source().backup(),
                                     reading.target(),
                                     ready.jobAction().requiredPolicyForAllPodSelection())
+                            .check(pods -> pods.size() > 1
+                                            && !requireNonNull(ready.jobAction())
+                                                    .target()
+                                                    .podSelector()
+                                                    .selectsAll()
+                                    ? Optional.of(Reason.SourcePodUnresolved.because(
+                                            "Backup %s holds the copies of %s, and one Pod would get only one. Give the podSelector strategy All, or name one copy with OneToMany."
+                                                    .formatted(planned.backupName(), Text.list(pods))))
+                                    : Optional.empty())
                             .map(pods -> planned.kind(PlanStep.Action.PostReadyJob)
                                     .sourcePods(pods)
                                     .continueOnError(CONTINUE.equals(job.onError()))

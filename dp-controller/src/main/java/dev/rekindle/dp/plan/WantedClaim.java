@@ -10,12 +10,15 @@ import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimBuilder;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
 import io.fabric8.kubernetes.api.model.TypedLocalObjectReference;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,7 +71,25 @@ public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.
 
     Optional<SourcePods.Seat> seat() {
         return Names.ordinal(name)
-                .map(ordinal -> new SourcePods.Seat(labels().getOrDefault(Labels.INSTANCE_TEMPLATE, ""), ordinal));
+                .map(ordinal -> new SourcePods.Seat(
+                        labels().getOrDefault(Labels.INSTANCE_TEMPLATE, templateInName()), ordinal));
+    }
+
+    /** KubeBlocks names a claim {@code <volume>-<workload>[-<template>]-<ordinal>}. */
+    private String templateInName() {
+        return Names.workload(labels())
+                .map(workload -> Pattern.compile("-" + Pattern.quote(workload) + "-(.+)-\\d+$")
+                        .matcher(name))
+                .filter(Matcher::find)
+                .map(match -> match.group(1))
+                .orElse("");
+    }
+
+    boolean bindsExistingVolume() {
+        PersistentVolumeClaimSpec wanted = spec.volumeClaimSpec();
+        return !requireNonNullElse(wanted.getVolumeName(), "").isEmpty()
+                || wanted.getSelector() != null
+                || "".equals(wanted.getStorageClassName());
     }
 
     /** The claim has no owner, so that it outlives the Restore and a workload can adopt it. */

@@ -51,9 +51,7 @@ record CleanUp(Pass pass, Restore restore) {
         return pass.api()
                 .list(Kind.JOB, ours)
                 .chain(listed -> {
-                    List<Job> jobs = listed.stream()
-                            .filter(job -> Meta.controlledBy(job, restore.uid()))
-                            .toList();
+                    List<Job> jobs = listed.stream().filter(this::isOurs).toList();
                     Set<String> kept = jobs.stream()
                             .filter(job -> worthKeeping(job, unfinished))
                             .map(Meta::uid)
@@ -83,6 +81,13 @@ record CleanUp(Pass pass, Restore restore) {
                                 .replaceWithVoid());
     }
 
+    /** A deletion that orphans dependents takes the owner off a Job, but not the Job off the record. */
+    private boolean isOurs(Job job) {
+        return Meta.controlledBy(job, restore.uid())
+                || restore.status().allActions().stream()
+                        .anyMatch(action -> action.jobUid().equals(Meta.uid(job)));
+    }
+
     /** A failed Job keeps its whole log, unless its Pod would hold on to a claim or its account to a permission. */
     private boolean worthKeeping(Job job, List<String> unfinished) {
         return restore.status().phase() == RestorePhase.Failed
@@ -95,7 +100,7 @@ record CleanUp(Pass pass, Restore restore) {
     private String damage(RestorePlan plan) {
         List<String> touched = Filling.unfinished(plan, restore.status()).stream()
                 .filter(claim -> claim.existingUid() != null
-                        && !restore.status().allActions().isEmpty())
+                        && !restore.status().claimUids().isEmpty())
                 .map(RestorePlan.PlannedClaim::name)
                 .toList();
         return touched.isEmpty()

@@ -3,10 +3,13 @@ package dev.rekindle.dp.restore;
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.waitFor;
 import static dev.rekindle.kube.Async.each;
+import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.peer.SnapshotStatus;
@@ -60,8 +63,42 @@ record Destinations(Pass pass, Restore restore, RestorePlan plan) {
                 .map(claim -> requireNonNull(claim.snapshot()))
                 .distinct()
                 .toList();
-        return each(needed, name -> Planning.snapshot(pass, name).map(found -> Preflight.snapshot(name, found)))
-                .map(Verdict::all);
+        return each(
+                        plan.claims().stream()
+                                .filter(claim -> claim.snapshot() != null)
+                                .toList(),
+                        this::foreignProvisioner)
+                .map(all ->
+                        Verdict.unless(all.stream().flatMap(Optional::stream).findFirst(), needed))
+                .chain(ifGo(names -> each(
+                                names,
+                                name -> Planning.snapshot(pass, name).map(found -> Preflight.snapshot(name, found)))
+                        .map(Verdict::all)));
+    }
+
+    /** A provisioner that knows nothing of the snapshot may give the claim an empty volume without a word. */
+    private Uni<Optional<Problem>> foreignProvisioner(RestorePlan.PlannedClaim claim) {
+        return Uni.combine()
+                .all()
+                .unis(
+                        Planning.snapshot(pass, requireNonNull(claim.snapshot()))
+                                .chain(snapshot -> pass.api()
+                                        .get(
+                                                Kind.SNAPSHOT_CONTENT,
+                                                ObjectKey.clusterScoped(
+                                                        snapshot.map(SnapshotStatus::boundVolumeSnapshotContentName)
+                                                                .orElse("")))),
+                        pass.fresh(Kind.CLAIM, claim.name())
+                                .chain(found -> pass.fresh(
+                                        Kind.STORAGE_CLASS,
+                                        found.map(live -> live.getSpec().getStorageClassName())
+                                                .orElse(""))))
+                .with((content, storageClass) -> content.map(found -> found.<String>get("spec", "driver"))
+                        .flatMap(driver -> storageClass
+                                .filter(found -> !driver.equals(found.getProvisioner()))
+                                .map(found -> Reason.SnapshotUnusable.because(
+                                        "Claim %s has StorageClass %s, whose provisioner cannot read a snapshot of driver %s. Name a class of that driver."
+                                                .formatted(claim.name(), Meta.name(found), driver)))));
     }
 
     /** Goes ahead, with a sentence for the status, once every claim has its volume or only lacks a Pod to get one. */

@@ -29,6 +29,7 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -128,7 +129,8 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
                                         .toList(),
                                 name -> pinned(name, head))
                         .map(Verdict::all)))
-                .map(verdict -> verdict.check(backups -> moved(backups.get(0), step)))
+                .map(verdict ->
+                        verdict.check(backups -> moved(backups.get(0), step).or(() -> trimmed(backups, step))))
                 .chain(ifGo(backups -> pass.fresh(Kind.ACTION_SET, step.actionSetName())
                         .map(found -> unchanged(found, step))
                         .chain(ifGo(actionSet -> repository(step, backups.get(0))
@@ -154,6 +156,26 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
                 && Objects.equals(status.path(), step.path())
                 && requireNonNullElse(status.backupRepoName(), "").equals(requireNonNullElse(step.repoName(), ""));
         return same ? Optional.empty() : Optional.of(changed(backup.name()));
+    }
+
+    /** Retention moves the start of a running log forward, and a base can take hours to restore. */
+    private Optional<Problem> trimmed(List<Backup> logAndBase, PlanStep step) {
+        if (restore.getSpec().restoreTime() == null
+                || !step.backupName().equals(restore.getSpec().backup().name())) {
+            return Optional.empty();
+        }
+        Instant needed = logAndBase.stream()
+                .skip(1)
+                .findFirst()
+                .flatMap(Backup::end)
+                .orElse(Instant.parse(restore.getSpec().restoreTime()));
+        return logAndBase
+                .get(0)
+                .start()
+                .filter(needed::isBefore)
+                .map(start -> Reason.RestoreTimeUnreachable.because(
+                        "Continuous Backup %s now starts at %s, and no longer reaches back to %s. Choose a later time."
+                                .formatted(step.backupName(), start, needed)));
     }
 
     private static Verdict<ActionSet> unchanged(Optional<ActionSet> found, PlanStep step) {

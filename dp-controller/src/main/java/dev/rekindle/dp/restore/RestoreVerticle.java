@@ -79,26 +79,35 @@ public final class RestoreVerticle extends ControllerVerticle {
                         Next.atLatest(deadline.filter(at -> !saved.status().ended()), pass.now()));
     }
 
-    private static Uni<Report> advance(Pass pass, Report report, Optional<Instant> deadline) {
+    private static Optional<Report> stopped(Pass pass, Report report, Optional<Instant> deadline) {
         Restore restore = report.restore();
         if (Meta.terminating(restore)) {
-            return just(report.stopped(
+            return Optional.of(report.stopped(
                     RestorePhase.Cancelled, Reason.Deleted.because("The Restore was deleted before it ended.")));
         }
         if (Boolean.TRUE.equals(restore.getSpec().cancel())) {
-            return just(report.stopped(
+            return Optional.of(report.stopped(
                     RestorePhase.Cancelled, Reason.Cancelled.because("The Restore was cancelled by spec.cancel.")));
         }
         if (deadline.filter(at -> !pass.now().isBefore(at)).isPresent()) {
             String blocker = Conditions.find(restore.status().conditions(), Conditions.READY)
                     .map(ready -> " It was at: " + ready.getMessage())
                     .orElse("");
-            return just(report.stopped(
+            return Optional.of(report.stopped(
                     RestorePhase.Failed,
                     Reason.TimedOut.because("The Restore did not end within timeoutSeconds (%d).%s"
                             .formatted(restore.getSpec().timeoutSeconds(), blocker))));
         }
+        return Optional.empty();
+    }
+
+    private static Uni<Report> advance(Pass pass, Report report, Optional<Instant> deadline) {
+        Restore restore = report.restore();
         RestorePlan plan = restore.status().plan();
+        Optional<Report> stopped = stopped(pass, report, deadline);
+        if (stopped.isPresent()) {
+            return plan == null ? just(stopped.get()) : new Run(pass, restore, plan).stop(report, stopped.get());
+        }
         return plan == null
                 ? new Planning(pass, restore).plan().map(verdict -> Run.outcome(report, verdict.map(report::pinned)))
                 : new Run(pass, restore, plan).advance(report);

@@ -49,6 +49,15 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
                 .map(verdict -> outcome(report, verdict));
     }
 
+    /** Records the Jobs that have ended before it stops the rest: a user who retries must know what was loaded. */
+    Uni<Report> stop(Report report, Report stopped) {
+        return new JobOutcomes(pass, restore, plan)
+                .current()
+                .chain(actions -> actions.equals(restore.status().allActions())
+                        ? just(stopped)
+                        : recordEnds(report, actions).map(verdict -> outcome(report, verdict)));
+    }
+
     private Guards guards() {
         return new Guards(pass, restore, plan);
     }

@@ -192,4 +192,31 @@ class ChainTest {
         assertThat(steps(given.plan("log", "", ONE_CLAIM + ", " + INTO_PODS + ", restoreTime: '" + at(20) + "'")))
                 .containsExactly("prepareData-0 base", "prepareData-1 log", "postReady-0 base", "postReady-1 log");
     }
+
+    @Test
+    void aTimeIsRefusedWhenNoStepWouldReplayToIt() {
+        given.actionSet("Continuous", "{backupType: Continuous, restore: {postReady: [{job: " + SCRIPT + "}]}}");
+        given.log();
+        given.backup("base", "Full", 10, "");
+        assertRefused(toMinute(20), Reason.NothingToRestore, "No step of Backup log", "readyConfig");
+    }
+
+    @Test
+    void aBaseWhoseOnlyTargetHasAnotherNameIsWarnedOf() {
+        given.backup(
+                "log",
+                "Continuous",
+                0,
+                "target: {name: b}, timeRange: {start: '%s', end: '%s'}".formatted(at(0), at(60)));
+        given.backup("base", "Full", 10, "target: {name: a}");
+        assertThat(value(toMinute(20)).warnings()).singleElement().asString().contains("different targets", "a, b");
+    }
+
+    @Test
+    void aDifferentialsParentMustHaveEndedFirst() {
+        given.backup("base", "Full", 9, "");
+        given.backup("diff", "Differential", 5, "")
+                .setSpec(new Backup.Spec("policy", "Differential", "base", List.of(), null, null));
+        assertRefused(given.plan("diff", "", ONE_CLAIM), Reason.ChainBroken, "ended first");
+    }
 }

@@ -15,6 +15,8 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PreflightTest {
     private static final String SNAPSHOT =
@@ -101,5 +103,27 @@ class PreflightTest {
         Restore restore = restore("nightly", "", ONE_CLAIM);
         restore.getMetadata().setNamespace("dev");
         assertRefused(given.draft(restore), Reason.CrossNamespaceUnsupported, "Restore it in namespace prod");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"volumeName: old", "selector: {}", "storageClassName: ''"})
+    void aClaimThatWouldBindAnExistingVolumeCannotComeFromASnapshot(String field) {
+        given.full(SNAPSHOT);
+        assertRefused(
+                check(
+                        "",
+                        ONE_CLAIM.replace("{resources", "{" + field + ", resources"),
+                        "snapshots: {snap-0: {readyToUse: true}}"),
+                Reason.SnapshotUnusable,
+                "existing volume");
+    }
+
+    @Test
+    void overwritingWarnsThatOldFilesCanHideAnIdleScript() {
+        given.full("");
+        assertThat(value(check("", OVERWRITE, EXISTING)).warnings())
+                .singleElement()
+                .asString()
+                .contains("data", "old files");
     }
 }

@@ -2,6 +2,7 @@ package dev.rekindle.dp.plan;
 
 import static dev.rekindle.dp.plan.Given.ONE_CLAIM;
 import static dev.rekindle.dp.plan.Given.assertRefused;
+import static dev.rekindle.dp.plan.Given.assertWaits;
 import static dev.rekindle.dp.plan.Given.perPod;
 import static dev.rekindle.dp.plan.Given.restore;
 import static dev.rekindle.dp.plan.Given.template;
@@ -13,6 +14,7 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -127,20 +129,40 @@ class SourceResolutionTest {
     }
 
     @Test
-    void postReadyPodsGetTheCopyOfTheirOwnOrdinal() {
-        Backup backup = given.backup("dump", "logical", 0, perPod("shop-db-2", "shop-db-1", "shop-db-0"));
+    void aClaimWithoutTheTemplateLabelIsPlacedByItsName() {
+        given.full(perPod("shop-db-big-0", "shop-db-0"));
+        assertThat(sources(template(
+                                0,
+                                1,
+                                "app.kubernetes.io/instance: new, apps.kubeblocks.io/component-name: db",
+                                ONE_TO_ONE)
+                        .replace("data-db", "data-new-db-big")))
+                .containsExactly("data-new-db-big-0 < shop-db-big-0");
+    }
+
+    private Verdict<List<StepOrder.Slot>> slots(String strategy, String... podNames) {
+        Backup backup = given.backup("dump", "logical", 0, perPod("shop-db-2", "shop-db-0"));
         Restore restore = restore(
                 "dump",
                 "",
-                "readyConfig: {jobAction: {requiredPolicyForAllPodSelection: {}, target: {podSelector: {strategy: All, matchLabels: {app: db}}}}}");
-        List<Pod> pods = Stream.of("new-2", "new-0")
+                "readyConfig: {jobAction: {requiredPolicyForAllPodSelection: {}, target: {podSelector: {strategy: %s, matchLabels: {app: db}}}}}"
+                        .formatted(strategy));
+        List<Pod> pods = Stream.of(podNames)
                 .map(name -> Json.readYaml(
-                        "{metadata: {name: %s, uid: u, labels: {app: db}}, status: {}}".formatted(name), Pod.class))
+                        "{metadata: {name: %s, uid: u, labels: {app: db}}, status: {conditions: [{type: Ready, status: 'True'}]}}"
+                                .formatted(name),
+                        Pod.class))
                 .toList();
+        return given.draft(restore)
+                .then(draft -> Slots.forPods(restore, draft.plan().steps().get(0), backup, pods));
+    }
 
-        assertThat(value(Slots.forPods(
-                        restore, value(given.draft(restore)).plan().steps().get(0), backup, pods)))
+    @Test
+    void postReadyPodsGetTheCopyOfTheirOwnOrdinalAndNoCopyIsLeftOut() {
+        assertThat(value(slots("All", "new-2", "new-0")))
                 .extracting(slot -> slot.target().name(), StepOrder.Slot::sourcePod)
                 .containsExactly(tuple("new-0", "shop-db-0"), tuple("new-2", "shop-db-2"));
+        assertWaits(slots("All", "new-0"), Reason.TargetPodNotReady, "shop-db-2");
+        assertRefused(slots("Any", "new-0", "new-2"), Reason.SourcePodUnresolved, "strategy All");
     }
 }

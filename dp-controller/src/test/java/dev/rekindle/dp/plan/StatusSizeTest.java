@@ -84,6 +84,7 @@ class StatusSizeTest {
         return step.kind() == PlanStep.Action.PrepareData
                 ? action
                 : action.withTarget(new RestoreAction.TargetPod("p".repeat(63), uid))
+                        .withCluster(new RestoreAction.TargetCluster("c".repeat(63), uid))
                         .withChecked(Collections.nCopies(5, "InstanceSet/" + "n".repeat(63) + " " + uid))
                         .withStatus(RestoreAction.State.Failed)
                         .withReason("JobFailed")

@@ -3,8 +3,10 @@ package dev.rekindle.kube.control;
 import static dev.rekindle.kube.Async.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
@@ -101,6 +103,12 @@ public final class JobReports {
 
     private static Uni<String> logTail(
             Pass pass, Pod pod, String container, Set<String> shown, Optional<Pod> execTarget) {
+        String withheld = "Its log could not be read and masked; try: kubectl logs -n %s %s"
+                .formatted(pass.namespace(), Meta.name(pod));
+        // What cannot be looked up any more cannot be masked.
+        if (execTarget.isEmpty() && Meta.hasLabel(pod, Labels.JOB_ROLE, PlanStep.Action.PostReadyExec.name())) {
+            return just(withheld);
+        }
         List<PodSpec> specs = Stream.concat(Stream.of(pod), execTarget.stream())
                 .map(Pod::getSpec)
                 .toList();
@@ -117,6 +125,9 @@ public final class JobReports {
                                         .get(Kind.CONFIG_MAP, ObjectKey.of(pod).sibling(name))),
                         pass.api().logTail(ObjectKey.of(pod), container, TAIL_LINES, READ_BYTES))
                 .with((secrets, configMaps, log) -> {
+                    if (!specs.stream().flatMap(Masking::secretNames).allMatch(secrets::containsKey)) {
+                        return withheld;
+                    }
                     // A line cut off by the byte limit could end in half a credential, which no mask would match.
                     String whole =
                             log.getBytes(UTF_8).length < READ_BYTES ? log : log.substring(0, log.lastIndexOf('\n') + 1);
@@ -128,7 +139,6 @@ public final class JobReports {
                             : "Last log lines:\n" + Text.tail(masked, TAIL_CHARS);
                 })
                 .onFailure()
-                .recoverWithItem("Its log could not be read and masked; try: kubectl logs -n %s %s"
-                        .formatted(pass.namespace(), Meta.name(pod)));
+                .recoverWithItem(withheld);
     }
 }

@@ -17,6 +17,7 @@ public record Kube(KubeApi api, Watches watches, Interests interests, Bus bus, C
     public static Kube assemble(Vertx vertx, KubeApi api, Set<String> namespaces, Clock clock) {
         Kube kube = new Kube(api, new Watches(api, namespaces, Watched.all()), new Interests(), new Bus(vertx), clock);
         kube.watches.listen((key, topics) -> kube.interests.in(topics).forEach(kube::wake));
+        kube.watches.listenForLists(kind -> kube.interests.inAny(kind).forEach(kube::wake));
         return kube;
     }
 

@@ -27,6 +27,9 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The writes by which a controller keeps the record of its own objects. */
 public final class Records {
+    /** Long enough to cover the verb and the API group of a failed call. */
+    private static final int SAME_FAILURE_PREFIX = 40;
+
     private Records() {}
 
     /** Writes the status only if it differs, and gives the object as it then is. */
@@ -98,6 +101,12 @@ public final class Records {
                 .map(condition -> Json.convert(condition, Condition.class))
                 .toList();
         String type = ended.test(status.path("phase").asString("Pending")) ? Conditions.CLEANED_UP : Conditions.READY;
+        // Each write brings a pass at once, so an error that never reads the same twice would defeat the backoff.
+        if (Conditions.find(before, type)
+                .filter(shown -> shown.getMessage().regionMatches(0, problem.message(), 0, SAME_FAILURE_PREFIX))
+                .isPresent()) {
+            return done();
+        }
         List<Condition> after = new Conditions(before, object, pass.now())
                 .blocked(type, problem)
                 .list();

@@ -82,6 +82,11 @@ public final class JobDiagnosis {
 
     private static Problem ofPod(Pod pod, List<PersistentVolumeClaim> unbound, Surroundings around) {
         String name = "Pod " + Meta.name(pod);
+        if (Meta.terminating(pod)) {
+            return Reason.PodTerminating.because(
+                    "%s is being deleted, and no other starts until node %s confirms that it has stopped. If this lasts, check that node."
+                            .formatted(name, pod.getSpec().getNodeName()));
+        }
         if (pod.getSpec().getNodeName() == null) {
             return unscheduled(pod, unbound);
         }

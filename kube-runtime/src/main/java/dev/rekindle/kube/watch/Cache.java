@@ -30,6 +30,7 @@ public final class Cache<T extends HasMetadata> {
     private final WatchSpec<T> spec;
     private final Map<ObjectKey, Entry<T>> entries = new ConcurrentHashMap<>();
     private final Map<Topic, Set<ObjectKey>> index = new ConcurrentHashMap<>();
+    private final List<Runnable> afterListing = new CopyOnWriteArrayList<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
     public Cache(WatchSpec<T> spec) {
@@ -42,6 +43,15 @@ public final class Cache<T extends HasMetadata> {
 
     public void listen(Listener listener) {
         listeners.add(listener);
+    }
+
+    /** An object that came and went while nobody watched is announced by no change, so a list has listeners of its own. */
+    public void listenForLists(Runnable listener) {
+        afterListing.add(listener);
+    }
+
+    void listed() {
+        afterListing.forEach(Runnable::run);
     }
 
     public Optional<T> get(ObjectKey key) {

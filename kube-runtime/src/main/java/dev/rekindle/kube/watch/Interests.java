@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.bus.Waiter;
+import dev.rekindle.kube.Kind;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -32,6 +33,12 @@ public final class Interests {
 
     public synchronized List<Topic> of(Waiter waiter) {
         return List.copyOf(topics.getOrDefault(waiter, Set.of()));
+    }
+
+    public synchronized Set<Waiter> inAny(Kind<?> kind) {
+        return in(waiters.keySet().stream()
+                .filter(topic -> topic.kind().equals(kind))
+                .toList());
     }
 
     public synchronized Set<Waiter> in(Collection<Topic> changed) {

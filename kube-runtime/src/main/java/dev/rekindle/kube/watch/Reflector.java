@@ -90,6 +90,7 @@ public final class Reflector {
                 })
                 .invoke(listVersion -> {
                     cache.retain(query.namespace(), listed);
+                    cache.listed();
                     version = listVersion;
                     synced.tryComplete();
                 })

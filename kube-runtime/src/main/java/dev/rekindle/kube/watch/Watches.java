@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** The verticle that runs one watch for each kind, for every other verticle to read. It has started once all have listed. */
 public final class Watches extends VerticleBase {
@@ -34,6 +35,11 @@ public final class Watches extends VerticleBase {
 
     public void listen(Cache.Listener listener) {
         caches.values().forEach(cache -> cache.listen(listener));
+    }
+
+    /** Told the kind after each fresh list of it. */
+    public void listenForLists(Consumer<Kind<?>> listener) {
+        caches.forEach((kind, cache) -> cache.listenForLists(() -> listener.accept(kind)));
     }
 
     /** Whether a change of the topic would be seen. */

@@ -271,6 +271,15 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
                                 .formatted(name(), Text.shorten(queue, 500))));
     }
 
+    @Override
+    public Optional<String> caveat(String part) {
+        return Optional.ofNullable(definitions.get(part))
+                .filter(ComponentDefinition::loadsNewReplicas)
+                .map(definition ->
+                        "The ComponentDefinition of %s has dataDump and dataLoad actions, so KubeBlocks will load a running replica's data over the restored data."
+                                .formatted(part));
+    }
+
     private String name() {
         return Meta.name(object);
     }

@@ -32,7 +32,12 @@ public record Growth(
             String name,
             int ordinal,
             List<PrepareDataConfig.ClaimSpec> volumes,
-            PrepareDataConfig.@Nullable Scheduling scheduling) {}
+            PrepareDataConfig.@Nullable Scheduling scheduling) {
+
+        String claimName(PrepareDataConfig.ClaimSpec volume) {
+            return volume.metadata().name() + "-" + ordinal;
+        }
+    }
 
     static PrepareDataConfig.ClaimSpec volume(
             String volume,

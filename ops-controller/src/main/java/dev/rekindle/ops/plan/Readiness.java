@@ -94,17 +94,23 @@ public final class Readiness {
                 }
             }
         }
-        return Optional.of(takenBy(pods, claims.keySet()))
+        return Optional.of(takenBy(
+                        pods,
+                        claims.keySet(),
+                        restores.stream().map(Restore::uid).toList()))
                 .filter(taken -> !taken.isEmpty())
                 .map(taken -> Reason.ClaimInUse.because(
                         "Before replicas rose, another Pod took claim %s. Stop that Pod, then create the request again."
                                 .formatted(Text.list(taken))));
     }
 
-    /** Each of the claims that a Pod other than a restore Job's mounts, with that Pod. */
-    public static List<String> takenBy(List<Pod> pods, Collection<String> claims) {
+    /** Each of the claims that a Pod other than those of the request's own Restores mounts, with that Pod. */
+    public static List<String> takenBy(List<Pod> pods, Collection<String> claims, List<String> restoreUids) {
         return pods.stream()
-                .filter(pod -> Meta.label(pod, Labels.JOB_ROLE).isEmpty() && !Pods.ended(pod))
+                .filter(pod -> Meta.label(pod, Labels.RESTORE_UID)
+                                .filter(restoreUids::contains)
+                                .isEmpty()
+                        && !Pods.ended(pod))
                 .flatMap(pod -> Pods.claimNames(pod.getSpec()).stream()
                         .filter(claims::contains)
                         .map(claim -> "%s (Pod %s)".formatted(claim, Meta.name(pod))))

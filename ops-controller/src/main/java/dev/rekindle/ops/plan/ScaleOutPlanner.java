@@ -22,13 +22,16 @@ import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** From a request to its Restores. It passes the selectors on unread: only the Restore planner resolves them. */
 public record ScaleOutPlanner(OpsRequest request, Workload workload) {
@@ -66,16 +69,41 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
     /** The contents are those of {@link #backups}. */
     public Verdict<ScaleOutPlan> plan(List<Growth> growths, List<BackupContents> contents) {
         List<String> warnings = IntStream.range(0, growths.size())
-                .filter(part -> contents.get(part).hasPostReady())
-                .mapToObj(part ->
-                        "The ActionSet of Backup %s has postReady steps, and a scale-out runs none. If it loads its data there, the new replicas will lack it."
-                                .formatted(backup(part)))
+                .boxed()
+                .flatMap(part -> warnings(growths.get(part), backup(part), contents.get(part)))
                 .distinct()
                 .toList();
         return Verdict.all(IntStream.range(0, growths.size())
                         .mapToObj(part -> part(growths.get(part), backup(part), contents.get(part)))
                         .toList())
                 .map(parts -> new ScaleOutPlan(Meta.uid(workload.object()), parts, warnings));
+    }
+
+    private Stream<String> warnings(Growth growth, ObjectKey backup, BackupContents contents) {
+        List<String> warnings = new ArrayList<>();
+        if (contents.hasPostReady()) {
+            warnings.add(
+                    "The ActionSet of Backup %s has postReady steps, and a scale-out runs none. If it loads its data there, the new replicas will lack it."
+                            .formatted(backup));
+        }
+        contents.volumes().stream()
+                .filter(volume -> growth.replicas().stream()
+                        .anyMatch(replica -> claims(replica, List.of(volume)).isEmpty()))
+                .forEach(volume -> warnings.add(
+                        "Backup %s holds volume %s, for which %s has no claim template, so that volume is not restored."
+                                .formatted(backup, volume, growth.part())));
+        workload.caveat(growth.part()).ifPresent(warnings::add);
+        return warnings.stream();
+    }
+
+    /** The new instances' claims that no Restore fills. One that exists would put old data beside the restored. */
+    public static List<String> unrestoredClaims(ScaleOutPlan plan, List<Growth> growths) {
+        Set<String> restored = Set.copyOf(plan.allClaims());
+        return growths.stream()
+                .flatMap(growth -> growth.replicas().stream())
+                .flatMap(replica -> replica.volumes().stream().map(replica::claimName))
+                .filter(claim -> !restored.contains(claim))
+                .toList();
     }
 
     private Verdict<ScaleOutPlan.Part> part(Growth growth, ObjectKey backup, BackupContents contents) {
@@ -117,7 +145,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                 .filter(volume -> volumes.contains(volume.volumeSource()))
                 .collect(toMap(
                         volume -> requireNonNull(volume.volumeSource()),
-                        volume -> volume.metadata().name() + "-" + replica.ordinal(),
+                        replica::claimName,
                         (first, second) -> second));
     }
 

@@ -113,6 +113,11 @@ public record StatefulSetWorkload(StatefulSet object) implements Workload {
         return Optional.empty();
     }
 
+    @Override
+    public Optional<String> caveat(String part) {
+        return Optional.empty();
+    }
+
     private String name() {
         return Meta.name(object);
     }

@@ -22,6 +22,9 @@ public sealed interface Workload permits ClusterWorkload, StatefulSetWorkload {
 
     boolean hasInstance(String part, String name);
 
+    /** What would keep a part's new replicas from using their restored data. */
+    Optional<String> caveat(String part);
+
     /** Whether a scale-out may begin. */
     Verdict<Workload> receptive(boolean force);
 

@@ -12,10 +12,11 @@ import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** What a Job was given, for people. It rides on the Job until the Restore's status holds it, and no Job is ever built from it. */
-public record Receipt(List<String> checked, List<EnvReceipt> env) {
+public record Receipt(RestoreAction.@Nullable TargetCluster cluster, List<String> checked, List<EnvReceipt> env) {
     private static final String ANNOTATION = "rekindle.dev/receipt";
     /** Half of what the API server allows for all the annotations of an object. */
     private static final int MAX_BYTES = 128 * 1024;
@@ -25,7 +26,9 @@ public record Receipt(List<String> checked, List<EnvReceipt> env) {
         job.getMetadata()
                 .setAnnotations(Map.of(
                         ANNOTATION,
-                        json.getBytes(UTF_8).length <= MAX_BYTES ? json : Json.write(new Receipt(checked, List.of()))));
+                        json.getBytes(UTF_8).length <= MAX_BYTES
+                                ? json
+                                : Json.write(new Receipt(cluster, checked, List.of()))));
     }
 
     /** The record of a Job that exists. */
@@ -40,6 +43,7 @@ public record Receipt(List<String> checked, List<EnvReceipt> env) {
                 .status(RestoreAction.State.Processing)
                 .startTime(Meta.created(job))
                 .target(slot.target())
+                .cluster(receipt.cluster())
                 .checked(receipt.checked())
                 .env(receipt.env())
                 .envOmitted(receipt.env().isEmpty() ? true : null)
@@ -50,7 +54,7 @@ public record Receipt(List<String> checked, List<EnvReceipt> env) {
         try {
             return Json.read(Meta.annotation(job, ANNOTATION).orElse("{}"), Receipt.class);
         } catch (JacksonException edited) {
-            return new Receipt(List.of(), List.of());
+            return new Receipt(null, List.of(), List.of());
         }
     }
 }

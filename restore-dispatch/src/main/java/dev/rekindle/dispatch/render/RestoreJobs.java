@@ -89,14 +89,15 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                 .ifPresent(rules -> schedule(pod, rules));
 
         List<PlanStep> fills = requireNonNull(order.restore().status().plan()).prepareDataSteps();
-        boolean mustHoldData =
-                fills.get(fills.size() - 1).equals(order.step()) && !Boolean.TRUE.equals(spec().allowEmptyClaims());
+        boolean last = fills.get(fills.size() - 1).equals(order.step());
+        boolean mustHoldData = !Boolean.TRUE.equals(spec().allowEmptyClaims());
         if (mustHoldData) {
             Container container = pod.getContainers().get(0);
             container.setArgs(container.getCommand());
-            container.setCommand(Scripts.thenRequireData(slot.mounts()));
+            container.setCommand(
+                    last ? Scripts.thenRequireData(slot.mounts()) : Scripts.thenRequireSomeData(slot.mounts()));
         }
-        Job job = job(pod, labels, 1, new Receipt(List.of(), environment.receipt()));
+        Job job = job(pod, labels, 1, new Receipt(null, List.of(), environment.receipt()));
         if (mustHoldData) {
             job.getSpec()
                     .setPodFailurePolicy(new PodFailurePolicyBuilder()
@@ -156,7 +157,11 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                                     .getEnvFrom());
                             pod.setTolerations(target.pod().getSpec().getTolerations());
                             addProbe(pod, container);
-                            return job(pod, Map.of(), 0, new Receipt(target.checked(), environment.receipt()));
+                            return job(
+                                    pod,
+                                    Map.of(),
+                                    0,
+                                    new Receipt(target.cluster(), target.checked(), environment.receipt()));
                         }));
     }
 
@@ -206,7 +211,8 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                                     .edit()
                                     .addAllToEnv(connection)
                                     .build());
-                    return job(pod, Map.of(), 0, new Receipt(target.checked(), environment.receipt()));
+                    return job(
+                            pod, Map.of(), 0, new Receipt(target.cluster(), target.checked(), environment.receipt()));
                 });
     }
 

@@ -87,6 +87,7 @@ public final class TargetVerifier {
                                         pod,
                                         requireNonNullElse(cluster.get("spec", "topology"), ""),
                                         version,
+                                        new RestoreAction.TargetCluster(Meta.name(cluster), Meta.uid(cluster)),
                                         checked()))));
     }
 
@@ -102,7 +103,7 @@ public final class TargetVerifier {
                 .findAny()
                 .<Verdict<VerifiedTarget>>map(owner -> unverified(
                         "the Restore belongs to Component %s, and the Pod to none".formatted(owner.getName())))
-                .orElseGet(() -> go(new VerifiedTarget(pod, "", "", List.of(describe("Pod", pod)))));
+                .orElseGet(() -> go(new VerifiedTarget(pod, "", "", null, List.of(describe("Pod", pod)))));
     }
 
     private Stream<OwnerReference> owningComponents() {
@@ -168,6 +169,13 @@ public final class TargetVerifier {
         GenericKubernetesResource cluster = evidence.cluster().get();
         if (Meta.terminating(cluster)) {
             return unverified(name + " is being deleted");
+        }
+        if (restore.status().allActions().stream()
+                .map(RestoreAction::cluster)
+                .anyMatch(earlier -> earlier != null
+                        && earlier.name().equals(Meta.name(cluster))
+                        && !earlier.uid().equals(Meta.uid(cluster)))) {
+            return unverified(name + " was recreated after an earlier step had worked on it");
         }
         boolean same = Meta.annotation(component, CLUSTER_UID)
                         .filter(Meta.uid(cluster)::equals)

@@ -71,7 +71,7 @@ final class Order {
         return jobs(
                         step.contains("exec") ? PlanStep.Action.PostReadyExec : PlanStep.Action.PostReadyJob,
                         new StepOrder.Slot(0, null, List.of(), new RestoreAction.TargetPod("db-0", "pod-uid")))
-                .postReady(new VerifiedTarget(pod, "shared-nothing", version, List.of("Pod/db-0")), imports);
+                .postReady(new VerifiedTarget(pod, "shared-nothing", version, null, List.of("Pod/db-0")), imports);
     }
 
     private RestoreJobs jobs(PlanStep.Action kind, StepOrder.Slot slot) {

@@ -61,4 +61,16 @@ class ScriptsTest {
                 .isZero();
         assertThat(Files.readAllLines(folder.resolve("tries"))).hasSize(3);
     }
+
+    @Test
+    void aClaimMountedInsideAnotherDoesNotCountAsItsData() throws Exception {
+        Path inner = Files.createDirectories(folder.resolve("data/wal"));
+        List<StepOrder.ClaimMount> mounts = List.of(
+                new StepOrder.ClaimMount("data", folder + "/data/", Map.of()),
+                new StepOrder.ClaimMount("wal", inner.toString(), Map.of()));
+        assertThat(run(Scripts.thenRequireData(mounts), "echo log > data/wal/1"))
+                .isEqualTo(Scripts.EMPTY_CLAIM_EXIT);
+        assertThat(run(Scripts.thenRequireData(mounts), "echo rows > data/table"))
+                .isZero();
+    }
 }

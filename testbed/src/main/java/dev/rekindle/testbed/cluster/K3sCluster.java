@@ -7,15 +7,23 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.awaitility.Awaitility;
 import org.testcontainers.containers.wait.strategy.Wait;
+import org.testcontainers.images.RemoteDockerImage;
 import org.testcontainers.images.builder.ImageFromDockerfile;
-import org.testcontainers.images.builder.Transferable;
 import org.testcontainers.k3s.K3sContainer;
 import org.testcontainers.utility.DockerImageName;
+import org.testcontainers.utility.MountableFile;
 
 /** k3s in Docker, with official images. Testcontainers' reaper removes it if this process dies. */
 final class K3sCluster implements TestCluster {
     private final K3sContainer k3s = new K3sContainer(DockerImageName.parse("rancher/k3s:v1.34.3-k3s1"));
+    private final Map<Image, String> loaded = new EnumMap<>(Image.class);
     private final Path kubeconfig;
 
     K3sCluster(Form form) {
@@ -29,6 +37,8 @@ final class K3sCluster implements TestCluster {
                             "--disable-cloud-controller",
                             "--disable=traefik,servicelb,metrics-server,local-storage,coredns")
                     .waitingFor(Wait.forLogMessage(".*k3s is up and running.*", 1));
+            // A port that Docker chose would move at a restart.
+            k3s.setPortBindings(List.of(Programs.freePort() + ":" + K3sContainer.KUBE_SECURE_PORT));
         }
         k3s.start();
         try {
@@ -37,6 +47,7 @@ final class K3sCluster implements TestCluster {
             k3s.stop();
             throw new UncheckedIOException(e);
         }
+        awaitApiServer();
     }
 
     @Override
@@ -44,38 +55,56 @@ final class K3sCluster implements TestCluster {
         return kubeconfig;
     }
 
+    /** Through Docker, whose image store is the cache: each k3s starts with an empty one. */
     @Override
-    public String load(Image image) {
-        if (image != Image.DATASAFED_STAND_IN) {
-            return image.official();
-        }
-        String built = new ImageFromDockerfile(image.local())
-                .withFileFromString("install", Resources.text(Image.class, "datasafed-stand-in.sh"))
-                .withDockerfileFromBuilder(file -> file.from(image.official())
-                        .copy("install", "/scripts/install-datasafed.sh")
-                        .run("chmod +x /scripts/install-datasafed.sh"))
-                .get();
-        try (InputStream archive = k3s.getDockerClient().saveImageCmd(built).exec()) {
-            k3s.copyFileToContainer(Transferable.of(archive.readAllBytes()), "/tmp/image.tar");
-            String errors = k3s.execInContainer(
-                            "sh",
-                            "-c",
-                            "ctr --namespace=k8s.io images import /tmp/image.tar >/dev/null 2>&1 || echo failed")
-                    .getStdout();
-            if (!errors.isEmpty()) {
-                throw new TestbedException("k3s could not import image " + built + ".");
+    public synchronized String load(Image image) {
+        return loaded.computeIfAbsent(
+                image,
+                wanted -> copyIn(
+                        wanted == Image.DATASAFED_STAND_IN
+                                ? new ImageFromDockerfile(wanted.local())
+                                        .withFileFromString(
+                                                "install", Resources.text(Image.class, "datasafed-stand-in.sh"))
+                                        .withDockerfileFromBuilder(file -> file.from(wanted.official())
+                                                .copy("install", "/scripts/install-datasafed.sh")
+                                                .run("chmod +x /scripts/install-datasafed.sh"))
+                                        .get()
+                                : new RemoteDockerImage(DockerImageName.parse(wanted.official())).get()));
+    }
+
+    private String copyIn(String image) {
+        try (InputStream saved = k3s.getDockerClient().saveImageCmd(image).exec()) {
+            Path archive = Files.createTempFile("rekindle-", ".tar");
+            Files.copy(saved, archive, StandardCopyOption.REPLACE_EXISTING);
+            k3s.copyFileToContainer(MountableFile.forHostPath(archive), "/tmp/image.tar");
+            Files.delete(archive);
+            if (k3s.execInContainer("ctr", "--namespace=k8s.io", "images", "import", "/tmp/image.tar")
+                            .getExitCode()
+                    != 0) {
+                System.err.println("k3s could not import " + image + " from Docker, and will try to pull it.");
             }
-            return built;
+            return image;
         } catch (IOException | InterruptedException e) {
-            throw new TestbedException("Image " + built + " could not be copied into k3s: " + e.getMessage());
+            throw new TestbedException("Image " + image + " could not be copied into k3s: " + e.getMessage());
         }
     }
 
-    /** k3s is one process, and restarting its container would move its port. So it is frozen and thawed instead. */
+    /** k3s is one process, so all of it restarts. */
     @Override
     public void restartApiServer() {
-        k3s.getDockerClient().pauseContainerCmd(k3s.getContainerId()).exec();
-        k3s.getDockerClient().unpauseContainerCmd(k3s.getContainerId()).exec();
+        k3s.getDockerClient()
+                .restartContainerCmd(k3s.getContainerId())
+                .withTimeout(0)
+                .exec();
+        awaitApiServer();
+    }
+
+    private void awaitApiServer() {
+        Awaitility.await()
+                .atMost(Duration.ofMinutes(2))
+                .ignoreExceptions()
+                .until(() ->
+                        k3s.execInContainer("kubectl", "get", "--raw=/readyz").getExitCode() == 0);
     }
 
     @Override

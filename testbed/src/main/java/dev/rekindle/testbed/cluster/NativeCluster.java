@@ -6,8 +6,6 @@ import dev.rekindle.testbed.TestbedException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -44,7 +42,7 @@ final class NativeCluster implements TestCluster {
                             form.name().toLowerCase(Locale.ROOT),
                             work.toString(),
                             toolbox.cache().toString(),
-                            Integer.toString(freePort()))
+                            Integer.toString(Programs.freePort()))
                     .redirectErrorStream(true);
             builder.environment().putAll(Map.of("KUBERNETES", Toolbox.KUBERNETES, "SANDBOX_IMAGE", sandbox));
             NativeCluster cluster = new NativeCluster(toolbox, work, builder.start());
@@ -52,12 +50,6 @@ final class NativeCluster implements TestCluster {
             return cluster;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
-        }
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
         }
     }
 

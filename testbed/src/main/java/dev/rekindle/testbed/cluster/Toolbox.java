@@ -1,5 +1,6 @@
 package dev.rekindle.testbed.cluster;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.kube.model.Names;
@@ -20,6 +21,7 @@ final class Toolbox {
     static final String KUBERNETES = "kubernetes-1.34.3";
     private static final List<String> CONDA_PACKAGES =
             List.of("kubernetes-server=1.34.3", "kubernetes-node=1.34.3", "kubernetes-client=1.34.3", "coredns=1.8.4");
+    private static final Map<String, String> SERVICES = Map.of("etcd-server", "etcd", "containerd", "containerd");
     private static final List<String> FOR_API = List.of("etcd-server", "iproute2", "openssl", "socat");
     private static final List<String> FOR_NODE = List.of(
             "busybox-static",
@@ -66,10 +68,10 @@ final class Toolbox {
                         Map.of(), List.of("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"))
                 .lines()
                 .collect(toSet());
-        // Docker's own package of containerd serves as well, and installing Debian's would remove it.
+        // Docker's containerd and the dynamic busybox serve as well, and installing ours would remove them.
         List<String> missing = packages.stream()
-                .filter(name ->
-                        !installed.contains("installed " + name) && !installed.contains("installed " + name + ".io"))
+                .filter(name -> Stream.of(name, name + ".io", name.replace("-static", ""))
+                        .noneMatch(form -> installed.contains("installed " + form)))
                 .toList();
         if (!missing.isEmpty()) {
             System.err.println("Installing with apt-get: " + String.join(" ", missing));
@@ -80,6 +82,11 @@ final class Toolbox {
                                     Stream.of("apt-get", "install", "--yes", "--no-install-recommends", "--no-remove"),
                                     missing.stream())
                             .toList());
+            // Under systemd, Debian starts what it installs. Only the programs are wanted.
+            missing.stream()
+                    .filter(name -> SERVICES.containsKey(name) && Files.isDirectory(Path.of("/run/systemd/system")))
+                    .forEach(name -> Programs.run(
+                            Map.of(), List.of("systemctl", "disable", "--now", requireNonNull(SERVICES.get(name)))));
         }
     }
 

@@ -115,7 +115,13 @@ public final class Demo implements Callable<Integer> {
                                 Definitions.ours().stream(),
                                 KubeBlocksStandIn.KINDS.stream().map(Definitions::standIn))
                         .toList());
+        if (kubeconfig != null) {
+            cleanUps.push(() -> removeUnused(client, installed));
+        }
         Space space = Space.create(client, "rekindle-demo");
+        if (kubeconfig != null) {
+            cleanUps.push(() -> leave(space));
+        }
         Operator operator = Operator.start(
                 config,
                 new Settings(
@@ -128,7 +134,8 @@ public final class Demo implements Callable<Integer> {
                         0));
         cleanUps.push(operator::close);
         if (kubeconfig != null) {
-            cleanUps.push(() -> leave(space, installed));
+            // Again, so that it happens while the operator still runs: that has finalizers to take off.
+            cleanUps.push(() -> leave(space));
         }
 
         new Scenes(new Databases(space, image), this::say).play();
@@ -160,10 +167,9 @@ public final class Demo implements Callable<Integer> {
         }
     }
 
-    /** While the operator still runs, since it has finalizers to take off. */
-    private static void leave(Space space, List<CustomResourceDefinition> installed) {
-        KubernetesClient client = space.client();
-        client.namespaces()
+    private static void leave(Space space) {
+        space.client()
+                .namespaces()
                 .withName(space.name())
                 .withTimeout(3, TimeUnit.MINUTES)
                 .delete();
@@ -171,7 +177,10 @@ public final class Demo implements Callable<Integer> {
                 .forEach(kind -> space.all(kind)
                         .withLabel("rekindle.dev/demo", space.name())
                         .delete());
-        // Deleting a CRD deletes its objects, so one stays if somebody else has begun to use it.
+    }
+
+    /** Deleting a CRD deletes its objects, so one stays if somebody else has begun to use it. */
+    private static void removeUnused(KubernetesClient client, List<CustomResourceDefinition> installed) {
         installed.stream()
                 .filter(definition -> client.genericKubernetesResources(
                                 CustomResourceDefinitionContext.fromCrd(definition))

@@ -11,7 +11,13 @@ work=$(mktemp -d)
 trap 'rm -rf --one-file-system "$work"' EXIT
 root=$work/root
 
+# Nothing, for a program that is linked statically.
+libraries_of() {
+  { ldd "$1" 2>/dev/null | grep -o '/[^ ]*' || true; } | xargs -rI{} install -D {} "$root{}"
+}
+
 busybox_root() {
+  libraries_of "$(command -v busybox)"
   install -D "$(command -v busybox)" "$root/bin/busybox"
   busybox --list | grep -vx busybox | xargs -I{} ln -s busybox "$root/bin/{}"
   install -d -m 1777 "$root/tmp"
@@ -41,7 +47,7 @@ case $NAME in
     busybox_root
     install "$KUBECTL" "$root/bin/kubectl"
     # conda-forge's kubectl needs the dynamic loader, which comes along with the shell's own libraries.
-    ldd /bin/sh | grep -o '/[^ ]*' | xargs -I{} install -D {} "$root{}"
+    libraries_of /bin/sh
     ;;
   datasafed-stand-in)
     busybox_root
