@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.rekindle.api.Json;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -22,7 +23,10 @@ public final class Receipts {
     public static List<RestoreAction> append(List<RestoreAction> recorded, List<RestoreAction> added) {
         List<RestoreAction> all = new ArrayList<>(recorded);
         int used = recorded.stream().mapToInt(Receipts::size).sum();
-        for (RestoreAction action : added) {
+        for (RestoreAction given : added) {
+            RestoreAction action = all.stream().anyMatch(earlier -> Objects.equals(earlier.cluster(), given.cluster()))
+                    ? given.withCluster(null)
+                    : given;
             RestoreAction stored = firstOfStep(all, action)
                     .map(first -> difference(first, action))
                     .orElse(action);

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param name the step's name
  * @param index which Job of the step this is
  * @param reason why it failed
+ * @param cluster set on the first action in each KubeBlocks Cluster
  * @param checked the objects that vouched for the target Pod, from the Pod upwards
  * @param env the receipt: for people to read, never a source for another Job
  * @param envSameAs the action whose receipt this one repeats, apart from the entries in {@code env}

@@ -51,7 +51,9 @@ class StatusSizeTest {
                 "log",
                 "",
                 template(0, 256, "", "{}").replace("data-db", "c".repeat(59)) + ", restoreTime: '" + at(300) + "', "
-                        + INTO_PODS.replace("jobAction: {", "jobAction: {requiredPolicyForAllPodSelection: {}, ")));
+                        + INTO_PODS
+                                .replace("matchLabels", "strategy: All, matchLabels")
+                                .replace("jobAction: {", "jobAction: {requiredPolicyForAllPodSelection: {}, ")));
 
         List<RestoreAction> actions = plan.steps().stream()
                 .flatMap(step -> IntStream.range(0, 256).mapToObj(index -> action(step, index)))
@@ -84,7 +86,7 @@ class StatusSizeTest {
         return step.kind() == PlanStep.Action.PrepareData
                 ? action
                 : action.withTarget(new RestoreAction.TargetPod("p".repeat(63), uid))
-                        .withCluster(new RestoreAction.TargetCluster("c".repeat(63), uid))
+                        .withCluster(new RestoreAction.TargetCluster("c".repeat(63), new UUID(0, 0).toString()))
                         .withChecked(Collections.nCopies(5, "InstanceSet/" + "n".repeat(63) + " " + uid))
                         .withStatus(RestoreAction.State.Failed)
                         .withReason("JobFailed")

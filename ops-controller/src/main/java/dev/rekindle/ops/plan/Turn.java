@@ -1,5 +1,7 @@
 package dev.rekindle.ops.plan;
 
+import static dev.rekindle.api.decision.Verdict.waitFor;
+
 import static dev.rekindle.api.decision.Verdict.go;
 import static java.util.Comparator.comparing;
 
