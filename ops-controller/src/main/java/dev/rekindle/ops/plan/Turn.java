@@ -1,7 +1,5 @@
 package dev.rekindle.ops.plan;
 
-import static dev.rekindle.api.decision.Verdict.waitFor;
-
 import static dev.rekindle.api.decision.Verdict.go;
 import static java.util.Comparator.comparing;
 
