@@ -33,6 +33,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <fabric8.version>8.0.0</fabric8.version>
     <jte.version>3.2.5</jte.version>
+    <micrometer.version>1.17.2</micrometer.version>
     <record-builder.version>49</record-builder.version>
   </properties>
 

@@ -38,6 +38,11 @@
       <artifactId>logback-classic</artifactId>
       <version>1.6.8</version>
     </dependency>
+    <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+      <version>3.1.1</version>
+    </dependency>
   </dependencies>
 
   <build>

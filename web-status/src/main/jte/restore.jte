@@ -1,29 +1,83 @@
-@import dev.rekindle.web.RestoreView
+@import dev.rekindle.web.view.RestoreView
+@import dev.rekindle.web.view.Span
+@import dev.rekindle.web.view.Summary
 @param RestoreView restore
-@template.layout(title = restore.name(), live = restore.duration().isEmpty(), content = @`
-  <h1>${restore.namespace()}/${restore.name()}</h1>
-  <p><span class="phase ${restore.phase()}">${restore.phase()}</span> <span class="quiet">${restore.reason()} ${restore.duration()}</span></p>
-  <p class="message">${restore.message()}</p>
-  @for(String warning : restore.warnings())
-    <p class="warning">${warning}</p>
-  @endfor
-  <h2>Plan</h2>
-  <dl>
-    <dt>Source namespace</dt><dd>${restore.sourceNamespace()}</dd>
-    <dt>Backup</dt><dd>${restore.backupName()}</dd>
-    <dt>Selected target</dt><dd>${restore.targetLabel()}</dd>
-    @for(var pin : restore.chain())
-      <dt>Pinned</dt><dd>${pin.name()} <span class="quiet">${pin.type().name()}, UID ${pin.uid()}</span></dd>
+@param java.util.List<Span> timeline
+@template.layout(title = restore.name(), content = @`
+  <div id="live">
+    <h1>${restore.name()} @template.badge(restore.phase())</h1>
+    <p class="quiet">Restore in ${restore.namespace()} · created ${restore.created()} · ${restore.duration()}
+      @if(restore.request() != null)
+        · part of <a id="request" href="/requests/${restore.namespace()}/${restore.request()}">${restore.request()}</a>
+      @endif
+    </p>
+    @template.verdict(restore.phase(), restore.reason(), restore.message(), restore.cleanUp(), restore.warnings())
+
+    <h2>Path of the data</h2>
+    @if(restore.chain().isEmpty())
+      <p class="card">No plan is pinned, so nothing was written. It asks for Backup ${restore.backupName()} of namespace ${restore.sourceNamespace()}.</p>
+    @else
+      <div class="path">
+        <div class="card">
+          <h3>Backups of namespace ${restore.sourceNamespace()}</h3>
+          <ol>
+            @for(var pin : restore.chain())
+              <li>${pin.name()} <small>${pin.type().name()} · ${pin.uid()}</small></li>
+            @endfor
+          </ol>
+        </div>
+        <span aria-hidden="true">→</span>
+        <div class="card">
+          <h3>Selected target</h3>
+          <ol>
+            <li>${restore.selectedTarget().isEmpty() ? "The only one" : restore.selectedTarget()}
+              @if(restore.restoreTime() != null)<small>replayed up to ${restore.restoreTime()}</small>@endif
+            </li>
+          </ol>
+        </div>
+        <span aria-hidden="true">→</span>
+        <div class="card">
+          <h3>Into namespace ${restore.namespace()}</h3>
+          <ol>
+            @for(var claim : restore.claims())
+              <li>${claim.name()}
+                <small>${claim.existingUid() == null ? "new claim" : "overwritten claim"}${claim.sourcePod() == null ? "" : " · from Pod " + claim.sourcePod()}${claim.snapshot() == null ? "" : " · from snapshot " + claim.snapshot()}</small>
+              </li>
+            @endfor
+            @for(String pod : restore.targetPods())
+              <li>${pod} <small>running Pod</small></li>
+            @endfor
+            @if(restore.claims().isEmpty() && restore.targetPods().isEmpty())
+              <li class="quiet">No Pod has been chosen</li>
+            @endif
+          </ol>
+        </div>
+      </div>
+    @endif
+
+    <h2>Timeline</h2>
+    <div class="card">
+      <table class="timeline">
+        <thead><tr><th>Step</th><th>State</th><th>When</th><th>Started</th><th>Took</th></tr></thead>
+        <tbody>
+        @for(Span span : timeline)
+          <tr class="${span.width() == 0 ? "stopped" : Summary.toneOf(span.state())}">
+            <td>${span.label()}</td>
+            <td><span class="badge">${span.state()}</span></td>
+            <td><svg viewBox="0 0 1000 10" preserveAspectRatio="none" aria-hidden="true"><rect x="${span.left()}" width="${span.width()}" height="10"></rect></svg></td>
+            <td class="quiet">${span.width() == 0 ? "" : span.start().toString()}</td>
+            <td>${span.duration()}</td>
+          </tr>
+        @endfor
+        </tbody>
+      </table>
+    </div>
+
+    @if(!restore.actions().isEmpty())
+      <h2>Jobs and their environment</h2>
+    @endif
+    @for(var action : restore.actions())
+      @template.action(action = action, open = restore.actions().size() <= 2 || action.status().equals("Failed"))
     @endfor
-    @for(var claim : restore.claims())
-      <dt>Claim</dt>
-      <dd>${claim.name()}
-        @if(claim.sourcePod() != null)<span class="quiet">from the copy of Pod ${claim.sourcePod()}</span>@endif
-        @if(claim.snapshot() != null)<span class="quiet">from snapshot ${claim.snapshot()}</span>@endif
-      </dd>
-    @endfor
-  </dl>
-  @for(var action : restore.actions())
-    @template.action(action = action)
-  @endfor
+  </div>
 `)

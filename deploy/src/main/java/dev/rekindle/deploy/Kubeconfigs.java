@@ -3,6 +3,7 @@ package dev.rekindle.deploy;
 import io.fabric8.kubernetes.client.Config;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the cluster to talk to. */
 public final class Kubeconfigs {
@@ -10,11 +11,16 @@ public final class Kubeconfigs {
 
     /** This file alone, whatever the environment says. */
     public static Config from(Path file) {
+        return from(file, null);
+    }
+
+    /** One context of this file; its current one if none is named. */
+    static Config from(Path file, @Nullable String context) {
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
             throw new StartException("The kubeconfig " + file + " is not a file that can be read. Check the path.");
         }
         try {
-            Config config = Config.fromKubeconfig(file.toFile());
+            Config config = Config.fromKubeconfig(context, file.toFile());
             if (config.getCurrentContext() != null) {
                 return config;
             }

@@ -1,7 +1,11 @@
 package dev.rekindle.deploy;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.deploy.input.InputException;
+import dev.rekindle.kube.model.Text;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -12,7 +16,13 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = CommandLine.ScopeType.INHERIT,
-        subcommands = {OperatorCommand.class, CrdsCommand.class})
+        subcommands = {
+            PlanCommand.class,
+            StatusCommand.class,
+            OperatorCommand.class,
+            CrdsCommand.class,
+            AutoComplete.GenerateCompletion.class
+        })
 public final class Main {
 
     /** The version of the jar. */
@@ -27,11 +37,13 @@ public final class Main {
 
     public static CommandLine commandLine() {
         return new CommandLine(new Main()).setExecutionExceptionHandler((failure, command, parsed) -> {
-            if (!(failure instanceof StartException)) {
+            if (!(failure instanceof StartException || failure instanceof InputException)) {
                 throw failure;
             }
-            command.getErr().println("rekindle: " + failure.getMessage());
-            return CommandLine.ExitCode.SOFTWARE;
+            command.getErr().println("rekindle: " + Text.printable(requireNonNull(failure.getMessage())));
+            return failure instanceof InputException
+                    ? CommandLine.ExitCode.USAGE
+                    : command.getCommandSpec().exitCodeOnExecutionException();
         });
     }
 

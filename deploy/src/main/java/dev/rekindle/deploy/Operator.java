@@ -6,13 +6,17 @@ import dev.rekindle.dp.backup.RepoVerticle;
 import dev.rekindle.dp.restore.RestoreVerticle;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.MeteredChannel;
 import dev.rekindle.kube.Transport;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.ops.OpsVerticle;
 import dev.rekindle.web.DashboardVerticle;
 import dev.rekindle.web.ProbeVerticle;
+import dev.rekindle.web.RestoreMetrics;
 import io.fabric8.kubernetes.client.Config;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Deployable;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -39,10 +43,16 @@ public final class Operator implements AutoCloseable {
     private Operator(Config cluster, Settings settings) {
         this.settings = settings;
         this.transport = new Transport(vertx, cluster, CALL_TIMEOUT);
-        this.kube = Kube.assemble(vertx, new KubeApi(transport), settings.namespaces(), Clock.systemUTC());
-        this.dashboard =
-                new DashboardVerticle(kube.watches().cache(Kind.RESTORE), settings.httpAddress(), settings.httpPort());
-        this.probes = new ProbeVerticle(ready::get, settings.probeAddress(), settings.probePort());
+        PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        this.kube = Kube.assemble(
+                vertx, new KubeApi(new MeteredChannel(transport, meters)), settings.namespaces(), Clock.systemUTC());
+        kube.meters().add(meters);
+        this.dashboard = new DashboardVerticle(kube, settings.httpAddress(), settings.httpPort(), settings.httpAuth());
+        this.probes = new ProbeVerticle(
+                ready::get,
+                new RestoreMetrics(kube.watches().cache(Kind.RESTORE), meters, kube.clock())::scrape,
+                settings.probeAddress(),
+                settings.probePort());
     }
 
     /** Blocks until every controller runs. */

@@ -1,14 +1,11 @@
 package dev.rekindle.deploy;
 
-import dev.rekindle.dispatch.render.JobImages;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.client.Config;
-import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -24,11 +21,13 @@ import picocli.CommandLine.Option;
 final class OperatorCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(OperatorCommand.class);
 
-    @Option(
-            names = "--kubeconfig",
-            paramLabel = "FILE",
-            description = "Otherwise KUBECONFIG, ~/.kube/config or the Pod's account.")
-    private @Nullable Path kubeconfig;
+    enum LogFormat {
+        text,
+        json
+    }
+
+    @CommandLine.Mixin
+    private ClusterOptions clusterOptions = new ClusterOptions();
 
     @Option(names = "--standalone", description = "Also takes Backups. Only where KubeBlocks is not installed.")
     private boolean standalone;
@@ -44,8 +43,11 @@ final class OperatorCommand implements Callable<Integer> {
     @Option(
             names = "--http-address",
             paramLabel = "ADDRESS",
-            description = "Where the dashboard listens. It has no login.")
+            description = "Where the dashboard listens. Off loopback, it asks for a Kubernetes token.")
     private String httpAddress = "127.0.0.1";
+
+    @Option(names = "--http-auth", description = "Asks for a token on loopback too, as behind a proxy in the same Pod.")
+    private boolean httpAuth;
 
     @Option(names = "--http-port", paramLabel = "PORT", description = "The dashboard and the JSON API.")
     private int httpPort = 8080;
@@ -53,14 +55,14 @@ final class OperatorCommand implements Callable<Integer> {
     @Option(names = "--probe-address", paramLabel = "ADDRESS", description = "Where the probes listen.")
     private String probeAddress = "0.0.0.0";
 
-    @Option(names = "--probe-port", paramLabel = "PORT", description = "/healthz and /readyz.")
+    @Option(names = "--probe-port", paramLabel = "PORT", description = "/healthz, /readyz and /metrics.")
     private int probePort = 8081;
 
-    @Option(names = "--datasafed-image", paramLabel = "IMAGE", description = "Gives Jobs datasafed. Empty for none.")
-    private String datasafedImage = "docker.io/apecloud/datasafed:0.2.3";
+    @CommandLine.Mixin
+    private ImageOptions imageOptions = new ImageOptions();
 
-    @Option(names = "--exec-image", paramLabel = "IMAGE", description = "Holds the kubectl that runs exec steps.")
-    private String execImage = "registry.k8s.io/kubectl:v1.34.3";
+    @Option(names = "--log-format", paramLabel = "text|json", description = "The form of log lines.")
+    private LogFormat logFormat = LogFormat.text;
 
     @Override
     public Integer call() throws InterruptedException {
@@ -71,15 +73,19 @@ final class OperatorCommand implements Callable<Integer> {
                                 .formatted(namespace));
             }
         }
-        Config cluster = kubeconfig == null ? Config.autoConfigure(null) : Kubeconfigs.from(kubeconfig);
+        if (logFormat == LogFormat.json) {
+            JsonLogs.switchOn();
+        }
+        Config cluster = clusterOptions.config();
         Operator operator = Operator.start(
                 cluster,
                 new Settings(
                         standalone,
                         namespaces,
-                        new JobImages(datasafedImage, execImage),
+                        imageOptions.images(),
                         httpAddress,
                         httpPort,
+                        httpAuth,
                         probeAddress,
                         probePort));
         Runtime.getRuntime().addShutdownHook(new Thread(operator::close));

@@ -7,6 +7,7 @@ import java.util.Set;
  * How one operator runs.
  *
  * @param namespaces empty for all
+ * @param httpAuth asks for a token even on loopback
  * @param httpPort 0 for any free one, like {@code probePort}
  */
 public record Settings(
@@ -15,5 +16,12 @@ public record Settings(
         JobImages images,
         String httpAddress,
         int httpPort,
+        boolean httpAuth,
         String probeAddress,
-        int probePort) {}
+        int probePort) {
+
+    /** On free loopback ports. */
+    public static Settings local(boolean standalone, Set<String> namespaces, JobImages images, boolean httpAuth) {
+        return new Settings(standalone, namespaces, images, "127.0.0.1", 0, httpAuth, "127.0.0.1", 0);
+    }
+}

@@ -13,6 +13,10 @@ public final class ApiException extends RuntimeException {
         this.code = code;
     }
 
+    int code() {
+        return code;
+    }
+
     /** Matches failures with any of these HTTP status codes. */
     public static Predicate<Throwable> withCode(int... codes) {
         return failure ->

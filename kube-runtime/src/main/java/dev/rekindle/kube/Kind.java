@@ -25,6 +25,7 @@ import io.fabric8.kubernetes.api.model.rbac.Role;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import java.net.URLEncoder;
+import java.util.List;
 import java.util.Locale;
 
 /** A kind of object, and where the API server serves it. */
@@ -72,6 +73,31 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<GenericKubernetesResource> INSTANCE_SET =
             peer("workloads.kubeblocks.io/v1", "InstanceSet");
     public static final Kind<GenericKubernetesResource> INSTANCE = peer("workloads.kubeblocks.io/v1", "Instance");
+
+    /** The kinds that a plan can depend on. */
+    public static List<Kind<?>> planInputs() {
+        return List.of(
+                BACKUP,
+                ACTION_SET,
+                BACKUP_REPO,
+                REFERENCE_GRANT,
+                SNAPSHOT,
+                CLAIM,
+                VOLUME,
+                POD,
+                SECRET,
+                CONFIG_MAP,
+                STATEFUL_SET,
+                CLUSTER,
+                COMPONENT,
+                COMPONENT_DEFINITION,
+                INSTANCE_SET,
+                INSTANCE);
+    }
+
+    public boolean describes(HasMetadata object) {
+        return apiVersion.equals(object.getApiVersion()) && name.equals(object.getKind());
+    }
 
     public static <T extends HasMetadata> Kind<T> of(Class<T> type) {
         return new Kind<>(

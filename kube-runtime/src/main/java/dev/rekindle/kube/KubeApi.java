@@ -15,6 +15,7 @@ import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -30,9 +31,9 @@ public final class KubeApi {
     private static final int PAGE_SIZE = 250;
     private static final Predicate<Throwable> NOT_FOUND = ApiException.withCode(404);
 
-    private final Transport transport;
+    private final Channel transport;
 
-    public KubeApi(Transport transport) {
+    public KubeApi(Channel transport) {
         this.transport = transport;
     }
 
@@ -176,6 +177,17 @@ public final class KubeApi {
                 "GET",
                 "%s/log?container=%s&tailLines=%d&limitBytes=%d".formatted(Kind.POD.path(pod), container, lines, bytes),
                 null);
+    }
+
+    /** Asks a question that the API server answers without storing it, such as a TokenReview, and gives the answer's status. */
+    @CheckReturnValue
+    public Uni<JsonNode> review(String apiVersion, String kind, Map<String, ?> spec) {
+        return transport
+                .send(
+                        "POST",
+                        "apis/%s/%ss".formatted(apiVersion, kind.toLowerCase(Locale.ROOT)),
+                        Map.of("apiVersion", apiVersion, "kind", kind, "spec", spec))
+                .map(answer -> Json.MAPPER.readTree(answer).path("status"));
     }
 
     /** Whether the API server has this kind installed. */

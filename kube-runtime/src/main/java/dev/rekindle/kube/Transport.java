@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** HTTP to the API server, through fabric8's authentication and on our own Vert.x. */
-public final class Transport implements AutoCloseable {
+public final class Transport implements Channel, AutoCloseable {
     private final KubernetesClient client;
     private final String server;
     private final Duration timeout;
@@ -41,8 +41,8 @@ public final class Transport implements AutoCloseable {
         this.timeout = timeout;
     }
 
-    /** The body of a successful answer. Any other answer fails with {@link ApiException}. */
-    Uni<String> send(String method, String path, @Nullable Object body) {
+    @Override
+    public Uni<String> send(String method, String path, @Nullable Object body) {
         return Async.from(() -> {
                     HttpRequest.Builder request = request(path);
                     if (body != null) {
@@ -64,8 +64,8 @@ public final class Transport implements AutoCloseable {
                 });
     }
 
-    /** Hands over each line of a streamed answer. Completes when the server ends it; cancelling closes it. */
-    Uni<Void> stream(String path, Consumer<String> onLine) {
+    @Override
+    public Uni<Void> stream(String path, Consumer<String> onLine) {
         return Uni.createFrom().deferred(() -> {
             Lines lines = new Lines(onLine);
             return Async.from(() -> client.getHttpClient()

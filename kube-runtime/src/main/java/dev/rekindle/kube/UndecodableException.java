@@ -14,7 +14,8 @@ public final class UndecodableException extends RuntimeException {
                 .formatted(kind.name(), name, field(cause)));
     }
 
-    private static String field(JacksonException cause) {
+    /** The path of the value that could not be read. */
+    public static String field(JacksonException cause) {
         return cause.getPath().stream()
                 .map(step ->
                         step.getPropertyName() == null ? "[" + step.getIndex() + "]" : "." + step.getPropertyName())

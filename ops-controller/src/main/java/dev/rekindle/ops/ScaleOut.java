@@ -1,8 +1,5 @@
 package dev.rekindle.ops;
 
-import static dev.rekindle.api.decision.Verdict.go;
-import static dev.rekindle.api.decision.Verdict.refuse;
-import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
@@ -24,9 +21,7 @@ import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
-import dev.rekindle.kube.model.Text;
 import dev.rekindle.ops.plan.Arrival;
-import dev.rekindle.ops.plan.Growth;
 import dev.rekindle.ops.plan.OpsReport;
 import dev.rekindle.ops.plan.RequestCheck;
 import dev.rekindle.ops.plan.ScaleOutPlanner;
@@ -36,10 +31,8 @@ import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -119,28 +112,16 @@ record ScaleOut(Pass pass, OpsReport report) {
                         planner.workload())
                 : receptive;
         return just(planner.growths().then(growths -> inTime.map(workload -> growths)))
-                .chain(ifGo(growths -> each(
-                                planner.backups(),
+                .chain(ifGo(growths -> new ScaleOutPlanning(
+                                pass,
                                 backup -> pass.kube()
                                         .bus()
                                         .ask(Address.DESCRIBE_BACKUP, new BackupQuestion(pass.waiter(), backup)))
-                        .map(answers -> Verdict.all(answers).then(contents -> planner.plan(growths, contents)))
-                        .chain(ifGo(plan -> withoutLeftovers(plan, growths)))
+                        .plan(planner, growths)
                         // Better to learn now than after hours of restoring that the API server will not take the
                         // change.
                         .chain(ifGo(plan -> Raising.patch(pass, planner.workload(), growths, true)
                                 .map(accepted -> accepted.map(unused -> report.planned(plan)))))));
-    }
-
-    private Uni<Verdict<ScaleOutPlan>> withoutLeftovers(ScaleOutPlan plan, List<Growth> growths) {
-        return Async.found(
-                        ScaleOutPlanner.unrestoredClaims(plan, growths).stream(), name -> pass.fresh(Kind.CLAIM, name))
-                .map(left -> left.isEmpty()
-                        ? go(plan)
-                        : refuse(
-                                Reason.ClaimExists,
-                                "Claim %s is left from an earlier replica, and the new one would start on it beside the restored data. Delete it if its data is of no use."
-                                        .formatted(Text.list(new TreeSet<>(left.keySet())))));
     }
 
     private Uni<Verdict<OpsReport>> awaitInstances(Workload workload, ScaleOutPlan plan) {

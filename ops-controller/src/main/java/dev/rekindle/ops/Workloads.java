@@ -23,7 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Reads a request's workload afresh. */
-final class Workloads {
+public final class Workloads {
     private Workloads() {}
 
     /** Empty if it is gone, going, or a namesake of the one that the plan was made for. */
@@ -42,7 +42,7 @@ final class Workloads {
                 && (plan == null || plan.workloadUid().equals(Meta.uid(live.object())))));
     }
 
-    static Uni<Verdict<Workload>> require(Pass pass, OpsRequest request) {
+    public static Uni<Verdict<Workload>> require(Pass pass, OpsRequest request) {
         String name = request.getSpec().workload();
         return read(pass, request)
                 .map(

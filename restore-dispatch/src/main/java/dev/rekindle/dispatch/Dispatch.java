@@ -31,7 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Carries out one order. Every target is verified before any Job is created or released. */
-record Dispatch(Pass pass, StepOrder order, JobImages images) {
+public record Dispatch(Pass pass, StepOrder order, JobImages images) {
 
     private record Pending(StepOrder.Slot slot, Job job) {}
 
@@ -48,6 +48,17 @@ record Dispatch(Pass pass, StepOrder order, JobImages images) {
                         .map(Verdict::all)));
     }
 
+    /** The Job as it would be created now. It only reads. */
+    public Uni<Verdict<Job>> render(StepOrder.Slot slot) {
+        RestoreJobs jobs = new RestoreJobs(order, slot, images);
+        TargetReader targets = new TargetReader(pass, order);
+        return slot.target() == null
+                ? just(jobs.prepareData())
+                : targets.verified(slot.target())
+                        .chain(ifGo(target -> targets.imports(target)
+                                .map(imports -> imports.then(names -> jobs.postReady(target, names)))));
+    }
+
     /** A Job that exists is the record of its action, and is not built again. */
     private Uni<Verdict<Pending>> existingOrRendered(StepOrder.Slot slot) {
         RestoreJobs jobs = new RestoreJobs(order, slot, images);
@@ -59,12 +70,7 @@ record Dispatch(Pass pass, StepOrder order, JobImages images) {
                                         ? go(found.get())
                                         : Children.<Job>taken(Kind.JOB, found.get(), Reason.NameTaken));
                     }
-                    TargetReader targets = new TargetReader(pass, order);
-                    return slot.target() == null
-                            ? just(jobs.prepareData())
-                            : targets.verified(slot.target())
-                                    .chain(ifGo(target -> targets.imports(target)
-                                            .map(imports -> imports.then(names -> jobs.postReady(target, names)))));
+                    return render(slot);
                 })
                 .map(verdict -> verdict.map(job -> new Pending(slot, job)));
     }

@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
+import java.net.Socket;
 import java.time.Clock;
 import java.util.List;
 import java.util.Random;
@@ -30,7 +31,8 @@ class ArchitectureTest {
         "..backup.plan..",
         "..ops.plan..",
         "..dispatch.verify..",
-        "..dispatch.render.."
+        "..dispatch.render..",
+        "..web.view.."
     };
     private static final JavaClasses SHIPPED = new ClassFileImporter()
             .importPackages(Stream.of("api", "kube", "dp", "dispatch", "ops", "web", "deploy")
@@ -73,11 +75,11 @@ class ArchitectureTest {
                         "io.vertx.core.eventbus..",
                         "..kube.control..",
                         "..kube.watch..",
-                        "java.net..",
+                        "java.net.http..",
                         "java.nio.file..")
                 .orShould()
                 .dependOnClassesThat()
-                .belongToAnyOf(KubeApi.class, Clock.class, Random.class)
+                .belongToAnyOf(KubeApi.class, Socket.class, Clock.class, Random.class)
                 .orShould()
                 .callMethodWhere(target(nameMatching("now|currentTimeMillis|nanoTime|randomUUID"))
                         .and(target(owner(nameMatching("java\\..*")))))

@@ -65,7 +65,7 @@ class DashboardIT {
                         new EnvReceipt("DP_TARGET_RELATIVE_PATH", "b", "plan", null),
                         new EnvReceipt("OWN", null, "Restore", null));
         assertThat(Json.MAPPER.readTree(page("/api/v1/restores")).path("items")).containsExactly(view);
-        assertThat(page("/")).contains(rig.other.name(), "<td>b</td>");
+        assertThat(page("/")).contains(rig.other.name(), ">b</td>");
         assertThat(page("/restores/" + rig.space.name() + "/r"))
                 .contains("DP_BACKUP_BASE_PATH", "&lt;script&gt;")
                 .doesNotContain("<script>", "s3cret");

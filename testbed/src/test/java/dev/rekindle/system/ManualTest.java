@@ -26,6 +26,7 @@ class ManualTest {
     @ParameterizedTest
     @CsvSource({
         "restore.md, restore-claims.yaml",
+        "restore.md, restore-into-pod.yaml",
         "scale-out.md, scale-out-statefulset.yaml",
         "scale-out.md, scale-out-component.yaml"
     })

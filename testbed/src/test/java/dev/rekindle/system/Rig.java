@@ -47,6 +47,7 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     Space other;
     Operator operator;
     boolean standalone;
+    boolean httpAuth;
     JobImages images = new JobImages("", "kubectl");
 
     Rig(TestCluster.Form form) {
@@ -95,8 +96,7 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     void start(Config config) {
         stop();
         operator = Operator.start(
-                config,
-                new Settings(standalone, Set.of(space.name(), other.name()), images, "127.0.0.1", 0, "127.0.0.1", 0));
+                config, Settings.local(standalone, Set.of(space.name(), other.name()), images, httpAuth));
     }
 
     void stop() {

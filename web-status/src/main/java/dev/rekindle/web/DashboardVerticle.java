@@ -1,38 +1,57 @@
 package dev.rekindle.web;
 
-import static java.util.Comparator.comparing;
+import static dev.rekindle.kube.Async.done;
+import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.kube.watch.Cache;
-import gg.jte.ContentType;
-import gg.jte.TemplateEngine;
-import gg.jte.output.StringOutput;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.watch.Watched;
+import dev.rekindle.web.view.Filter;
+import dev.rekindle.web.view.Inventory;
+import dev.rekindle.web.view.Listing;
+import dev.rekindle.web.view.RequestView;
+import dev.rekindle.web.view.RestoreView;
+import dev.rekindle.web.view.Span;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.VerticleBase;
-import io.vertx.core.net.HostAndPort;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.BodyHandler;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import tools.jackson.databind.json.JsonMapper;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** Serves the page and the JSON API. It has no login, so by default only this machine can reach it. */
+/** Serves the pages, the JSON API and the event stream. It changes nothing in the cluster. */
 public final class DashboardVerticle extends VerticleBase {
-    private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "[::1]", "::1");
-    /** Unlike a resource, an answer keeps its empty lists, so that a script can rely on every field. */
-    private static final JsonMapper ANSWERS = JsonMapper.builder().build();
-
-    private final TemplateEngine templates = TemplateEngine.createPrecompiled(ContentType.Html);
-    private final Cache<Restore> restores;
+    private final Map<String, Handler<RoutingContext>> assets = Map.of(
+            "/dashboard.css",
+            Replies.asset("dashboard.css", "text/css; charset=utf-8"),
+            "/live.js",
+            Replies.asset("live.js", "text/javascript; charset=utf-8"),
+            "/icon.svg",
+            Replies.asset("icon.svg", "image/svg+xml"));
+    private final EventStreams streams = new EventStreams();
+    private final Kube kube;
+    private final Gate gate;
     private final String address;
     private volatile int port;
 
-    /** Port 0 takes any free one. */
-    public DashboardVerticle(Cache<Restore> restores, String address, int port) {
-        this.restores = restores;
+    /** Port 0 takes any free one. Off loopback it asks for a token, whatever {@code alwaysAsk} says. */
+    public DashboardVerticle(Kube kube, String address, int port, boolean alwaysAsk) {
+        this.kube = kube;
+        this.gate = new Gate(new Access(kube), alwaysAsk || !Gate.LOOPBACK.contains(address));
         this.address = address;
         this.port = port;
     }
@@ -43,72 +62,153 @@ public final class DashboardVerticle extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Router router = Router.router(vertx);
-        router.route().handler(this::protect);
-        router.get("/").handler(request -> page(request, "restores.jte", all()));
-        router.get("/restores/:namespace/:name")
-                .handler(request -> one(request, restore -> page(request, "restore.jte", restore)));
-        router.get("/api/v1/restores").handler(request -> json(request, Map.of("items", all())));
-        router.get("/api/v1/restores/:namespace/:name")
-                .handler(request -> one(request, restore -> json(request, restore)));
-        return vertx.createHttpServer()
-                .requestHandler(router)
+        Stream.of(Kind.RESTORE, Kind.OPS_REQUEST)
+                .forEach(kind -> kube.watches()
+                        .cache(kind)
+                        .listen((key, topics) -> context.runOnContext(ignored ->
+                                streams.note(new EventStreams.Change(kind.name(), key.namespace(), key.name())))));
+        vertx.setPeriodic(250, timer -> streams.flush());
+        vertx.setPeriodic(10_000, timer -> streams.beat());
+        // The idle timeout also ends a connection whose client has stopped reading.
+        return vertx.createHttpServer(new HttpServerOptions().setIdleTimeout(60).setHttp2ClearTextEnabled(false))
+                .requestHandler(routes())
                 .listen(port, address)
                 .onSuccess(server -> port = server.actualPort());
     }
 
-    private void protect(RoutingContext request) {
-        request.response()
-                .putHeader(
-                        "Content-Security-Policy",
-                        "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
-                .putHeader("X-Content-Type-Options", "nosniff")
-                .putHeader("Cache-Control", "no-store");
-        HostAndPort host = request.request().authority();
-        // A web page can point a name of its own at 127.0.0.1, and would then be allowed to read the answers.
-        if (LOOPBACK.contains(address) && (host == null || !LOOPBACK.contains(host.host()))) {
-            error(
-                    request,
-                    403,
-                    "This dashboard answers only as localhost. To serve other names, start it with --http-address.");
-        } else {
-            request.next();
+    private Router routes() {
+        Router router = Router.router(vertx);
+        router.route().handler(gate::protect);
+        assets.forEach((path, asset) -> router.get(path).handler(asset));
+        if (gate.needsToken()) {
+            router.post("/sign-in")
+                    .handler(BodyHandler.create(false).setBodyLimit(16 * 1024))
+                    .handler(gate::signIn);
         }
+        router.get("/")
+                .handler(list((request, all) -> Replies.page(
+                        request,
+                        "list.jte",
+                        Map.of(
+                                "listing",
+                                Listing.of(
+                                        all,
+                                        filter(request),
+                                        number(request, "page").orElse(1),
+                                        now())))));
+        router.get("/restores/:namespace/:name")
+                .handler(one(
+                        Kind.RESTORE,
+                        (request, restore) -> Replies.page(
+                                request,
+                                "restore.jte",
+                                Map.of(
+                                        "restore",
+                                        RestoreView.of(restore, now()),
+                                        "timeline",
+                                        Span.timeline(restore, now())))));
+        router.get("/requests/:namespace/:name")
+                .handler(one(
+                        Kind.OPS_REQUEST,
+                        (request, ops) -> Replies.page(request, "request.jte", Map.of("request", view(ops)))));
+        router.get("/api/v1/restores")
+                .handler(list((request, all) -> items(
+                        request,
+                        new Inventory(all.restores(), List.of()),
+                        object -> RestoreView.of((Restore) object, now()))));
+        router.get("/api/v1/restores/:namespace/:name")
+                .handler(
+                        one(Kind.RESTORE, (request, restore) -> Replies.json(request, RestoreView.of(restore, now()))));
+        router.get("/api/v1/requests")
+                .handler(list((request, all) ->
+                        items(request, new Inventory(List.of(), all.requests()), object -> view((OpsRequest) object))));
+        router.get("/api/v1/requests/:namespace/:name")
+                .handler(one(Kind.OPS_REQUEST, (request, ops) -> Replies.json(request, view(ops))));
+        router.get("/api/v1/events")
+                .handler(gate.known((request, viewer) ->
+                        done().invoke(() -> streams.open(request.request(), () -> gate.viewer(request)))));
+        router.errorHandler(404, request -> Replies.error(request, 404, "There is no such page."));
+        return router;
     }
 
-    private List<RestoreView> all() {
-        return restores.all().stream()
-                .map(RestoreView::of)
-                .sorted(comparing(RestoreView::created)
-                        .reversed()
-                        .thenComparing(RestoreView::namespace)
-                        .thenComparing(RestoreView::name))
-                .toList();
+    private RequestView view(OpsRequest request) {
+        return RequestView.of(
+                request,
+                kube.watches()
+                        .cache(Kind.RESTORE)
+                        .tagged(request.getMetadata().getNamespace(), Watched.about(request.uid())),
+                now());
     }
 
-    private void one(RoutingContext request, Consumer<RestoreView> answer) {
-        ObjectKey key = new ObjectKey(request.pathParam("namespace"), request.pathParam("name"));
-        restores.get(key)
-                .map(RestoreView::of)
-                .ifPresentOrElse(answer, () -> error(request, 404, "There is no Restore " + key + "."));
+    private void items(RoutingContext request, Inventory all, Function<HasMetadata, Object> view) {
+        Stream<HasMetadata> matching = filter(request).apply(all).newestFirst().stream();
+        Replies.json(
+                request,
+                Map.of(
+                        "items",
+                        number(request, "page")
+                                .map(page -> matching.skip((page - 1L) * Listing.PAGE_SIZE)
+                                        .limit(Listing.PAGE_SIZE))
+                                .orElse(matching)
+                                .map(view)
+                                .toList()));
     }
 
-    private void page(RoutingContext request, String template, Object model) {
-        StringOutput html = new StringOutput();
-        templates.render(template, model, html);
-        send(request, "text/html; charset=utf-8", html.toString());
+    private Handler<RoutingContext> list(BiConsumer<RoutingContext, Inventory> answer) {
+        return gate.known((request, viewer) -> {
+            Inventory all = new Inventory(
+                    kube.watches().cache(Kind.RESTORE).all(),
+                    kube.watches().cache(Kind.OPS_REQUEST).all());
+            return viewer.visible(all.all()
+                            .map(object -> object.getMetadata().getNamespace())
+                            .collect(toSet()))
+                    .invoke(visible -> answer.accept(
+                            request,
+                            new Inventory(
+                                    all.restores().stream()
+                                            .filter(restore -> visible.contains(restore.namespace()))
+                                            .toList(),
+                                    all.requests().stream()
+                                            .filter(ops -> visible.contains(
+                                                    ops.getMetadata().getNamespace()))
+                                            .toList())));
+        });
     }
 
-    private static void error(RoutingContext request, int code, String message) {
-        request.response().setStatusCode(code);
-        json(request, Map.of("error", message));
+    /** What the caller may not see is answered like what does not exist. */
+    private <T extends HasMetadata> Handler<RoutingContext> one(Kind<T> kind, BiConsumer<RoutingContext, T> answer) {
+        return gate.known((request, viewer) -> {
+            ObjectKey key = new ObjectKey(request.pathParam("namespace"), request.pathParam("name"));
+            return viewer.visible(Set.of(key.namespace()))
+                    .invoke(visible -> kube.watches()
+                            .cache(kind)
+                            .get(key)
+                            .filter(found -> !visible.isEmpty())
+                            .ifPresentOrElse(
+                                    found -> answer.accept(request, found),
+                                    () -> Replies.error(
+                                            request,
+                                            404,
+                                            "There is no %s %s, or you may not see it.".formatted(kind.name(), key))));
+        });
     }
 
-    private static void json(RoutingContext request, Object body) {
-        send(request, "application/json", ANSWERS.writeValueAsString(body));
+    private static Filter filter(RoutingContext request) {
+        HttpServerRequest http = request.request();
+        return new Filter(
+                http.getParam("q", ""),
+                http.getParam("namespace", ""),
+                http.getParam("state", ""),
+                http.getParam("kind", ""));
     }
 
-    private static void send(RoutingContext request, String type, String body) {
-        request.response().putHeader("Content-Type", type).end(body);
+    private static Optional<Integer> number(RoutingContext request, String name) {
+        return Optional.of(request.request().getParam(name, ""))
+                .filter(text -> text.matches("[1-9]\\d{0,8}"))
+                .map(Integer::valueOf);
+    }
+
+    private Instant now() {
+        return kube.clock().instant();
     }
 }

@@ -4,15 +4,18 @@ import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 import io.vertx.ext.web.Router;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
-/** Answers the kubelet, on a port of its own, so that the dashboard need not be exposed for it. */
+/** Answers the kubelet and Prometheus, on a port of its own, so that the dashboard need not be exposed for it. */
 public final class ProbeVerticle extends VerticleBase {
     private final BooleanSupplier ready;
+    private final Supplier<String> metrics;
     private final String address;
     private volatile int port;
 
     /** Port 0 takes any free one. */
-    public ProbeVerticle(BooleanSupplier ready, String address, int port) {
+    public ProbeVerticle(BooleanSupplier ready, Supplier<String> metrics, String address, int port) {
+        this.metrics = metrics;
         this.ready = ready;
         this.address = address;
         this.port = port;
@@ -26,6 +29,10 @@ public final class ProbeVerticle extends VerticleBase {
     public Future<?> start() {
         Router router = Router.router(vertx);
         router.get("/healthz").handler(request -> request.end("ok\n"));
+        router.get("/metrics")
+                .handler(request -> request.response()
+                        .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+                        .end(metrics.get()));
         router.get("/readyz").handler(request -> {
             boolean started = ready.getAsBoolean();
             request.response()

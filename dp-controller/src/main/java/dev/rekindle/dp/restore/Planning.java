@@ -26,9 +26,15 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Gathers what the planner needs. It creates no claim and no Job. */
-record Planning(Pass pass, Restore restore) {
+public record Planning(Pass pass, Restore restore) {
 
     Uni<Verdict<RestorePlan>> plan() {
+        return checkedDraft()
+                .chain(ifGo(draft -> repositories(draft).map(reachable -> reachable.map(repos -> draft.plan()))));
+    }
+
+    /** The plan, before anything is known of its repositories. */
+    public Uni<Verdict<Draft>> checkedDraft() {
         SourceReader sources = new SourceReader(pass);
         return just(Verdict.unless(
                         SpecCheck.objection(restore), restore.getSpec().backup().key()))
@@ -36,8 +42,8 @@ record Planning(Pass pass, Restore restore) {
                 .chain(ifGo(backup ->
                         sources.libraryFor(backup).map(library -> RestorePlanner.draft(restore, backup, library))))
                 .chain(ifGo(draft -> destination(draft.plan())
-                        .map(destination -> Preflight.check(restore, draft, destination))
-                        .chain(ifGo(plan -> repositories(draft).map(reachable -> reachable.map(repos -> plan))))));
+                        .map(destination -> Preflight.check(restore, draft, destination)
+                                .map(plan -> new Draft(plan, draft.backups(), draft.shares())))));
     }
 
     private Uni<Preflight.Destination> destination(RestorePlan plan) {
@@ -62,7 +68,8 @@ record Planning(Pass pass, Restore restore) {
                         found.filter(snapshot -> !Meta.terminating(snapshot)).map(SnapshotStatus::of));
     }
 
-    private Uni<Verdict<List<Optional<BackupRepo>>>> repositories(Draft draft) {
+    /** Goes ahead once every Job of the draft could read its files. */
+    public Uni<Verdict<List<Optional<BackupRepo>>>> repositories(Draft draft) {
         Set<String> read = draft.plan().steps().stream()
                 .filter(step -> step.kind() != PlanStep.Action.PostReadyExec)
                 .map(PlanStep::backupName)

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Reads Backups for the pass's namespace, consent first. */
-record SourceReader(Pass pass) {
+public record SourceReader(Pass pass) {
 
     Uni<Verdict<Backup>> consented(ObjectKey key) {
         String asker = pass.namespace();
@@ -55,7 +55,7 @@ record SourceReader(Pass pass) {
                         : just(own));
     }
 
-    Uni<Verdict<BackupContents>> describe(ObjectKey key) {
+    public Uni<Verdict<BackupContents>> describe(ObjectKey key) {
         return consented(key)
                 .chain(ifGo(backup -> library(key.namespace(), List.of(backup))
                         .map(library -> library.source(backup)

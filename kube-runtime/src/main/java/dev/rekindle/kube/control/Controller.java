@@ -7,6 +7,7 @@ import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Cache;
+import io.micrometer.core.instrument.Gauge;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
@@ -35,6 +36,10 @@ public final class Controller {
         this.kind = kind;
         this.reconciler = reconciler;
         this.queue = new WorkQueue<>(this::pass, schedulerOn(context), WIDTH);
+        Gauge.builder("rekindle.queue.depth", queue, WorkQueue::depth)
+                .description("Objects that wait for a pass")
+                .tag("controller", name)
+                .register(kube.meters());
     }
 
     /** Call it from the verticle's start. */

@@ -6,16 +6,24 @@ import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.watch.Interests;
 import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.kube.watch.Watches;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.vertx.core.Vertx;
 import java.time.Clock;
 import java.util.Set;
 
 /** What the verticles of one operator share. It holds no state that a restart would miss. */
-public record Kube(KubeApi api, Watches watches, Interests interests, Bus bus, Clock clock) {
+public record Kube(
+        KubeApi api, Watches watches, Interests interests, Bus bus, Clock clock, CompositeMeterRegistry meters) {
 
     /** Connects the parts, so that a change wakes whoever has read the thing that changed. */
     public static Kube assemble(Vertx vertx, KubeApi api, Set<String> namespaces, Clock clock) {
-        Kube kube = new Kube(api, new Watches(api, namespaces, Watched.all()), new Interests(), new Bus(vertx), clock);
+        Kube kube = new Kube(
+                api,
+                new Watches(api, namespaces, Watched.all()),
+                new Interests(),
+                new Bus(vertx),
+                clock,
+                new CompositeMeterRegistry());
         kube.watches.listen((key, topics) -> kube.interests.in(topics).forEach(kube::wake));
         kube.watches.listenForLists(kind -> kube.interests.inAny(kind).forEach(kube::wake));
         return kube;

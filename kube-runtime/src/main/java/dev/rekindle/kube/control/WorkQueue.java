@@ -49,6 +49,11 @@ public final class WorkQueue<K> {
         drainSoon();
     }
 
+    /** How many keys are due and not yet under way. From another thread it may be a little stale. */
+    public int depth() {
+        return ready.size();
+    }
+
     /** Starts no further pass. */
     public void close() {
         closed = true;

@@ -50,7 +50,7 @@ public record Receipt(RestoreAction.@Nullable TargetCluster cluster, List<String
                 .build();
     }
 
-    private static Receipt read(Job job) {
+    public static Receipt read(Job job) {
         try {
             return Json.read(Meta.annotation(job, ANNOTATION).orElse("{}"), Receipt.class);
         } catch (JacksonException edited) {

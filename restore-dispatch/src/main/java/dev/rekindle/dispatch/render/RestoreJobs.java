@@ -11,6 +11,7 @@ import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.ReadyConfig;
@@ -124,6 +125,13 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
         if (rules.nodeName() != null && !rules.nodeName().isEmpty()) {
             DataAccess.pinToNode(pod, rules.nodeName());
         }
+    }
+
+    /** The variables of a postReady job step that do not depend on its Pod. */
+    public Verdict<List<EnvReceipt>> variablesWithoutPod() {
+        return zonesReadable()
+                .map(readable ->
+                        new JobEnvironment(order, slot, images).forClaims().receipt());
     }
 
     /** Suspended, so that it can be recorded before it runs. */

@@ -48,8 +48,7 @@ final class Toolbox {
         List<String> packages = Stream.concat(
                         FOR_API.stream(), form == TestCluster.Form.NODE ? FOR_NODE.stream() : Stream.of())
                 .toList();
-        if (Programs.find("apt-get").isEmpty()
-                || !Programs.run(Map.of(), List.of("id", "-u")).strip().equals("0")) {
+        if (!canInstall()) {
             throw new TestbedException(
                     """
                     No Docker engine answers, and without one a cluster needs root on Debian or Ubuntu. Either:
@@ -63,7 +62,12 @@ final class Toolbox {
         installKubernetes();
     }
 
-    private static void installDebian(List<String> packages) {
+    static boolean canInstall() {
+        return Programs.find("apt-get").isPresent()
+                && Programs.run(Map.of(), List.of("id", "-u")).strip().equals("0");
+    }
+
+    static void installDebian(List<String> packages) {
         Set<String> installed = Programs.run(
                         Map.of(), List.of("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"))
                 .lines()

@@ -123,15 +123,7 @@ public final class Demo implements Callable<Integer> {
             cleanUps.push(() -> leave(space));
         }
         Operator operator = Operator.start(
-                config,
-                new Settings(
-                        true,
-                        Set.of(space.name()),
-                        new JobImages("", Image.KUBECTL.official()),
-                        "127.0.0.1",
-                        0,
-                        "127.0.0.1",
-                        0));
+                config, Settings.local(true, Set.of(space.name()), new JobImages("", Image.KUBECTL.official()), false));
         cleanUps.push(operator::close);
         if (kubeconfig != null) {
             // Again, so that it happens while the operator still runs: that has finalizers to take off.

@@ -1,4 +1,4 @@
-package dev.rekindle.web;
+package dev.rekindle.web.view;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -6,18 +6,25 @@ import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.Receipts;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
-import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
-import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A Restore as people and scripts see it. It takes no variable's value from the spec, only from the receipts. */
+/**
+ * A Restore in full. It takes no variable's value from the spec, only from the receipts.
+ *
+ * @param request the OpsRequest that it belongs to, if any
+ */
 public record RestoreView(
+        String kind,
         String namespace,
         String name,
         String phase,
@@ -26,8 +33,12 @@ public record RestoreView(
         String sourceNamespace,
         String backupName,
         String selectedTarget,
+        @Nullable String restoreTime,
+        String progress,
         String created,
         String duration,
+        @Nullable String request,
+        String cleanUp,
         List<RestorePlan.PinnedBackup> chain,
         List<RestorePlan.PlannedClaim> claims,
         List<String> warnings,
@@ -42,24 +53,36 @@ public record RestoreView(
             RestoreAction.@Nullable TargetPod target,
             List<String> checked,
             List<EnvReceipt> env,
-            boolean envOmitted) {}
+            boolean envOmitted) {
 
-    static RestoreView of(Restore restore) {
-        RestoreStatus status = restore.status();
-        Optional<RestorePlan> plan = Optional.ofNullable(status.plan());
-        Optional<Condition> ready = Conditions.find(status.conditions(), Conditions.READY);
-        List<RestoreAction> actions = status.allActions();
+        public long dropped() {
+            return env.stream().filter(variable -> variable.dropped() != null).count();
+        }
+    }
+
+    public static RestoreView of(Restore restore, Instant now) {
+        Summary row = Summary.of(restore, now);
+        Optional<RestorePlan> plan = Optional.ofNullable(restore.status().plan());
+        List<RestoreAction> actions = restore.status().allActions();
         return new RestoreView(
-                restore.namespace(),
-                Meta.name(restore),
-                requireNonNullElse(status.phase(), RestorePhase.Pending).name(),
-                ready.map(Condition::getReason).orElse(""),
-                ready.map(Condition::getMessage).orElse(""),
-                restore.getSpec().backup().namespace(),
-                restore.getSpec().backup().name(),
+                row.kind(),
+                row.namespace(),
+                row.name(),
+                row.phase(),
+                row.reason(),
+                row.message(),
+                row.sourceNamespace(),
+                row.backupName(),
                 plan.map(RestorePlan::selectedTarget).orElse(""),
-                restore.getMetadata().getCreationTimestamp(),
-                requireNonNullElse(status.duration(), ""),
+                restore.getSpec().restoreTime(),
+                row.progress(),
+                row.created(),
+                row.duration(),
+                Meta.controller(restore)
+                        .filter(owner -> owner.getKind().equals(Kind.OPS_REQUEST.name()))
+                        .map(OwnerReference::getName)
+                        .orElse(null),
+                cleanUp(restore.status().conditions()),
                 plan.map(RestorePlan::backups).orElse(List.of()),
                 plan.map(RestorePlan::claims).orElse(List.of()),
                 plan.map(RestorePlan::warnings).orElse(List.of()),
@@ -76,11 +99,18 @@ public record RestoreView(
                         .toList());
     }
 
-    /** The selected target in words, for where it has no name or is not chosen yet. */
-    public String targetLabel() {
-        if (!selectedTarget.isEmpty()) {
-            return selectedTarget;
-        }
-        return chain.isEmpty() ? "not chosen" : "the only one";
+    static String cleanUp(List<Condition> conditions) {
+        return Conditions.find(conditions, Conditions.CLEANED_UP)
+                .map(Condition::getMessage)
+                .orElse("");
+    }
+
+    public List<String> targetPods() {
+        return actions.stream()
+                .map(ActionView::target)
+                .filter(Objects::nonNull)
+                .map(RestoreAction.TargetPod::name)
+                .distinct()
+                .toList();
     }
 }

@@ -1,0 +1,42 @@
+package dev.rekindle.deploy;
+
+import ch.qos.logback.classic.LoggerContext;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.LayoutBase;
+import ch.qos.logback.core.OutputStreamAppender;
+import dev.rekindle.api.Json;
+import dev.rekindle.api.ObjectKey;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Log lines as JSON objects, with the kind, namespace and name of the object as fields of their own. */
+final class JsonLogs extends LayoutBase<ILoggingEvent> {
+
+    static void switchOn() {
+        LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
+        ((OutputStreamAppender<ILoggingEvent>)
+                        context.getLogger(Logger.ROOT_LOGGER_NAME).getAppender("stderr"))
+                .setLayout(new JsonLogs());
+    }
+
+    @Override
+    public String doLayout(ILoggingEvent event) {
+        ObjectNode line = Json.MAPPER
+                .createObjectNode()
+                .put("time", event.getInstant().toString())
+                .put("level", event.getLevel().toString())
+                .put("message", event.getFormattedMessage());
+        Object[] arguments = event.getArgumentArray();
+        if (arguments != null && arguments.length > 1 && arguments[1] instanceof ObjectKey key) {
+            line.put("kind", String.valueOf(arguments[0]))
+                    .put("namespace", key.namespace())
+                    .put("name", key.name());
+        }
+        if (event.getThrowableProxy() != null) {
+            line.put("error", ThrowableProxyUtil.asString(event.getThrowableProxy()));
+        }
+        return Json.write(line) + "\n";
+    }
+}

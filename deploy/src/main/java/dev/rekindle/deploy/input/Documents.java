@@ -1,0 +1,228 @@
+package dev.rekindle.deploy.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.kube.model.Text;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Parse;
+import org.snakeyaml.engine.v2.events.AliasEvent;
+import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.events.NodeEvent;
+import org.snakeyaml.engine.v2.events.ScalarEvent;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.MappingIterator;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * The YAML or JSON documents of one file. It composes the parser's events itself, because the library's composer bounds
+ * neither depth nor what aliases expand to, and reads {@code yes} otherwise than kubectl does.
+ */
+final class Documents {
+    static final int MAX_DEPTH = 100;
+    static final int MAX_VALUES = 1_000_000;
+
+    private record Anchored(JsonNode node, int values, int depth) {}
+
+    private final String file;
+    private final Iterator<Event> events;
+    private final Map<String, Anchored> anchors = new HashMap<>();
+    private int values;
+    private int deepest;
+
+    private Documents(String file, String text) {
+        this.file = file;
+        this.events = new Parse(LoadSettings.builder()
+                        .setCodePointLimit(Integer.MAX_VALUE)
+                        .setBufferSize(1 << 20)
+                        .build())
+                .parseString(text)
+                .iterator();
+    }
+
+    static List<JsonNode> of(String file, byte[] bytes) {
+        String text = decode(file, bytes);
+        try {
+            return json(text).orElseGet(() -> new Documents(file, text).all());
+        } catch (MarkedYamlEngineException e) {
+            // Not its whole message, which quotes the line.
+            throw new InputException("%s%s is not valid YAML or JSON: %s."
+                    .formatted(
+                            file,
+                            e.getProblemMark()
+                                    .map(mark -> ", line " + (mark.getLine() + 1) + ",")
+                                    .orElse(""),
+                            Text.shorten(e.getProblem(), 150)));
+        } catch (YamlEngineException e) {
+            throw new InputException(file + " holds characters that are not text. Save it as UTF-8.");
+        }
+    }
+
+    private static String decode(String file, byte[] bytes) {
+        Charset charset = UTF_8;
+        // Without a byte-order mark, UTF-16 shows in the zero half of the first character.
+        if (bytes.length > 1 && (bytes[0] == (byte) 0xFE || bytes[0] == 0)) {
+            charset = StandardCharsets.UTF_16BE;
+        } else if (bytes.length > 1 && (bytes[0] == (byte) 0xFF || bytes[1] == 0)) {
+            charset = StandardCharsets.UTF_16LE;
+        }
+        try {
+            // Files that were joined have a mark at the start of each part. Ctrl-Z ends some from Windows.
+            return charset.newDecoder()
+                    .decode(ByteBuffer.wrap(bytes))
+                    .toString()
+                    .replaceAll("(?m)^\\x{FEFF}+|\\x1A\\z", "");
+        } catch (CharacterCodingException e) {
+            throw new InputException(file + " is neither UTF-8 nor UTF-16. Save it as UTF-8.");
+        }
+    }
+
+    /** JSON is tried by itself, since YAML takes neither its tabs nor several values in a row. */
+    private static Optional<List<JsonNode>> json(String text) {
+        if (!text.stripLeading().startsWith("{") && !text.stripLeading().startsWith("[")) {
+            return Optional.empty();
+        }
+        try (MappingIterator<JsonNode> all = Json.MAPPER
+                .readerFor(JsonNode.class)
+                .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                .readValues(text)) {
+            return Optional.of(all.readAll())
+                    .filter(documents -> documents.stream().allMatch(document -> depth(document) <= MAX_DEPTH));
+        } catch (JacksonException maybeYaml) {
+            return Optional.empty();
+        }
+    }
+
+    private static int depth(JsonNode node) {
+        int below = 0;
+        for (JsonNode child : node) {
+            below = Math.max(below, depth(child));
+        }
+        return below + 1;
+    }
+
+    private List<JsonNode> all() {
+        List<JsonNode> documents = new ArrayList<>();
+        while (events.hasNext()) {
+            if (events.next() instanceof NodeEvent start) {
+                documents.add(node(start, 1));
+            }
+        }
+        return documents;
+    }
+
+    private JsonNode node(NodeEvent start, int depth) {
+        if (start instanceof AliasEvent alias) {
+            Anchored known = Optional.ofNullable(anchors.get(alias.getAlias().getValue()))
+                    .orElseThrow(() -> at(start, "an alias refers to no finished anchor. Define the anchor above it"));
+            count(start, known.values(), depth + known.depth());
+            return known.node().deepCopy();
+        }
+        int valuesBefore = values;
+        int deepestBefore = deepest;
+        deepest = 0;
+        count(start, 1, depth);
+        JsonNode node = start instanceof ScalarEvent scalar
+                ? scalar(scalar)
+                : start.getEventId() == Event.ID.MappingStart ? mapping(depth) : sequence(depth);
+        start.getAnchor()
+                .ifPresent(anchor ->
+                        anchors.put(anchor.getValue(), new Anchored(node, values - valuesBefore, deepest - depth)));
+        deepest = Math.max(deepest, deepestBefore);
+        return node;
+    }
+
+    private void count(Event event, int more, int depth) {
+        values += more;
+        deepest = Math.max(deepest, depth);
+        if (values > MAX_VALUES || depth > MAX_DEPTH) {
+            throw at(
+                    event,
+                    "the limit is %d values, nested %d deep, with aliases expanded. No manifest needs more"
+                            .formatted(MAX_VALUES, MAX_DEPTH));
+        }
+    }
+
+    private JsonNode sequence(int depth) {
+        ArrayNode items = Json.MAPPER.createArrayNode();
+        while (events.next() instanceof NodeEvent item) {
+            items.add(node(item, depth + 1));
+        }
+        return items;
+    }
+
+    private JsonNode mapping(int depth) {
+        ObjectNode fields = Json.MAPPER.createObjectNode();
+        Set<String> own = new HashSet<>();
+        while (events.next() instanceof NodeEvent key) {
+            if (!(key instanceof ScalarEvent name)) {
+                throw at(key, "a key is not plain text. If this is a template, render it first");
+            }
+            JsonNode value = node((NodeEvent) events.next(), depth + 1);
+            if (name.isPlain() && name.getValue().equals("<<")) {
+                (value.isArray() ? value.valueStream() : Stream.of(value))
+                        .forEach(merged -> merged.forEachEntry(fields::putIfAbsent));
+            } else if (own.add(name.getValue())) {
+                fields.set(name.getValue(), value);
+            } else {
+                throw at(
+                        key,
+                        "the key %s appears twice. Keep one, or put --- between two objects"
+                                .formatted(Text.shorten(name.getValue(), 80)));
+            }
+        }
+        return fields;
+    }
+
+    private static JsonNode scalar(ScalarEvent scalar) {
+        JsonNodeFactory nodes = JsonNodeFactory.instance;
+        String text = scalar.getValue();
+        if (!scalar.isPlain()
+                || scalar.getTag().filter(tag -> tag.endsWith(":str")).isPresent()) {
+            return nodes.stringNode(text);
+        }
+        return switch (text) {
+            case "", "~", "null", "Null", "NULL" -> nodes.nullNode();
+            case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON", "y", "Y" -> nodes.booleanNode(true);
+            case "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF", "n", "N" -> nodes.booleanNode(false);
+            default -> number(text).orElseGet(() -> nodes.stringNode(text));
+        };
+    }
+
+    private static Optional<JsonNode> number(String text) {
+        if (text.matches("[-+]?(0[0-7]{0,18}|0x\\p{XDigit}{1,15}|[1-9]\\d{0,17})")) {
+            return Optional.of(
+                    JsonNodeFactory.instance.numberNode(Long.decode(text).longValue()));
+        }
+        return text.matches("[-+]?\\d{1,18}\\.\\d{1,18}")
+                ? Optional.of(JsonNodeFactory.instance.numberNode(Double.parseDouble(text)))
+                : Optional.empty();
+    }
+
+    private InputException at(Event event, String fault) {
+        return new InputException("%s, line %d: %s."
+                .formatted(
+                        file,
+                        event.getStartMark().map(mark -> mark.getLine() + 1).orElse(0),
+                        fault));
+    }
+}

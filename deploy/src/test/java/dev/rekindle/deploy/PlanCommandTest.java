@@ -1,0 +1,184 @@
+package dev.rekindle.deploy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+
+import dev.rekindle.api.Json;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
+
+class PlanCommandTest {
+    private static final Path EXAMPLES = Path.of("..", "docs", "examples");
+
+    @TempDir
+    Path folder;
+
+    private record Result(int exit, String out, String errors) {}
+
+    private static String example(String name) throws IOException {
+        return Files.readString(EXAMPLES.resolve(name));
+    }
+
+    private static Result run(String... arguments) {
+        StringWriter out = new StringWriter();
+        StringWriter errors = new StringWriter();
+        int exit = Main.commandLine()
+                .setOut(new PrintWriter(out, true))
+                .setErr(new PrintWriter(errors, true))
+                .execute(arguments);
+        return new Result(exit, out.toString(), errors.toString());
+    }
+
+    private Result plan(byte[] request) throws IOException {
+        return run(
+                "plan",
+                "--offline",
+                "-n",
+                "prod",
+                "-f",
+                Files.write(folder.resolve("request.yaml"), request).toString(),
+                EXAMPLES.resolve("saved-backup.yaml").toString());
+    }
+
+    private Result plan(String request) throws IOException {
+        return plan(request.getBytes(UTF_8));
+    }
+
+    @Test
+    void theManualShowsWhatItsExamplePrints() throws IOException {
+        Result result = plan(example("restore-claims.yaml"));
+        assertThat(result.exit()).isZero();
+        assertThat(result.out()).contains("would run", "/prod/nightly/shard-b");
+        assertThat(Files.readString(EXAMPLES.resolveSibling("command-line.md")))
+                .contains(result.out().strip());
+    }
+
+    static Stream<Arguments> savedForms() throws IOException {
+        String yaml = example("restore-claims.yaml");
+        String json =
+                Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(Json.readYaml(yaml, JsonNode.class));
+        return Stream.of(
+                arguments("a byte-order mark", ("\uFEFF" + yaml).getBytes(UTF_8)),
+                arguments(
+                        "PowerShell's UTF-16 with CRLF",
+                        ("\uFEFF" + yaml.replace("\n", "\r\n")).getBytes(StandardCharsets.UTF_16LE)),
+                arguments("UTF-16 without a mark", yaml.getBytes(StandardCharsets.UTF_16BE)),
+                arguments("JSON with tabs", json.replace("  ", "\t").getBytes(UTF_8)),
+                arguments(
+                        "a list",
+                        ("{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [" + json + "]}").getBytes(UTF_8)),
+                arguments(
+                        "empty and foreign documents",
+                        ("---\n# nothing\n---\n" + yaml
+                                        + "---\n{apiVersion: v1, kind: Service, metadata: {name: db}}\n...\n")
+                                .getBytes(UTF_8)),
+                arguments(
+                        "anchors and merge keys",
+                        yaml.replace(
+                                        "name: two-copies",
+                                        "name: two-copies\n  annotations: &source {name: nightly, namespace: dev}")
+                                .replace("    name: nightly\n", "    <<: *source\n")
+                                .getBytes(UTF_8)),
+                arguments(
+                        "KubeBlocks' apiVersion, with a status",
+                        (yaml.replace("rekindle.dev", "dataprotection.kubeblocks.io")
+                                        + "status: {phase: AsDataSource}\n")
+                                .getBytes(UTF_8)));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("savedForms")
+    void everySavedFormGivesTheSamePlan(String form, byte[] bytes) throws IOException {
+        assertThat(plan(bytes)).isEqualTo(plan(example("restore-claims.yaml")));
+    }
+
+    @Test
+    void aFolderIsReadWithoutItsOtherFiles() throws IOException {
+        Result expected = plan(example("restore-claims.yaml"));
+        Files.copy(EXAMPLES.resolve("saved-backup.yaml"), folder.resolve("backup.YML"));
+        Files.writeString(folder.resolve("notes.txt"), "not: [yaml");
+        assertThat(run("plan", "--offline", "-n", "prod", "-f", folder.toString()))
+                .isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            sourceTargetName:     | sourceTargetname:          | spec.backup.sourceTargetname is no field. Did you mean sourceTargetName?
+            volumeSource:         | volumeSorce:               | templates[0].volumeSorce is no field. Did you mean volumeSource?
+            name: two-copies      | {name: a, namspace: dev}   | metadata.namspace is no field. Did you mean namespace?
+            replicas: 2           | replicas: s3cret           | replicas must be of type integer
+            replicas: 2           | replicas: 0                | replicas must be at least 1
+            namespace: prod       | namespace: no              | namespace must be of type string, and is of type boolean; put it in quotes
+            namespace: prod       | # forgotten                | spec.backup.namespace is required
+            timeoutSeconds: 7200  | restoreTime: yesterday     | restoreTime has the wrong form
+            timeoutSeconds: 7200  | backup: {}                 | line 11: the key backup appears twice
+            timeoutSeconds: 7200  | env: [{value: "s3cret}]    | is not valid YAML or JSON
+            timeoutSeconds: 7200  | env: &loop [*loop]         | no finished anchor
+            kind: Restore         | kind: Restores             | has the kinds Restore and OpsRequest
+            kind: Restore         | Kind: Restore              | it has no kind
+            """)
+    void aMistakeGetsTheFileTheFieldAndNoStackTrace(String right, String wrong, String message) throws IOException {
+        Result result = plan(example("restore-claims.yaml").replace(right, wrong));
+        assertThat(result.errors()).contains("request.yaml", message).doesNotContain("Exception", "s3cret");
+        assertThat(result.exit()).isEqualTo(2);
+    }
+
+    @Test
+    void endlessAndOversizedInputIsRefusedAtItsLimit() throws IOException {
+        String laughs = "a0: &a0 [x, x, x, x, x, x, x, x]\n"
+                + IntStream.range(1, 20)
+                        .mapToObj(n -> "a%d: &a%1$d [%s]\n".formatted(n, ("*a" + (n - 1) + ", ").repeat(8)))
+                        .collect(joining());
+        for (String endless :
+                List.of("[".repeat(1_000_000), "{\"a\": ".repeat(100_000), "- ".repeat(100_000), laughs)) {
+            assertThat(plan(endless).errors()).contains("the limit is 1000000 values, nested 100 deep");
+        }
+        assertThat(plan(new byte[17 << 20]).errors()).contains("limit of 16 MiB");
+    }
+
+    @Test
+    void aRefusalExitsWithOneAndGivesItsRemedyInBothForms() throws IOException {
+        Result refused = plan(example("restore-claims.yaml").replace("shard-b", "shard-c"));
+        assertThat(refused.exit()).isEqualTo(1);
+        assertThat(refused.out()).contains("would be refused", "SourceTargetUnknown", "one of: shard-a, shard-b");
+
+        JsonNode json = Json.MAPPER.readTree(run(
+                        "plan",
+                        "--offline",
+                        "-n",
+                        "prod",
+                        "-o",
+                        "json",
+                        "-f",
+                        folder.toString(),
+                        EXAMPLES.resolve("saved-backup.yaml").toString())
+                .out());
+        assertThat(Stream.of("/items/0/outcome", "/items/0/problem/reason")
+                        .map(field -> json.at(field).asString()))
+                .containsExactly("Refuse", "SourceTargetUnknown");
+    }
+
+    @Test
+    void helpVersionAndCompletionAnswer() {
+        assertThat(run("plan", "--help").out()).contains("--offline", "Exit codes");
+        assertThat(run("--version").out()).startsWith("rekindle ");
+        assertThat(run("generate-completion").out()).contains("complete -F", "--all-namespaces");
+        assertThat(run("stauts").errors()).contains("Did you mean", "status");
+    }
+}

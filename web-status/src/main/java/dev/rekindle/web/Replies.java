@@ -1,0 +1,59 @@
+package dev.rekindle.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.web.view.Answers;
+import gg.jte.ContentType;
+import gg.jte.TemplateEngine;
+import gg.jte.output.StringOutput;
+import io.vertx.core.Handler;
+import io.vertx.ext.web.RoutingContext;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Map;
+
+/** Ends a request with a page, JSON or a file. */
+final class Replies {
+    private static final TemplateEngine TEMPLATES = TemplateEngine.createPrecompiled(ContentType.Html);
+
+    private Replies() {}
+
+    static boolean wantsJson(RoutingContext request) {
+        return request.normalizedPath().startsWith("/api/");
+    }
+
+    static void page(RoutingContext request, String template, Map<String, Object> model) {
+        StringOutput html = new StringOutput();
+        TEMPLATES.render(template, model, html);
+        send(request, "text/html; charset=utf-8", html.toString());
+    }
+
+    static void json(RoutingContext request, Object body) {
+        send(request, "application/json", Answers.MAPPER.writeValueAsString(body));
+    }
+
+    static void error(RoutingContext request, int code, String message) {
+        request.response().setStatusCode(code);
+        if (wantsJson(request)) {
+            json(request, Map.of("error", message));
+        } else {
+            page(request, "error.jte", Map.of("message", message));
+        }
+    }
+
+    /** Reads the file now, so call it off the event loop. */
+    static Handler<RoutingContext> asset(String name, String type) {
+        try (InputStream in = requireNonNull(Replies.class.getResourceAsStream(name), name)) {
+            String text = new String(in.readAllBytes(), UTF_8);
+            return request -> send(request, type, text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void send(RoutingContext request, String type, String body) {
+        request.response().putHeader("Content-Type", type).end(body);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.rekindle.web.view;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
+
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.OpsStatus;
+import dev.rekindle.api.ops.ScaleOutPlan;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.kube.model.Meta;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A scale-out in full. */
+public record RequestView(
+        String kind,
+        String namespace,
+        String name,
+        String phase,
+        String reason,
+        String message,
+        String workload,
+        String progress,
+        String created,
+        String duration,
+        String cleanUp,
+        List<String> changes,
+        List<String> warnings,
+        List<InstanceView> instances) {
+
+    /** A new instance, and the Restore that fills its claims. */
+    public record InstanceView(
+            String name, String status, String message, List<String> claims, String restoreName, String restorePhase) {}
+
+    public static RequestView of(OpsRequest request, List<Restore> restores, Instant now) {
+        Summary row = Summary.of(request, now);
+        ScaleOutPlan plan = requireNonNullElse(request.status().plan(), new ScaleOutPlan("", List.of(), List.of()));
+        Map<String, String> phases = restores.stream()
+                .filter(restore -> Meta.controlledBy(restore, request.uid()))
+                .collect(toMap(Meta::name, Summary::phaseOf));
+        return new RequestView(
+                row.kind(),
+                row.namespace(),
+                row.name(),
+                row.phase(),
+                row.reason(),
+                row.message(),
+                request.getSpec().workload(),
+                row.progress(),
+                row.created(),
+                row.duration(),
+                RestoreView.cleanUp(request.status().conditions()),
+                plan.parts().stream()
+                        .map(part -> "%s from %d to %d replicas"
+                                .formatted(part.name(), part.fromReplicas(), part.toReplicas()))
+                        .toList(),
+                plan.warnings(),
+                plan.allInstances().stream()
+                        .map(instance -> {
+                            Optional<OpsStatus.InstanceProgress> progress =
+                                    request.status().components().values().stream()
+                                            .flatMap(part -> part.progressDetails().stream())
+                                            .filter(detail -> detail.objectKey().equals("Pod/" + instance.name()))
+                                            .findFirst();
+                            return new InstanceView(
+                                    instance.name(),
+                                    progress.map(detail -> detail.status().name())
+                                            .orElse("Pending"),
+                                    progress.map(OpsStatus.InstanceProgress::message)
+                                            .orElse(""),
+                                    instance.claims().values().stream().sorted().toList(),
+                                    instance.restoreName(),
+                                    phases.getOrDefault(instance.restoreName(), ""));
+                        })
+                        .toList());
+    }
+}

@@ -1,0 +1,150 @@
+package dev.rekindle.web.view;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.api.ops.OpsPhase;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.OpsSpec;
+import dev.rekindle.api.ops.OpsStatus;
+import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestoreAction;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.GoDuration;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.ConditionBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One line about a Restore or an OpsRequest.
+ *
+ * @param progress steps' Jobs done for a Restore, instances done for a request
+ */
+public record Summary(
+        String kind,
+        String namespace,
+        String name,
+        String phase,
+        String reason,
+        String message,
+        String sourceNamespace,
+        String backupName,
+        String target,
+        String progress,
+        String duration,
+        String created,
+        boolean ended) {
+
+    public static Summary of(HasMetadata object, Instant now) {
+        return object instanceof Restore restore ? ofRestore(restore, now) : ofRequest((OpsRequest) object, now);
+    }
+
+    public static String phaseOf(HasMetadata object) {
+        return (object instanceof Restore restore
+                        ? requireNonNullElse(restore.status().phase(), RestorePhase.Pending)
+                        : requireNonNullElse(((OpsRequest) object).status().phase(), OpsPhase.Pending))
+                .name();
+    }
+
+    public static Condition ready(HasMetadata object) {
+        return Conditions.find(
+                        object instanceof Restore restore
+                                ? restore.status().conditions()
+                                : ((OpsRequest) object).status().conditions(),
+                        Conditions.READY)
+                .orElseGet(() -> new ConditionBuilder()
+                        .withReason("New")
+                        .withMessage(
+                                "No operator has looked at it yet. If this lasts, check that one serves this namespace.")
+                        .build());
+    }
+
+    private static Summary ofRestore(Restore restore, Instant now) {
+        RestoreStatus status = restore.status();
+        RestorePlan plan = status.plan();
+        String target = plan == null ? "-" : plan.selectedTarget().isEmpty() ? "(only one)" : plan.selectedTarget();
+        // A postReady step has at least one Job, and how many shows only when it starts.
+        int jobs = plan == null
+                ? 0
+                : plan.steps().stream()
+                        .mapToInt(step -> step.kind() == PlanStep.Action.PrepareData
+                                ? plan.jobsPerStep()
+                                : Math.max(1, status.actionsOf(step).size()))
+                        .sum();
+        long done = status.allActions().stream()
+                .filter(action -> action.status() == RestoreAction.State.Completed)
+                .count();
+        return new Summary(
+                Kind.RESTORE.name(),
+                restore.namespace(),
+                Meta.name(restore),
+                phaseOf(restore),
+                ready(restore).getReason(),
+                ready(restore).getMessage(),
+                restore.getSpec().backup().namespace(),
+                restore.getSpec().backup().name(),
+                target,
+                jobs == 0 ? "-" : done + "/" + jobs,
+                duration(restore, status.startTimestamp(), status.completionTimestamp(), now),
+                restore.getMetadata().getCreationTimestamp(),
+                status.ended());
+    }
+
+    private static Summary ofRequest(OpsRequest request, Instant now) {
+        OpsStatus status = request.status();
+        String namespace = request.getMetadata().getNamespace();
+        Optional<OpsSpec.FromBackup> from = from(request);
+        return new Summary(
+                Kind.OPS_REQUEST.name(),
+                namespace,
+                Meta.name(request),
+                phaseOf(request),
+                ready(request).getReason(),
+                ready(request).getMessage(),
+                from.map(OpsSpec.FromBackup::namespace).orElse(namespace),
+                from.map(OpsSpec.FromBackup::name).orElse("-"),
+                from.map(OpsSpec.FromBackup::sourceTargetName).orElse("-"),
+                status.plan() == null ? "-" : requireNonNullElse(status.progress(), "-"),
+                duration(request, status.startTimestamp(), status.completionTimestamp(), now),
+                request.getMetadata().getCreationTimestamp(),
+                status.ended());
+    }
+
+    static Optional<OpsSpec.FromBackup> from(OpsRequest request) {
+        return request.getSpec().horizontalScaling().stream()
+                .findFirst()
+                .map(OpsSpec.HorizontalScaling::scaleOut)
+                .map(OpsSpec.ScaleOut::fromBackup);
+    }
+
+    private static String duration(HasMetadata object, @Nullable Instant start, @Nullable Instant end, Instant now) {
+        return GoDuration.between(start == null ? Meta.created(object) : start, requireNonNullElse(end, now));
+    }
+
+    public String tone() {
+        return toneOf(phase);
+    }
+
+    /** One of good, bad, stopped and active, for any phase or state. */
+    public static String toneOf(String phase) {
+        return switch (phase) {
+            case "Completed", "Succeed" -> "good";
+            case "Failed", "Aborted" -> "bad";
+            case "Cancelled" -> "stopped";
+            default -> "active";
+        };
+    }
+
+    /** Its page on the dashboard. */
+    public String link() {
+        return (kind.equals(Kind.RESTORE.name()) ? "/restores/" : "/requests/") + namespace + "/" + name;
+    }
+}

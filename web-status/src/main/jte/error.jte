@@ -1,0 +1,8 @@
+@param String message
+@template.layout(title = "Not shown", content = @`
+  <div class="card narrow">
+    <h1>Nothing to show</h1>
+    <p>${message}</p>
+    <p><a href="/">All restores</a></p>
+  </div>
+`)

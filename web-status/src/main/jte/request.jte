@@ -1,0 +1,35 @@
+@import dev.rekindle.web.view.RequestView
+@param RequestView request
+@template.layout(title = request.name(), content = @`
+  <div id="live">
+    <h1>${request.name()} @template.badge(request.phase())</h1>
+    <p class="quiet">Scale-out of ${request.workload()} in ${request.namespace()} · created ${request.created()} · ${request.duration()}</p>
+    @template.verdict(request.phase(), request.reason(), request.message(), request.cleanUp(), request.warnings())
+    @if(!request.instances().isEmpty())
+      <h2>New instances <span class="quiet">· ${String.join(", ", request.changes())}</span></h2>
+      <div class="card">
+        <table class="list">
+          <thead><tr><th>Instance</th><th>State</th><th>Restore</th><th>Claims</th><th>Detail</th></tr></thead>
+          <tbody>
+          @for(var instance : request.instances())
+            <tr>
+              <td><strong>${instance.name()}</strong></td>
+              <td>@template.badge(instance.status())</td>
+              <td data-label="Restore">
+                @if(instance.restorePhase().isEmpty())
+                  <span class="quiet">none</span>
+                @else
+                  <a id="${instance.restoreName()}" href="/restores/${request.namespace()}/${instance.restoreName()}">${instance.restoreName()}</a>
+                  @template.badge(instance.restorePhase())
+                @endif
+              </td>
+              <td data-label="Claims">${String.join(", ", instance.claims())}</td>
+              <td class="quiet">${instance.message()}</td>
+            </tr>
+          @endfor
+          </tbody>
+        </table>
+      </div>
+    @endif
+  </div>
+`)

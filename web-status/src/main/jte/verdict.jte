@@ -1,0 +1,19 @@
+@import dev.rekindle.web.view.Summary
+@param String phase
+@param String reason
+@param String message
+@param String cleanUp
+@param java.util.List<String> warnings
+<div class="note ${Summary.toneOf(phase)}">
+  <strong>${reason}</strong>
+  <p>${message.lines().findFirst().orElse("")}</p>
+  @if(message.contains("\n"))
+    <pre>${message.substring(message.indexOf('\n') + 1)}</pre>
+  @endif
+  @if(!cleanUp.isEmpty() && !Summary.toneOf(phase).equals("good"))
+    <p class="quiet">${cleanUp}</p>
+  @endif
+</div>
+@for(String warning : warnings)
+  <p class="note warn"><strong>Warning.</strong> ${warning}</p>
+@endfor
