@@ -24,7 +24,7 @@
     <table class="variables">
       <thead><tr><th>Variable</th><th>Value</th><th>Origin</th></tr></thead>
       <tbody>
-      @for(var variable : action.env())
+      @for(var variable : action.envForgeriesFirst())
         <tr class="${variable.dropped() == null ? "good" : "bad"}">
           <td><code>${variable.name()}</code></td>
           <td>

@@ -6,7 +6,7 @@
 @template.layout(title = restore.name(), content = @`
   <div id="live">
     <h1>${restore.name()} @template.badge(restore.phase())</h1>
-    <p class="quiet">Restore in ${restore.namespace()} · created ${restore.created()} · ${restore.duration()}
+    <p class="quiet">Restore in ${restore.namespace()} · created <time>${restore.created()}</time> · ${restore.duration()}
       @if(restore.request() != null)
         · part of <a id="request" href="/requests/${restore.namespace()}/${restore.request()}">${restore.request()}</a>
       @endif

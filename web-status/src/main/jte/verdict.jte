@@ -5,7 +5,9 @@
 @param String cleanUp
 @param java.util.List<String> warnings
 <div class="note ${Summary.toneOf(phase)}">
-  <strong>${reason}</strong>
+  @if(!Summary.toneOf(phase).equals("good"))
+    <strong>${reason}</strong>
+  @endif
   <p>${message.lines().findFirst().orElse("")}</p>
   @if(message.contains("\n"))
     <pre>${message.substring(message.indexOf('\n') + 1)}</pre>

@@ -19,7 +19,7 @@ final class ClusterOptions {
     private @Nullable String context;
 
     Config config() {
-        Config config = kubeconfig == null ? Config.autoConfigure(context) : Kubeconfigs.from(kubeconfig, context);
+        Config config = kubeconfig == null ? Kubeconfigs.usual(context) : Kubeconfigs.from(kubeconfig, context);
         // fabric8 falls back on the current context, which may be another cluster altogether.
         if (context != null
                 && (config.getCurrentContext() == null

@@ -9,6 +9,16 @@ import org.jspecify.annotations.Nullable;
 public final class Kubeconfigs {
     private Kubeconfigs() {}
 
+    /** Where kubectl would look, or else the Pod's account. */
+    static Config usual(@Nullable String context) {
+        try {
+            return Config.autoConfigure(context);
+        } catch (RuntimeException malformed) {
+            throw new StartException(
+                    "The kubeconfig in KUBECONFIG or ~/.kube/config cannot be read. Check it with: kubectl config view");
+        }
+    }
+
     /** This file alone, whatever the environment says. */
     public static Config from(Path file) {
         return from(file, null);

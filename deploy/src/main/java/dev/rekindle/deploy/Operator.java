@@ -93,8 +93,9 @@ public final class Operator implements AutoCloseable {
     /** Whoever answers on the bus starts before whoever asks. */
     private void deployAll() {
         listen(probes, settings.probePort(), "--probe-port");
-        listen(dashboard, settings.httpPort(), "--http-port");
         deploy(kube.watches());
+        // Not before the caches are full, or it would report Restores as missing.
+        listen(dashboard, settings.httpPort(), "--http-port");
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
         deploy(new OpsVerticle(kube));

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.deploy.input.Manifests;
+import io.fabric8.kubernetes.api.model.Secret;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
@@ -79,6 +82,10 @@ class PlanCommandTest {
                         "PowerShell's UTF-16 with CRLF",
                         ("\uFEFF" + yaml.replace("\n", "\r\n")).getBytes(StandardCharsets.UTF_16LE)),
                 arguments("UTF-16 without a mark", yaml.getBytes(StandardCharsets.UTF_16BE)),
+                arguments(
+                        "an empty namespace",
+                        yaml.replace("name: two-copies", "name: two-copies\n  namespace: ''")
+                                .getBytes(UTF_8)),
                 arguments("JSON with tabs", json.replace("  ", "\t").getBytes(UTF_8)),
                 arguments(
                         "a list",
@@ -132,6 +139,10 @@ class PlanCommandTest {
             timeoutSeconds: 7200  | env: &loop [*loop]         | no finished anchor
             kind: Restore         | kind: Restores             | has the kinds Restore and OpsRequest
             kind: Restore         | Kind: Restore              | it has no kind
+            rekindle.dev/v1alpha1 | rekindel.dev/v1alpha1      | has the kinds Restore and OpsRequest
+            name: two-copies      | name: Two_Copies           | metadata.name must be
+            storage: 20Gi         | storage: 20GB              | storage is no quantity
+            '# Fills'             | ```yaml #                  | Remove the Markdown fence
             """)
     void aMistakeGetsTheFileTheFieldAndNoStackTrace(String right, String wrong, String message) throws IOException {
         Result result = plan(example("restore-claims.yaml").replace(right, wrong));
@@ -145,9 +156,14 @@ class PlanCommandTest {
                 + IntStream.range(1, 20)
                         .mapToObj(n -> "a%d: &a%1$d [%s]\n".formatted(n, ("*a" + (n - 1) + ", ").repeat(8)))
                         .collect(joining());
-        for (String endless :
-                List.of("[".repeat(1_000_000), "{\"a\": ".repeat(100_000), "- ".repeat(100_000), laughs)) {
-            assertThat(plan(endless).errors()).contains("the limit is 1000000 values, nested 100 deep");
+        for (String endless : List.of(
+                "[".repeat(1_000_000),
+                "{\"a\": ".repeat(100_000),
+                "- ".repeat(100_000),
+                laughs,
+                "[&a " + "x".repeat(1 << 20) + ", *a".repeat(100) + "]")) {
+            assertThat(plan(endless).errors())
+                    .contains("the limit is 1000000 values and 16 Mi characters, nested 100 deep");
         }
         assertThat(plan(new byte[17 << 20]).errors()).contains("limit of 16 MiB");
     }
@@ -180,5 +196,52 @@ class PlanCommandTest {
         assertThat(run("--version").out()).startsWith("rekindle ");
         assertThat(run("generate-completion").out()).contains("complete -F", "--all-namespaces");
         assertThat(run("stauts").errors()).contains("Did you mean", "status");
+    }
+
+    @Test
+    void aRequestThatIsAlreadyCancelledWouldNotRun() throws IOException {
+        assertThat(plan(example("restore-claims.yaml") + "  cancel: true\n").out())
+                .contains("would be refused", "Remove spec.cancel");
+        assertThat(plan(example("scale-out-statefulset.yaml") + "  cancel: true\n")
+                        .out())
+                .contains("would be refused", "Remove spec.cancel");
+    }
+
+    @Test
+    void aMisspeltKindOfKubeBlocksIsNotPassedOver() throws IOException {
+        String yaml = example("restore-claims.yaml");
+        assertThat(plan(yaml + "---\n"
+                                + yaml.replace("rekindle.dev", "dataprotection.kubeblocks.io")
+                                        .replace("kind: Restore", "kind: Restor"))
+                        .errors())
+                .contains("Restor prod/two-copies", "has the kinds");
+    }
+
+    @Test
+    void aSecretsStringDataCountsAsItsData() throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("secret.yaml"),
+                example("restore-claims.yaml")
+                        + "---\n{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {phrase: x}}");
+        assertThat(Json.convert(
+                                Manifests.read(List.of(file.toString()), InputStream.nullInputStream(), "prod")
+                                        .context()
+                                        .get(0),
+                                Secret.class)
+                        .getData())
+                .containsEntry("phrase", "eA==");
+    }
+
+    @Test
+    void aMalformedDefaultKubeconfigIsNotQuoted() throws IOException {
+        System.setProperty(
+                "kubeconfig",
+                Files.writeString(folder.resolve("config"), "users:\n- user:\n    token: s3cret: x\n")
+                        .toString());
+        try {
+            assertThat(run("status").errors()).contains("kubeconfig").doesNotContain("s3cret", "Exception");
+        } finally {
+            System.clearProperty("kubeconfig");
+        }
     }
 }

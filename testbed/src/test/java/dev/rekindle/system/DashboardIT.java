@@ -18,6 +18,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -123,5 +124,14 @@ class DashboardIT {
                                 .toArray(String[]::new)))
                 .isEqualTo(1);
         return errors.toString();
+    }
+
+    @Test
+    void aListLongerThanOneBufferArrivesWhole() {
+        IntStream.range(0, 150).forEach(n -> rig.restore("r".repeat(200) + n, ONE_CLAIM));
+        rig.start();
+        assertThat(Json.MAPPER.readTree(page("/api/v1/restores")).path("items")).hasSize(150);
+        assertThat(Json.MAPPER.readTree(page("/api/v1/restores?page=3")).path("items"))
+                .hasSize(50);
     }
 }

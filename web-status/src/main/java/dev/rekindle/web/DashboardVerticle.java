@@ -142,16 +142,14 @@ public final class DashboardVerticle extends VerticleBase {
 
     private void items(RoutingContext request, Inventory all, Function<HasMetadata, Object> view) {
         Stream<HasMetadata> matching = filter(request).apply(all).newestFirst().stream();
-        Replies.json(
+        Replies.items(
                 request,
-                Map.of(
-                        "items",
-                        number(request, "page")
-                                .map(page -> matching.skip((page - 1L) * Listing.PAGE_SIZE)
-                                        .limit(Listing.PAGE_SIZE))
-                                .orElse(matching)
-                                .map(view)
-                                .toList()));
+                number(request, "page")
+                        .map(page ->
+                                matching.skip((page - 1L) * Listing.PAGE_SIZE).limit(Listing.PAGE_SIZE))
+                        .orElse(matching)
+                        .map(view)
+                        .iterator());
     }
 
     private Handler<RoutingContext> list(BiConsumer<RoutingContext, Inventory> answer) {

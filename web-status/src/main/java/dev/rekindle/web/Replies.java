@@ -8,10 +8,12 @@ import gg.jte.ContentType;
 import gg.jte.TemplateEngine;
 import gg.jte.output.StringOutput;
 import io.vertx.core.Handler;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Iterator;
 import java.util.Map;
 
 /** Ends a request with a page, JSON or a file. */
@@ -32,6 +34,26 @@ final class Replies {
 
     static void json(RoutingContext request, Object body) {
         send(request, "application/json", Answers.MAPPER.writeValueAsString(body));
+    }
+
+    /** A list of any length, made only as fast as the client takes it. */
+    static void items(RoutingContext request, Iterator<?> items) {
+        request.response()
+                .setChunked(true)
+                .putHeader("Content-Type", "application/json")
+                .write("{\"items\":[");
+        pump(request.response(), items);
+    }
+
+    private static void pump(HttpServerResponse response, Iterator<?> items) {
+        while (items.hasNext() && !response.closed()) {
+            if (response.writeQueueFull()) {
+                response.drainHandler(drained -> pump(response.drainHandler(null), items));
+                return;
+            }
+            response.write(Answers.MAPPER.writeValueAsString(items.next()) + (items.hasNext() ? "," : ""));
+        }
+        response.end("]}");
     }
 
     static void error(RoutingContext request, int code, String message) {

@@ -10,7 +10,9 @@ async function refresh() {
   try {
     while (stale) {
       stale = false;
-      const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+      const answer = await fetch(location.href);
+      if (answer.status >= 500) throw new Error(answer.statusText);
+      const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       const next = page.getElementById("live");
       // Signed out, or the object is gone: the whole page says so.
       if (!next) return location.reload();

@@ -1,6 +1,7 @@
 package dev.rekindle.deploy.forecast;
 
 import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
@@ -53,6 +54,13 @@ import java.util.stream.Stream;
 public record Forecaster(Kube kube, JobImages images, boolean offline) {
 
     public Uni<Forecast> forecast(HasMetadata request) {
+        Boolean cancel = request instanceof Restore given
+                ? given.getSpec().cancel()
+                : ((OpsRequest) request).getSpec().cancel();
+        if (Boolean.TRUE.equals(cancel)) {
+            return just(Forecast.of(request)
+                    .given(refuse(Reason.Cancelled, "It would be cancelled before it starts. Remove spec.cancel.")));
+        }
         Pass pass = kube.passFor(new Waiter("plan", ObjectKey.of(request)));
         return (request instanceof Restore restore ? restore(pass, restore) : scaleOut(pass, (OpsRequest) request))
                 .map(forecast -> offline

@@ -41,12 +41,15 @@ final class Documents {
     static final int MAX_DEPTH = 100;
     static final int MAX_VALUES = 1_000_000;
 
-    private record Anchored(JsonNode node, int values, int depth) {}
+    static final int MAX_CHARACTERS = 16 << 20;
+
+    private record Anchored(JsonNode node, int values, int characters, int depth) {}
 
     private final String file;
     private final Iterator<Event> events;
     private final Map<String, Anchored> anchors = new HashMap<>();
     private int values;
+    private int characters;
     private int deepest;
 
     private Documents(String file, String text) {
@@ -65,16 +68,30 @@ final class Documents {
             return json(text).orElseGet(() -> new Documents(file, text).all());
         } catch (MarkedYamlEngineException e) {
             // Not its whole message, which quotes the line.
-            throw new InputException("%s%s is not valid YAML or JSON: %s."
+            throw new InputException("%s%s is not valid YAML or JSON: %s.%s"
                     .formatted(
                             file,
                             e.getProblemMark()
                                     .map(mark -> ", line " + (mark.getLine() + 1) + ",")
                                     .orElse(""),
-                            Text.shorten(e.getProblem(), 150)));
+                            Text.shorten(e.getProblem(), 150),
+                            hint(text)));
         } catch (YamlEngineException e) {
             throw new InputException(file + " holds characters that are not text. Save it as UTF-8.");
         }
+    }
+
+    /** What pasting from a web page or a chat leaves behind. */
+    private static String hint(String text) {
+        if (text.stripLeading().startsWith("```")) {
+            return " Remove the Markdown fence around it.";
+        }
+        if (text.indexOf(0xA0) >= 0) {
+            return " It holds no-break spaces: replace them with plain ones.";
+        }
+        return text.lines().anyMatch(line -> line.strip().startsWith("//"))
+                ? " If it is JSON, remove its comments."
+                : "";
     }
 
     private static String decode(String file, byte[] bytes) {
@@ -134,10 +151,13 @@ final class Documents {
         if (start instanceof AliasEvent alias) {
             Anchored known = Optional.ofNullable(anchors.get(alias.getAlias().getValue()))
                     .orElseThrow(() -> at(start, "an alias refers to no finished anchor. Define the anchor above it"));
+            characters += known.characters();
             count(start, known.values(), depth + known.depth());
             return known.node().deepCopy();
         }
         int valuesBefore = values;
+        int charactersBefore = characters;
+        characters += start instanceof ScalarEvent text ? text.getValue().length() : 0;
         int deepestBefore = deepest;
         deepest = 0;
         count(start, 1, depth);
@@ -145,8 +165,9 @@ final class Documents {
                 ? scalar(scalar)
                 : start.getEventId() == Event.ID.MappingStart ? mapping(depth) : sequence(depth);
         start.getAnchor()
-                .ifPresent(anchor ->
-                        anchors.put(anchor.getValue(), new Anchored(node, values - valuesBefore, deepest - depth)));
+                .ifPresent(anchor -> anchors.put(
+                        anchor.getValue(),
+                        new Anchored(node, values - valuesBefore, characters - charactersBefore, deepest - depth)));
         deepest = Math.max(deepest, deepestBefore);
         return node;
     }
@@ -154,11 +175,11 @@ final class Documents {
     private void count(Event event, int more, int depth) {
         values += more;
         deepest = Math.max(deepest, depth);
-        if (values > MAX_VALUES || depth > MAX_DEPTH) {
+        if (values > MAX_VALUES || characters > MAX_CHARACTERS || depth > MAX_DEPTH) {
             throw at(
                     event,
-                    "the limit is %d values, nested %d deep, with aliases expanded. No manifest needs more"
-                            .formatted(MAX_VALUES, MAX_DEPTH));
+                    "the limit is %d values and %d Mi characters, nested %d deep, with aliases expanded. No manifest needs more"
+                            .formatted(MAX_VALUES, MAX_CHARACTERS >> 20, MAX_DEPTH));
         }
     }
 
@@ -177,6 +198,7 @@ final class Documents {
             if (!(key instanceof ScalarEvent name)) {
                 throw at(key, "a key is not plain text. If this is a template, render it first");
             }
+            characters += name.getValue().length();
             JsonNode value = node((NodeEvent) events.next(), depth + 1);
             if (name.isPlain() && name.getValue().equals("<<")) {
                 (value.isArray() ? value.valueStream() : Stream.of(value))

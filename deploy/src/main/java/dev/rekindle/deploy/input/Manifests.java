@@ -9,6 +9,7 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.UndecodableException;
+import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -18,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -117,7 +119,9 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
         metadata.put(
                 "name",
                 metadata.path("name").asString(metadata.path("generateName").asString("") + "xxxxx"));
-        metadata.put("namespace", metadata.path("namespace").asString(namespace));
+        if (metadata.path("namespace").asString("").isEmpty()) {
+            metadata.put("namespace", namespace);
+        }
         // Any stable value will do where the API server has not given one.
         metadata.put(
                 "uid",
@@ -128,6 +132,13 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
         String kind = object.path("kind").asString();
         if (kind.equals(Kind.POD.name())) {
             object.putIfAbsent("status", object.objectNode());
+        } else if (kind.equals(Kind.SECRET.name())) {
+            ObjectNode data = object.path("data") instanceof ObjectNode given ? given : object.putObject("data");
+            object.path("stringData")
+                    .forEachEntry((key, value) -> data.put(
+                            key,
+                            Base64.getEncoder()
+                                    .encodeToString(value.asString("").getBytes(UTF_8))));
         } else if (kind.equals(Kind.STATEFUL_SET.name()) && object.path("spec") instanceof ObjectNode spec) {
             spec.putIfAbsent("replicas", spec.numberNode(1));
         }
@@ -180,6 +191,13 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
         }
     }
 
+    private static boolean meantAsRequest(String version, String kind) {
+        return Schemas.likely(version.replaceFirst("/.*", ""), List.of("rekindle.dev"), 2)
+                        .isPresent()
+                || (Schemas.likely(version, KUBEBLOCKS_VERSIONS.values(), 7).isPresent()
+                        && Schemas.likely(kind, KUBEBLOCKS_VERSIONS.keySet(), 2).isPresent());
+    }
+
     /** What the schema's own rules say, and mistakes that would make an object count as a stranger's. */
     private static Stream<String> otherFaults(ObjectNode object, boolean request) {
         JsonNode spec = object.path("spec");
@@ -191,7 +209,11 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
                         .filter(field -> !field.equals(name))
                         .ifPresent(
                                 field -> faults.add("metadata." + name + " is no field. Did you mean " + field + "?")));
-        if (!request && object.path("apiVersion").asString().startsWith("rekindle.dev")) {
+        Stream.of("name", "namespace")
+                .filter(field -> request
+                        && !Names.isValid(object.path("metadata").path(field).asString("")))
+                .forEach(field -> faults.add("metadata." + field + " must be lower-case letters, digits and dashes"));
+        if (!request && meantAsRequest(object.path("apiVersion").asString(), kind)) {
             faults.add("Rekindle has the kinds Restore and OpsRequest, in apiVersion " + Kind.RESTORE.apiVersion());
         }
         if (request && kind.equals(Kind.OPS_REQUEST.name()) && spec.has("clusterName") == spec.has("statefulSetName")) {

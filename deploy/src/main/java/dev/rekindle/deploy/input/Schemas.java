@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.Crds;
 import dev.rekindle.api.Json;
+import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Text;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -88,6 +89,9 @@ final class Schemas {
     private void bounds(String path, JsonNode value, JsonNode schema) {
         if (schema.has("enum") && schema.path("enum").valueStream().noneMatch(value::equals)) {
             faults.add(path + " must be one of " + schema.path("enum"));
+        }
+        if (path.endsWith(".storage") && Claims.bytes(value.asString("")).isEmpty()) {
+            faults.add(path + " is no quantity. Write it like 20Gi or 20G");
         }
         if (value.isString()
                 && schema.has("pattern")

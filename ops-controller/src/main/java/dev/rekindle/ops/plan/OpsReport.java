@@ -58,8 +58,8 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                                 "HorizontalScaling",
                                 "HorizontalScalingStarted",
                                 "The claims are filled first; replicas rise after."))
-                .arrivals(instance -> new Arrival(
-                        OpsStatus.State.Pending, "Restore " + instance.restoreName() + " fills its claims."))
+                .arrivals(instance ->
+                        new Arrival(OpsStatus.State.Pending, "Its Pod starts once every Restore has completed."))
                 .waiting(Reason.RestoreRunning.because("The Restores are being created."));
     }
 

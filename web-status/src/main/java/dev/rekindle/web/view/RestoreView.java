@@ -1,5 +1,6 @@
 package dev.rekindle.web.view;
 
+import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.restore.EnvReceipt;
@@ -10,6 +11,7 @@ import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import java.time.Instant;
@@ -54,6 +56,14 @@ public record RestoreView(
             List<String> checked,
             List<EnvReceipt> env,
             boolean envOmitted) {
+
+        /** The verified facts and what was dropped, and then the rest in the script's order. */
+        public List<EnvReceipt> envForgeriesFirst() {
+            return env.stream()
+                    .sorted(comparing(
+                            variable -> variable.dropped() == null && !Variables.isTargetFact(variable.name())))
+                    .toList();
+        }
 
         public long dropped() {
             return env.stream().filter(variable -> variable.dropped() != null).count();
