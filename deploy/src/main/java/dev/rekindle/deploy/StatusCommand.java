@@ -99,9 +99,9 @@ final class StatusCommand implements Callable<Integer> {
                 throw new StartException("Rekindle is not installed in the cluster at %s. Check the context."
                         .formatted(cluster.getMasterUrl()));
             }
-            Inventory inventory = new Inventory(
-                    connection.await(() -> api.list(Kind.RESTORE, Query.in(scope))),
-                    connection.await(() -> api.list(Kind.OPS_REQUEST, Query.in(scope))));
+            Inventory inventory = new Inventory();
+            connection.await(() -> api.list(Kind.RESTORE, Query.in(scope))).forEach(inventory::add);
+            connection.await(() -> api.list(Kind.OPS_REQUEST, Query.in(scope))).forEach(inventory::add);
             Optional<HasMetadata> named = Optional.ofNullable(name)
                     .map(wanted -> inventory.newestFirst().stream()
                             .filter(object -> Meta.name(object).equals(wanted))

@@ -12,6 +12,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.Space;
 import java.io.IOException;
 import java.net.URI;
@@ -74,7 +75,10 @@ class BrowserIT {
         rig.scaleOut("grow", 2, "sourceTargetName: b");
         rig.restore("ambiguous", ONE_CLAIM);
         await("SourceTargetAmbiguous");
-        rig.succeed(rig.running(2).get(0));
+        rig.running(2).stream()
+                .filter(job ->
+                        Pods.claimNames(job.getSpec().getTemplate().getSpec()).contains("data-db-1"))
+                .forEach(rig::succeed);
         await("Restored Backup");
         assertThat(browser.evaluate("window.neverReloaded")).isEqualTo(true);
         browser.photograph("list");

@@ -1,13 +1,13 @@
 package dev.rekindle.web;
 
 import static dev.rekindle.kube.Async.done;
-import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.watch.Cache;
 import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.web.view.Filter;
 import dev.rekindle.web.view.Inventory;
@@ -25,7 +25,6 @@ import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.BodyHandler;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -43,6 +42,7 @@ public final class DashboardVerticle extends VerticleBase {
             "/icon.svg",
             Replies.asset("icon.svg", "image/svg+xml"));
     private final EventStreams streams = new EventStreams();
+    private final Inventory inventory = new Inventory();
     private final Kube kube;
     private final Gate gate;
     private final String address;
@@ -62,11 +62,7 @@ public final class DashboardVerticle extends VerticleBase {
 
     @Override
     public Future<?> start() {
-        Stream.of(Kind.RESTORE, Kind.OPS_REQUEST)
-                .forEach(kind -> kube.watches()
-                        .cache(kind)
-                        .listen((key, topics) -> context.runOnContext(ignored ->
-                                streams.note(new EventStreams.Change(kind.name(), key.namespace(), key.name())))));
+        Stream.of(Kind.RESTORE, Kind.OPS_REQUEST).forEach(this::follow);
         vertx.setPeriodic(250, timer -> streams.flush());
         vertx.setPeriodic(10_000, timer -> streams.beat());
         // The idle timeout also ends a connection whose client has stopped reading.
@@ -74,6 +70,15 @@ public final class DashboardVerticle extends VerticleBase {
                 .requestHandler(routes())
                 .listen(port, address)
                 .onSuccess(server -> port = server.actualPort());
+    }
+
+    private <T extends HasMetadata> void follow(Kind<T> kind) {
+        Cache<T> cache = kube.watches().cache(kind);
+        cache.listen((key, topics) -> context.runOnContext(ignored -> {
+            cache.get(key).ifPresentOrElse(inventory::add, () -> inventory.remove(kind.name(), key));
+            streams.note(new EventStreams.Change(kind.name(), key.namespace(), key.name()));
+        }));
+        cache.all().forEach(inventory::add);
     }
 
     private Router routes() {
@@ -86,13 +91,14 @@ public final class DashboardVerticle extends VerticleBase {
                     .handler(gate::signIn);
         }
         router.get("/")
-                .handler(list((request, all) -> Replies.page(
+                .handler(list((request, visible) -> Replies.page(
                         request,
                         "list.jte",
                         Map.of(
                                 "listing",
                                 Listing.of(
-                                        all,
+                                        inventory,
+                                        visible,
                                         filter(request),
                                         number(request, "page").orElse(1),
                                         now())))));
@@ -112,16 +118,14 @@ public final class DashboardVerticle extends VerticleBase {
                         Kind.OPS_REQUEST,
                         (request, ops) -> Replies.page(request, "request.jte", Map.of("request", view(ops)))));
         router.get("/api/v1/restores")
-                .handler(list((request, all) -> items(
-                        request,
-                        new Inventory(all.restores(), List.of()),
-                        object -> RestoreView.of((Restore) object, now()))));
+                .handler(list((request, visible) ->
+                        items(request, visible, Kind.RESTORE, object -> RestoreView.of((Restore) object, now()))));
         router.get("/api/v1/restores/:namespace/:name")
                 .handler(
                         one(Kind.RESTORE, (request, restore) -> Replies.json(request, RestoreView.of(restore, now()))));
         router.get("/api/v1/requests")
-                .handler(list((request, all) ->
-                        items(request, new Inventory(List.of(), all.requests()), object -> view((OpsRequest) object))));
+                .handler(list((request, visible) ->
+                        items(request, visible, Kind.OPS_REQUEST, object -> view((OpsRequest) object))));
         router.get("/api/v1/requests/:namespace/:name")
                 .handler(one(Kind.OPS_REQUEST, (request, ops) -> Replies.json(request, view(ops))));
         router.get("/api/v1/events")
@@ -140,8 +144,13 @@ public final class DashboardVerticle extends VerticleBase {
                 now());
     }
 
-    private void items(RoutingContext request, Inventory all, Function<HasMetadata, Object> view) {
-        Stream<HasMetadata> matching = filter(request).apply(all).newestFirst().stream();
+    private void items(RoutingContext request, Set<String> visible, Kind<?> kind, Function<HasMetadata, Object> view) {
+        Stream<HasMetadata> matching =
+                inventory
+                        .matching(filter(request)
+                                .within(visible)
+                                .and(entry -> entry.kind().equals(kind.name())))
+                        .stream();
         Replies.items(
                 request,
                 number(request, "page")
@@ -152,25 +161,9 @@ public final class DashboardVerticle extends VerticleBase {
                         .iterator());
     }
 
-    private Handler<RoutingContext> list(BiConsumer<RoutingContext, Inventory> answer) {
-        return gate.known((request, viewer) -> {
-            Inventory all = new Inventory(
-                    kube.watches().cache(Kind.RESTORE).all(),
-                    kube.watches().cache(Kind.OPS_REQUEST).all());
-            return viewer.visible(all.all()
-                            .map(object -> object.getMetadata().getNamespace())
-                            .collect(toSet()))
-                    .invoke(visible -> answer.accept(
-                            request,
-                            new Inventory(
-                                    all.restores().stream()
-                                            .filter(restore -> visible.contains(restore.namespace()))
-                                            .toList(),
-                                    all.requests().stream()
-                                            .filter(ops -> visible.contains(
-                                                    ops.getMetadata().getNamespace()))
-                                            .toList())));
-        });
+    private Handler<RoutingContext> list(BiConsumer<RoutingContext, Set<String>> answer) {
+        return gate.known((request, viewer) ->
+                viewer.visible(inventory.namespaces()).invoke(visible -> answer.accept(request, visible)));
     }
 
     /** What the caller may not see is answered like what does not exist. */

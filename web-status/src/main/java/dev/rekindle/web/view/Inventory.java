@@ -1,29 +1,55 @@
 package dev.rekindle.web.view;
 
-import static java.util.Comparator.comparing;
-
-import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 
-/** Some Restores and requests. */
-public record Inventory(List<Restore> restores, List<OpsRequest> requests) {
-    private static final Comparator<HasMetadata> NEWEST_FIRST = comparing(
-                    (HasMetadata object) -> object.getMetadata().getCreationTimestamp())
-            .reversed()
-            .thenComparing(object -> object.getMetadata().getNamespace())
-            .thenComparing(Meta::name)
-            .thenComparing(HasMetadata::getKind);
+/** Restores and requests, kept in order as they change, so that no page has to sort them. Use it on one thread. */
+public final class Inventory {
+    private final Map<String, Entry> byIdentity = new HashMap<>();
+    private final SortedSet<Entry> ordered = new TreeSet<>(Entry.NEWEST_FIRST);
+    private final Map<String, Integer> perNamespace = new HashMap<>();
 
-    public Stream<HasMetadata> all() {
-        return Stream.concat(restores.stream(), requests.stream());
+    public void add(HasMetadata object) {
+        remove(object.getKind(), ObjectKey.of(object));
+        Entry entry = Entry.of(object);
+        byIdentity.put(entry.kind() + " " + ObjectKey.of(object), entry);
+        ordered.add(entry);
+        perNamespace.merge(entry.namespace(), 1, Integer::sum);
+    }
+
+    public void remove(String kind, ObjectKey key) {
+        Entry old = byIdentity.remove(kind + " " + key);
+        if (old != null) {
+            ordered.remove(old);
+            perNamespace.computeIfPresent(old.namespace(), (namespace, count) -> count == 1 ? null : count - 1);
+        }
+    }
+
+    public Set<String> namespaces() {
+        return Set.copyOf(perNamespace.keySet());
     }
 
     public List<HasMetadata> newestFirst() {
-        return all().sorted(NEWEST_FIRST).toList();
+        return matching(entry -> true);
+    }
+
+    /** Newest first. */
+    public List<HasMetadata> matching(Predicate<Entry> wanted) {
+        return ordered.stream().filter(wanted).map(Entry::object).toList();
+    }
+
+    public List<Restore> restores() {
+        return newestFirst().stream()
+                .filter(Restore.class::isInstance)
+                .map(Restore.class::cast)
+                .toList();
     }
 }

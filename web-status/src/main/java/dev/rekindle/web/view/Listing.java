@@ -3,6 +3,7 @@ package dev.rekindle.web.view;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** One page of the list. */
@@ -10,13 +11,12 @@ public record Listing(Filter filter, List<String> namespaces, List<Summary> rows
     public static final int PAGE_SIZE = 50;
 
     /** A page beyond the last gives the last. */
-    public static Listing of(Inventory visible, Filter filter, int wantedPage, Instant now) {
-        List<HasMetadata> matching = filter.apply(visible).newestFirst();
+    public static Listing of(Inventory all, Set<String> visible, Filter filter, int wantedPage, Instant now) {
+        List<HasMetadata> matching = all.matching(filter.within(visible));
         int pages = Math.max(1, (matching.size() + PAGE_SIZE - 1) / PAGE_SIZE);
         int page = Math.max(1, Math.min(wantedPage, pages));
         List<String> namespaces = Stream.concat(
-                        visible.all().map(object -> object.getMetadata().getNamespace()),
-                        Stream.of(filter.namespace()).filter(name -> !name.isEmpty()))
+                        visible.stream(), Stream.of(filter.namespace()).filter(name -> !name.isEmpty()))
                 .distinct()
                 .sorted()
                 .toList();

@@ -3,29 +3,43 @@ package dev.rekindle.web.view;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.restore.Restore;
 import java.time.Instant;
-import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class ListingTest {
-    private static final Inventory ALL = new Inventory(
-            IntStream.range(0, 120)
-                    .mapToObj(n -> Json.readYaml(
-                            "{metadata: {name: r-%d, namespace: %s, creationTimestamp: '%s'}, spec: {backup: {name: %s, namespace: prod}}, status: {phase: %s}}"
-                                    .formatted(
-                                            n,
-                                            n % 2 == 0 ? "dev" : "qa",
-                                            Instant.EPOCH.plusSeconds(n),
-                                            n == 7 ? "Weekly" : "nightly",
-                                            n % 3 == 0 ? "Failed" : "Running"),
-                            Restore.class))
-                    .toList(),
-            List.of());
+    private final Inventory all = new Inventory();
 
-    private static Listing page(Filter filter, int page) {
-        return Listing.of(ALL, filter, page, Instant.EPOCH);
+    @BeforeEach
+    void fill() {
+        IntStream.range(0, 120)
+                .mapToObj(n -> Json.readYaml(
+                        "{metadata: {name: r-%d, namespace: %s, creationTimestamp: '%s'}, spec: {backup: {name: %s, namespace: prod}}, status: {phase: %s}}"
+                                .formatted(
+                                        n,
+                                        n % 2 == 0 ? "dev" : "qa",
+                                        Instant.EPOCH.plusSeconds(n),
+                                        n == 7 ? "Weekly" : "nightly",
+                                        n % 3 == 0 ? "Failed" : "Running"),
+                        Restore.class))
+                .forEach(all::add);
+    }
+
+    @Test
+    void aChangedObjectIsListedOnceAndARemovedOneNotAtAll() {
+        all.restores().forEach(all::add);
+        all.restores().stream()
+                .filter(restore -> restore.namespace().equals("qa"))
+                .forEach(restore -> all.remove("Restore", ObjectKey.of(restore)));
+        assertThat(all.newestFirst()).hasSize(60);
+        assertThat(all.namespaces()).containsOnly("dev");
+    }
+
+    private Listing page(Filter filter, int page) {
+        return Listing.of(all, all.namespaces(), filter, page, Instant.EPOCH);
     }
 
     @Test
