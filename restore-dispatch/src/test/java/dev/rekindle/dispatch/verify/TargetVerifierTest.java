@@ -147,6 +147,7 @@ class TargetVerifierTest {
             /component/metadata/annotations = {}                                 | Cluster shop is not the one
             /component/metadata/ownerReferences/0/uid = other                    | Cluster shop is not the one
             /cluster/metadata/uid = recreated; /component/status/phase = Updating | Cluster shop is not the one
+            /restore/status = {actions: {postReady: [{cluster: {name: shop, uid: earlier}}]}} | recreated after an earlier step
             TEMPLATE_LABEL = unknown                                             | template unknown is unknown
             TEMPLATE_LABEL = idle                                                | template idle is unknown to its Component, or has no replicas
             TEMPLATE_LABEL = null                                                | templates differ in version
