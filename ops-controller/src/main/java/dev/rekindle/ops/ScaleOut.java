@@ -74,13 +74,13 @@ record ScaleOut(Pass pass, OpsReport report) {
                     OpsPhase.Cancelling, Reason.Cancelled.because("The request was cancelled by spec.cancel.")));
         }
         if (passed(spec.timeoutSeconds())) {
-            String blocker = Conditions.find(report.status().conditions(), Conditions.READY)
-                    .map(ready -> " It was at: " + ready.getMessage())
-                    .orElse("");
+
             return just(report.stopped(
                     OpsPhase.Aborted,
-                    Reason.TimedOut.because("The request did not end within timeoutSeconds (%d).%s"
-                            .formatted(spec.timeoutSeconds(), blocker))));
+                    Conditions.timedOut(
+                            "request",
+                            requireNonNull(spec.timeoutSeconds()),
+                            report.status().conditions())));
         }
         return step().map(report::after);
     }

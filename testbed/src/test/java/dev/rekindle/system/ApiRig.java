@@ -78,6 +78,19 @@ class ApiRig extends Rig {
         return in.get(Kind.BACKUP, name);
     }
 
+    /** Restore r, to 14:00, from Backup log (11:00 to 15:00) onto Backup base (12:00). */
+    void restoreToATime(String phaseOfLog) {
+        backup(
+                space,
+                "log",
+                PHYSICAL.replace("Full", "Continuous"),
+                "phase: " + phaseOfLog + ", timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
+        backup(space, "base", PHYSICAL, "");
+        restore(
+                "r",
+                "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
+    }
+
     void consent() {
         other.patch(
                 Kind.BACKUP,

@@ -352,15 +352,7 @@ class RestoreIT {
 
     @Test
     void aBaseStepThatLeavesNothingCannotHideBehindTheLogsStep() {
-        rig.backup(
-                rig.space,
-                "log",
-                PHYSICAL.replace("Full", "Continuous"),
-                "timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
-        rig.backup(rig.space, "base", PHYSICAL, "");
-        rig.restore(
-                "r",
-                "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
+        rig.restoreToATime("Completed");
         assertThat(Json.write(rig.running().getSpec())).contains("holds_data", "FailJob");
     }
 }

@@ -86,15 +86,7 @@ class SourcesIT {
 
     @Test
     void d13ABaseThatCompletesLaterDoesNotChangeARunningRestore() {
-        rig.backup(
-                rig.space,
-                "log",
-                PHYSICAL.replace("Full", "Continuous"),
-                "phase: Running, timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
-        rig.backup(rig.space, "base", PHYSICAL, "");
-        rig.restore(
-                "r",
-                "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
+        rig.restoreToATime("Running");
         Job base = rig.running();
         rig.backup(rig.space, "newer", PHYSICAL, "completionTimestamp: '2026-03-05T13:00:00Z'");
         rig.start();
@@ -248,15 +240,7 @@ class SourcesIT {
 
     @Test
     void aLogWhoseStartMovesPastItsBaseIsNotReplayedOverTheGap() {
-        rig.backup(
-                rig.space,
-                "log",
-                PHYSICAL.replace("Full", "Continuous"),
-                "phase: Running, timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
-        rig.backup(rig.space, "base", PHYSICAL, "");
-        rig.restore(
-                "r",
-                "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
+        rig.restoreToATime("Running");
         Job base = rig.running();
         rig.space.setStatus(Kind.BACKUP, "log", "timeRange: {start: '2026-03-05T13:00:00Z'}");
         rig.succeed(base);

@@ -1,6 +1,7 @@
 package dev.rekindle.dp.restore;
 
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.Address;
@@ -62,7 +63,7 @@ public final class RestoreVerticle extends ControllerVerticle {
     }
 
     private static boolean settled(Restore restore) {
-        return !Records.hasFinalizer(restore) && (restore.status().ended() || Meta.terminating(restore));
+        return Meta.settled(restore, restore.status().ended());
     }
 
     private static Uni<Next> look(Pass pass, Restore found) {
@@ -90,13 +91,13 @@ public final class RestoreVerticle extends ControllerVerticle {
                     RestorePhase.Cancelled, Reason.Cancelled.because("The Restore was cancelled by spec.cancel.")));
         }
         if (deadline.filter(at -> !pass.now().isBefore(at)).isPresent()) {
-            String blocker = Conditions.find(restore.status().conditions(), Conditions.READY)
-                    .map(ready -> " It was at: " + ready.getMessage())
-                    .orElse("");
+
             return Optional.of(report.stopped(
                     RestorePhase.Failed,
-                    Reason.TimedOut.because("The Restore did not end within timeoutSeconds (%d).%s"
-                            .formatted(restore.getSpec().timeoutSeconds(), blocker))));
+                    Conditions.timedOut(
+                            "Restore",
+                            requireNonNull(restore.getSpec().timeoutSeconds()),
+                            restore.status().conditions())));
         }
         return Optional.empty();
     }

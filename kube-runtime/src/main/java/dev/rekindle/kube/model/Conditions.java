@@ -1,6 +1,7 @@
 package dev.rekindle.kube.model;
 
 import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
@@ -24,6 +25,15 @@ public record Conditions(List<Condition> list, HasMetadata object, Instant now) 
         return find(conditions, type)
                 .filter(condition -> "True".equals(condition.getStatus()))
                 .isPresent();
+    }
+
+    /** The problem of something that ran out of time, with the blocker that it was last seen at. */
+    public static Problem timedOut(String what, long seconds, List<Condition> conditions) {
+        String blocker = find(conditions, READY)
+                .map(ready -> " It was at: " + ready.getMessage())
+                .orElse("");
+        return Reason.TimedOut.because(
+                "The %s did not end within timeoutSeconds (%d).%s".formatted(what, seconds, blocker));
     }
 
     public Conditions met(String type, String reason, String message) {

@@ -1,5 +1,6 @@
 package dev.rekindle.kube.model;
 
+import dev.rekindle.api.Labels;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -25,6 +26,11 @@ public final class Meta {
 
     public static boolean terminating(HasMetadata object) {
         return object.getMetadata().getDeletionTimestamp() != null;
+    }
+
+    /** Whether one of our objects has ended or is going, and has nothing left to clean up. */
+    public static boolean settled(HasMetadata object, boolean ended) {
+        return !object.hasFinalizer(Labels.FINALIZER) && (ended || terminating(object));
     }
 
     public static Instant created(HasMetadata object) {

@@ -3,7 +3,6 @@ package dev.rekindle.ops.plan;
 import static dev.rekindle.api.decision.Verdict.go;
 import static java.util.Comparator.comparing;
 
-import dev.rekindle.api.Labels;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
@@ -35,6 +34,6 @@ public final class Turn {
 
     /** Ended, and with nothing of its own left in the next one's way. */
     public static boolean settled(OpsRequest request) {
-        return !request.hasFinalizer(Labels.FINALIZER) && (request.status().ended() || Meta.terminating(request));
+        return Meta.settled(request, request.status().ended());
     }
 }
