@@ -22,6 +22,7 @@
     <module>dp-controller</module>
     <module>restore-dispatch</module>
     <module>ops-controller</module>
+    <module>cnpg-plugin</module>
     <module>web-status</module>
     <module>deploy</module>
     <module>testbed</module>
@@ -34,6 +35,7 @@
     <fabric8.version>8.0.0</fabric8.version>
     <jte.version>3.2.5</jte.version>
     <micrometer.version>1.17.2</micrometer.version>
+    <protobuf.version>4.36.2</protobuf.version>
     <record-builder.version>49</record-builder.version>
   </properties>
 
@@ -92,6 +94,16 @@
         <groupId>dev.rekindle</groupId>
         <artifactId>ops-controller</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.rekindle</groupId>
+        <artifactId>cnpg-plugin</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>${protobuf.version}</version>
       </dependency>
       <dependency>
         <groupId>dev.rekindle</groupId>

@@ -26,6 +26,10 @@
     </dependency>
     <dependency>
       <groupId>dev.rekindle</groupId>
+      <artifactId>cnpg-plugin</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.rekindle</groupId>
       <artifactId>web-status</artifactId>
     </dependency>
     <dependency>
@@ -59,6 +63,27 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    <plugin>
+        <!-- The archive, and the same files as a folder for the images. -->
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>src/main/dist/assembly.xml</descriptor>
+              </descriptors>
+              <finalName>rekindle</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
             </configuration>
           </execution>
         </executions>

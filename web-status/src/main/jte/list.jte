@@ -19,9 +19,10 @@
       <option value="stopped" selected="${filter.state().equals("stopped")}">Cancelled</option>
     </select>
     <select name="kind" aria-label="Kind">
-      <option value="">Both kinds</option>
+      <option value="">Any kind</option>
       <option value="Restore" selected="${filter.kind().equals("Restore")}">Restores</option>
-      <option value="OpsRequest" selected="${filter.kind().equals("OpsRequest")}">Scale-outs</option>
+      <option value="OpsRequest" selected="${filter.kind().equals("OpsRequest")}">Requests</option>
+      <option value="Recovery" selected="${filter.kind().equals("Recovery")}">CloudNativePG</option>
     </select>
     <button>Filter</button>
   </form>
@@ -45,7 +46,7 @@
             <tr>
               <td>
                 <a id="${row.link()}" href="${row.link()}">${row.name()}</a>
-                <small>${row.namespace()}${row.kind().equals("Restore") ? "" : " · scale-out"}</small>
+                <small>${row.namespace()}${row.kind().equals("Restore") ? "" : row.kind().equals("Recovery") ? " · CloudNativePG" : " · request"}</small>
               </td>
               <td>@template.badge(row.phase())</td>
               <td data-label="Backup">${row.backupName()} <small>from ${row.sourceNamespace()}</small></td>

@@ -3,6 +3,7 @@ package dev.rekindle.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
@@ -28,6 +29,11 @@ public final class Crds {
     /** One YAML document for each backup kind. Only for clusters without KubeBlocks, which defines them too. */
     public static List<String> standalone() {
         return read(ActionSet.class, BackupRepo.class, BackupPolicy.class, Backup.class);
+    }
+
+    /** The Archive kind. Only where the plugin that ours replaces has not defined it. */
+    public static List<String> plugin() {
+        return read(Archive.class);
     }
 
     private static List<String> read(Class<?>... types) {

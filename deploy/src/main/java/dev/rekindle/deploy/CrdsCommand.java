@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.Crds;
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -21,12 +22,19 @@ final class CrdsCommand implements Runnable {
                     "Adds the backup kinds. Never apply those where KubeBlocks is installed: it defines them too.")
     private boolean standalone;
 
+    @Option(names = "--cnpg", description = "Adds the Archive kind of the CloudNativePG plugin.")
+    private boolean plugin;
+
     @Override
     public void run() {
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
         out.print(String.join(
                 "---\n",
-                Stream.concat(Crds.own().stream(), standalone ? Crds.standalone().stream() : Stream.of())
+                Stream.of(
+                                Crds.own(),
+                                standalone ? Crds.standalone() : List.<String>of(),
+                                plugin ? Crds.plugin() : List.<String>of())
+                        .flatMap(List::stream)
                         .toList()));
         out.flush();
     }

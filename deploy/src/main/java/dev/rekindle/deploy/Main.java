@@ -23,6 +23,7 @@ import picocli.CommandLine.Command;
             StatusCommand.class,
             OperatorCommand.class,
             CrdsCommand.class,
+            PluginCommand.class,
             AutoComplete.GenerateCompletion.class
         })
 public final class Main {

@@ -18,7 +18,6 @@ import io.fabric8.kubernetes.client.Config;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Deployable;
-import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import java.time.Clock;
 import java.time.Duration;
@@ -107,11 +106,7 @@ public final class Operator implements AutoCloseable {
     }
 
     private void listen(Deployable server, int port, String flag) {
-        deployments.push(vertx.deployVerticle(server)
-                .recover(failure ->
-                        Future.failedFuture(new StartException("Cannot listen on port %d: %s. Choose another with %s."
-                                .formatted(port, Text.describe(failure), flag))))
-                .await());
+        deployments.push(Serving.start(vertx, server, "on port " + port, "Choose another with " + flag + "."));
     }
 
     private void deploy(Deployable verticle) {

@@ -5,7 +5,6 @@ import io.fabric8.kubernetes.client.Config;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -88,13 +87,12 @@ final class OperatorCommand implements Callable<Integer> {
                         httpAuth,
                         probeAddress,
                         probePort));
-        Runtime.getRuntime().addShutdownHook(new Thread(operator::close));
+
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",
                 cluster.getMasterUrl(),
                 httpAddress,
                 operator.httpPort());
-        new CountDownLatch(1).await();
-        return CommandLine.ExitCode.OK;
+        return Serving.untilSignal(operator::close);
     }
 }

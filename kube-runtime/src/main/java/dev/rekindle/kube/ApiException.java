@@ -1,7 +1,10 @@
 package dev.rekindle.kube;
 
+import dev.rekindle.api.Json;
+import dev.rekindle.kube.model.Text;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import tools.jackson.core.JacksonException;
 
 /** The API server answered with an error. */
 public final class ApiException extends RuntimeException {
@@ -11,6 +14,17 @@ public final class ApiException extends RuntimeException {
     ApiException(int code, String request, String answer) {
         super("%s was answered %d: %s".formatted(request, code, answer));
         this.code = code;
+    }
+
+    /** For an answer's body, which is a Status if it is the API server's own. */
+    public static ApiException answering(String method, String path, int code, String body) {
+        String explanation;
+        try {
+            explanation = Json.MAPPER.readTree(body).path("message").asString("no reason given");
+        } catch (JacksonException notJson) {
+            explanation = Text.shorten(body.strip(), 200);
+        }
+        return new ApiException(code, method + " /" + path.replaceFirst("\\?.*", ""), explanation);
     }
 
     int code() {

@@ -3,6 +3,8 @@ package dev.rekindle.kube;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.cnpg.Archive;
+import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
@@ -37,6 +39,9 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<BackupPolicy> BACKUP_POLICY = of(BackupPolicy.class);
     public static final Kind<BackupRepo> BACKUP_REPO = of(BackupRepo.class);
     public static final Kind<ActionSet> ACTION_SET = of(ActionSet.class);
+
+    public static final Kind<Archive> ARCHIVE = of(Archive.class);
+    public static final Kind<GenericKubernetesResource> POSTGRES_CLUSTER = peer(PostgresCluster.API_VERSION, "Cluster");
 
     public static final Kind<Pod> POD = of(Pod.class);
     public static final Kind<Job> JOB = of(Job.class);

@@ -3,7 +3,6 @@ package dev.rekindle.kube;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Json;
-import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
 
 /** HTTP to the API server, through fabric8's authentication and on our own Vert.x. */
 public final class Transport implements Channel, AutoCloseable {
@@ -58,7 +56,7 @@ public final class Transport implements Channel, AutoCloseable {
                 .map(response -> {
                     String text = requireNonNullElse(response.body(), "");
                     if (!response.isSuccessful()) {
-                        throw new ApiException(response.code(), describe(method, path), explanation(text));
+                        throw ApiException.answering(method, path, response.code(), text);
                     }
                     return text;
                 });
@@ -77,7 +75,7 @@ public final class Transport implements Channel, AutoCloseable {
                         AsyncBody body = response.body();
                         if (!response.isSuccessful()) {
                             body.cancel();
-                            throw new ApiException(response.code(), describe("WATCH", path), response.message());
+                            throw ApiException.answering("WATCH", path, response.code(), response.message());
                         }
                         body.consume();
                         return Async.from(body::done).onTermination().invoke(body::cancel);
@@ -90,18 +88,6 @@ public final class Transport implements Channel, AutoCloseable {
                 .newHttpRequestBuilder()
                 .uri(server + path)
                 .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
-    private static String describe(String method, String path) {
-        return method + " /" + path.replaceFirst("\\?.*", "");
-    }
-
-    private static String explanation(String body) {
-        try {
-            return Json.MAPPER.readTree(body).path("message").asString("no reason given");
-        } catch (JacksonException notJson) {
-            return Text.shorten(body.strip(), 200);
-        }
     }
 
     @Override

@@ -57,13 +57,17 @@ public record Space(KubernetesClient client, String name) {
 
     /** Applies YAML documents, with each {@code %{namespace}} and each of the given names filled in. */
     public void apply(String yaml, Map<String, String> values) {
-        String filled = yaml.replace("%{namespace}", name);
+        for (String document : fill(yaml, values).split("(?m)^---$", -1)) {
+            apply(Json.readYaml(document, GenericKubernetesResource.class));
+        }
+    }
+
+    public String fill(String text, Map<String, String> values) {
+        String filled = text.replace("%{namespace}", name);
         for (Map.Entry<String, String> value : values.entrySet()) {
             filled = filled.replace("%{" + value.getKey() + "}", value.getValue());
         }
-        for (String document : filled.split("(?m)^---$", -1)) {
-            apply(Json.readYaml(document, GenericKubernetesResource.class));
-        }
+        return filled;
     }
 
     public void apply(String yaml) {
@@ -168,10 +172,15 @@ public record Space(KubernetesClient client, String name) {
 
     /** What the command prints in the Pod's first container. It must succeed. */
     public String exec(String pod, String... command) {
+        return execIn(pod, get(Kind.POD, pod).getSpec().getContainers().get(0).getName(), command);
+    }
+
+    public String execIn(String pod, String container, String... command) {
         ByteArrayOutputStream output = new ByteArrayOutputStream();
         try (ExecWatch watch = client.pods()
                 .inNamespace(name)
                 .withName(pod)
+                .inContainer(container)
                 .writingOutput(output)
                 .writingError(output)
                 .exec(command)) {

@@ -32,10 +32,11 @@ class ArchitectureTest {
         "..ops.plan..",
         "..dispatch.verify..",
         "..dispatch.render..",
+        "..cnpg.plan..",
         "..web.view.."
     };
     private static final JavaClasses SHIPPED = new ClassFileImporter()
-            .importPackages(Stream.of("api", "kube", "dp", "dispatch", "ops", "web", "deploy")
+            .importPackages(Stream.of("api", "kube", "dp", "dispatch", "ops", "cnpg", "web", "deploy")
                     .map(name -> "dev.rekindle." + name)
                     .toList());
 
@@ -53,7 +54,7 @@ class ArchitectureTest {
                 .mayNotAccessAnyLayer()
                 .whereLayer("kube")
                 .mayOnlyAccessLayers("api");
-        for (String controller : List.of("dp", "dispatch", "ops", "web")) {
+        for (String controller : List.of("dp", "dispatch", "ops", "cnpg", "web")) {
             layers = layers.layer(controller)
                     .definedBy("dev.rekindle." + controller + "..")
                     .whereLayer(controller)
@@ -103,10 +104,14 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheCommandLineWaits() {
+    void onlyTheCommandLineAndTheSidecarsOwnThreadsWait() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("..deploy..")
+                .and()
+                .doNotHaveSimpleName("Stanzas")
+                .and()
+                .doNotHaveSimpleName("PgBackRest")
                 .should()
                 .callMethodWhere(target(nameMatching("await|join|get"))
                         .and(target(owner(assignableTo(Uni.class)

@@ -28,7 +28,12 @@ final class SharedCluster implements AutoCloseable {
         client = Space.connect(config());
         Definitions.installMissing(
                 client, Stream.concat(Crds.own().stream(), peerDefinitions()).toList());
-        Definitions.installMissing(client, List.of(Definitions.standIn(Kind.SNAPSHOT_CONTENT)));
+        Definitions.installMissing(
+                client,
+                List.of(
+                        Definitions.standIn(Kind.SNAPSHOT_CONTENT),
+                        Definitions.standIn(Kind.POSTGRES_CLUSTER),
+                        Crds.plugin().get(0)));
         if (form == TestCluster.Form.API) {
             installFaults();
         }

@@ -12,6 +12,7 @@ import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.web.view.Filter;
 import dev.rekindle.web.view.Inventory;
 import dev.rekindle.web.view.Listing;
+import dev.rekindle.web.view.Recovery;
 import dev.rekindle.web.view.RequestView;
 import dev.rekindle.web.view.RestoreView;
 import dev.rekindle.web.view.Span;
@@ -45,6 +46,7 @@ public final class DashboardVerticle extends VerticleBase {
     private final Inventory inventory = new Inventory();
     private final Kube kube;
     private final Gate gate;
+    private final Recoveries recoveries;
     private final String address;
     private volatile int port;
 
@@ -52,6 +54,7 @@ public final class DashboardVerticle extends VerticleBase {
     public DashboardVerticle(Kube kube, String address, int port, boolean alwaysAsk) {
         this.kube = kube;
         this.gate = new Gate(new Access(kube), alwaysAsk || !Gate.LOOPBACK.contains(address));
+        this.recoveries = new Recoveries(kube.watches());
         this.address = address;
         this.port = port;
     }
@@ -63,6 +66,7 @@ public final class DashboardVerticle extends VerticleBase {
     @Override
     public Future<?> start() {
         Stream.of(Kind.RESTORE, Kind.OPS_REQUEST).forEach(this::follow);
+        recoveries.follow(key -> context.runOnContext(ignored -> changed(Recovery.KIND, key, recoveries.find(key))));
         vertx.setPeriodic(250, timer -> streams.flush());
         vertx.setPeriodic(10_000, timer -> streams.beat());
         // The idle timeout also ends a connection whose client has stopped reading.
@@ -74,11 +78,15 @@ public final class DashboardVerticle extends VerticleBase {
 
     private <T extends HasMetadata> void follow(Kind<T> kind) {
         Cache<T> cache = kube.watches().cache(kind);
-        cache.listen((key, topics) -> context.runOnContext(ignored -> {
-            cache.get(key).ifPresentOrElse(inventory::add, () -> inventory.remove(kind.name(), key));
-            streams.note(new EventStreams.Change(kind.name(), key.namespace(), key.name()));
-        }));
+        cache.listen((key, topics) -> context.runOnContext(ignored -> changed(kind.name(), key, cache.get(key))));
         cache.all().forEach(inventory::add);
+    }
+
+    private void changed(String kind, ObjectKey key, Optional<? extends HasMetadata> object) {
+        object.ifPresent(inventory::add);
+        if (object.isPresent() || inventory.remove(kind, key)) {
+            streams.note(new EventStreams.Change(kind, key.namespace(), key.name()));
+        }
     }
 
     private Router routes() {
@@ -118,14 +126,30 @@ public final class DashboardVerticle extends VerticleBase {
                         Kind.OPS_REQUEST,
                         (request, ops) -> Replies.page(request, "request.jte", Map.of("request", view(ops)))));
         router.get("/api/v1/restores")
-                .handler(list((request, visible) ->
-                        items(request, visible, Kind.RESTORE, object -> RestoreView.of((Restore) object, now()))));
+                .handler(list((request, visible) -> items(
+                        request,
+                        visible,
+                        Set.of(Kind.RESTORE.name(), Recovery.KIND),
+                        object -> object instanceof Recovery recovery
+                                ? recovery.view(now())
+                                : RestoreView.of((Restore) object, now()))));
+        router.get("/recoveries/:namespace/:name")
+                .handler(one(
+                        Recovery.KIND,
+                        recoveries::find,
+                        (request, recovery) ->
+                                Replies.page(request, "recovery.jte", Map.of("recovery", recovery.view(now())))));
+        router.get("/api/v1/recoveries/:namespace/:name")
+                .handler(one(
+                        Recovery.KIND,
+                        recoveries::find,
+                        (request, recovery) -> Replies.json(request, recovery.view(now()))));
         router.get("/api/v1/restores/:namespace/:name")
                 .handler(
                         one(Kind.RESTORE, (request, restore) -> Replies.json(request, RestoreView.of(restore, now()))));
         router.get("/api/v1/requests")
                 .handler(list((request, visible) ->
-                        items(request, visible, Kind.OPS_REQUEST, object -> view((OpsRequest) object))));
+                        items(request, visible, Set.of(Kind.OPS_REQUEST.name()), object -> view((OpsRequest) object))));
         router.get("/api/v1/requests/:namespace/:name")
                 .handler(one(Kind.OPS_REQUEST, (request, ops) -> Replies.json(request, view(ops))));
         router.get("/api/v1/events")
@@ -144,13 +168,10 @@ public final class DashboardVerticle extends VerticleBase {
                 now());
     }
 
-    private void items(RoutingContext request, Set<String> visible, Kind<?> kind, Function<HasMetadata, Object> view) {
+    private void items(
+            RoutingContext request, Set<String> visible, Set<String> kinds, Function<HasMetadata, Object> view) {
         Stream<HasMetadata> matching =
-                inventory
-                        .matching(filter(request)
-                                .within(visible)
-                                .and(entry -> entry.kind().equals(kind.name())))
-                        .stream();
+                inventory.matching(filter(request).within(visible).and(entry -> kinds.contains(entry.kind()))).stream();
         Replies.items(
                 request,
                 number(request, "page")
@@ -166,21 +187,24 @@ public final class DashboardVerticle extends VerticleBase {
                 viewer.visible(inventory.namespaces()).invoke(visible -> answer.accept(request, visible)));
     }
 
-    /** What the caller may not see is answered like what does not exist. */
     private <T extends HasMetadata> Handler<RoutingContext> one(Kind<T> kind, BiConsumer<RoutingContext, T> answer) {
+        return one(kind.name(), kube.watches().cache(kind)::get, answer);
+    }
+
+    /** What the caller may not see is answered like what does not exist. */
+    private <T> Handler<RoutingContext> one(
+            String kind, Function<ObjectKey, Optional<T>> find, BiConsumer<RoutingContext, T> answer) {
         return gate.known((request, viewer) -> {
             ObjectKey key = new ObjectKey(request.pathParam("namespace"), request.pathParam("name"));
             return viewer.visible(Set.of(key.namespace()))
-                    .invoke(visible -> kube.watches()
-                            .cache(kind)
-                            .get(key)
+                    .invoke(visible -> find.apply(key)
                             .filter(found -> !visible.isEmpty())
                             .ifPresentOrElse(
                                     found -> answer.accept(request, found),
                                     () -> Replies.error(
                                             request,
                                             404,
-                                            "There is no %s %s, or you may not see it.".formatted(kind.name(), key))));
+                                            "There is no %s %s, or you may not see it.".formatted(kind, key))));
         });
     }
 

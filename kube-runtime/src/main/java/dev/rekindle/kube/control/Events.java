@@ -8,6 +8,7 @@ import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +29,19 @@ public final class Events {
     private static void send(Pass pass, HasMetadata about, String type, String reason, String message) {
         ObjectKey key = ObjectKey.of(about);
         LOG.info("{} {}: {}: {}", about.getKind(), key, reason, Text.oneLine(message));
-        Event event = new EventBuilder()
+        Event event = about(about, type, reason, message, pass.now());
+        pass.api()
+                .create(Kind.EVENT, event)
+                .subscribe()
+                .with(
+                        created -> {},
+                        failure -> LOG.debug(
+                                "{} {}: Event not written: {}", about.getKind(), key, Text.describe(failure)));
+    }
+
+    public static Event about(HasMetadata about, String type, String reason, String message, Instant now) {
+        ObjectKey key = ObjectKey.of(about);
+        return new EventBuilder()
                 .withNewMetadata()
                 .withGenerateName(Names.fit(key.name()) + "-")
                 .withNamespace(key.namespace())
@@ -38,18 +51,11 @@ public final class Events {
                 .withReason(reason)
                 .withMessage(Text.shorten(message, 1000))
                 .withCount(1)
-                .withFirstTimestamp(pass.now().toString())
-                .withLastTimestamp(pass.now().toString())
+                .withFirstTimestamp(now.toString())
+                .withLastTimestamp(now.toString())
                 .withNewSource()
                 .withComponent("rekindle")
                 .endSource()
                 .build();
-        pass.api()
-                .create(Kind.EVENT, event)
-                .subscribe()
-                .with(
-                        created -> {},
-                        failure -> LOG.debug(
-                                "{} {}: Event not written: {}", about.getKind(), key, Text.describe(failure)));
     }
 }

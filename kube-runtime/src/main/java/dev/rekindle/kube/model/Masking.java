@@ -129,6 +129,12 @@ public final class Masking {
         return masking;
     }
 
+    public static Masking ofValues(Collection<String> credentials) {
+        Masking masking = new Masking();
+        credentials.forEach(masking::add);
+        return masking;
+    }
+
     private void addSetting(String name, String value) {
         if (value.length() >= DISTINCTIVE || suggestsCredential(name, value)) {
             add(value);

@@ -1,5 +1,6 @@
 package dev.rekindle.kube.watch;
 
+import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatusBuilder;
@@ -15,6 +16,7 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Everything that the operator watches. Most kinds only wake a pass, which then reads them afresh. */
 public final class Watched {
@@ -54,6 +56,8 @@ public final class Watched {
                         .selecting("", "type=Warning")
                         .trimmed(event -> {})
                         .tagged(event -> List.of(about(event.getInvolvedObject().getUid()))),
+                WatchSpec.whole(Kind.ARCHIVE).trimmed(archive -> {}),
+                WatchSpec.whole(Kind.POSTGRES_CLUSTER).trimmed(Watched::keepRecovery),
                 wakeOnly(Kind.SNAPSHOT),
                 wakeOnly(Kind.CLUSTER),
                 wakeOnly(Kind.COMPONENT),
@@ -76,6 +80,13 @@ public final class Watched {
         Pods.claimNames(pod.getSpec()).forEach(claim -> tags.add(mounting(claim)));
         Meta.label(pod, Labels.RESTORE_UID).ifPresent(uid -> tags.add(workingFor(uid)));
         return tags;
+    }
+
+    private static void keepRecovery(GenericKubernetesResource cluster) {
+        ObjectNode tree = Json.MAPPER.valueToTree(cluster);
+        cluster.setAdditionalProperties(Map.of(
+                "spec", tree.withObjectProperty("spec").retain("bootstrap", "externalClusters"),
+                "status", tree.withObjectProperty("status").retain("currentPrimary", "phase", "phaseReason")));
     }
 
     private static void keepPhase(Backup backup) {

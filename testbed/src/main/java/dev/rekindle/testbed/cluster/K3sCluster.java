@@ -58,6 +58,18 @@ final class K3sCluster implements TestCluster {
     /** Through Docker, whose image store is the cache: each k3s starts with an empty one. */
     @Override
     public synchronized String load(Image image) {
+        if (image.shipped() && !loaded.containsKey(image)) {
+            Programs.run(
+                    Map.of(),
+                    List.of(
+                            "docker",
+                            "build",
+                            "--target=" + image.stage(),
+                            "--tag=" + image.local(),
+                            "--file=" + Checkout.root().resolve("deploy/Dockerfile"),
+                            Checkout.root().resolve("deploy/target/rekindle").toString()));
+            loaded.put(image, copyIn(image.local()));
+        }
         return loaded.computeIfAbsent(
                 image,
                 wanted -> copyIn(

@@ -30,7 +30,9 @@ final class NativeCluster implements TestCluster {
         try {
             Toolbox toolbox = new Toolbox();
             toolbox.provide(form);
-            String sandbox = form == Form.NODE ? toolbox.archive(Image.SHELL) : "";
+            String sandbox = form == Form.NODE
+                    ? new ImageArchives(toolbox).of(Image.SHELL).getFileName().toString()
+                    : "";
             // Not under TMPDIR, whose path may be too long for a Unix socket.
             Path work = Files.createTempDirectory(Path.of("/tmp"), "rekindle-");
             // In a session of its own, so that Ctrl-C reaches only us, and the cluster outlives our own clean-up.
@@ -62,7 +64,7 @@ final class NativeCluster implements TestCluster {
     public synchronized String load(Image image) {
         try {
             if (!loaded.contains(image)) {
-                ask("import " + toolbox.archive(image));
+                ask("import " + new ImageArchives(toolbox).of(image).getFileName());
                 loaded.add(image);
             }
             return image.local();

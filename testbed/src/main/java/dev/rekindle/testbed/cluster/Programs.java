@@ -18,8 +18,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Runs programs of this machine. */
-final class Programs {
+public final class Programs {
     private Programs() {}
+
+    /** One of those that the testbed takes from conda-forge, unless it is on the PATH. */
+    public static Path tool(String name) {
+        return find(name).orElseGet(() -> new Toolbox().programs().resolve(name));
+    }
 
     static Optional<Path> find(String name) {
         return Stream.of((requireNonNullElse(System.getenv("PATH"), "") + ":/usr/sbin:/sbin").split(":", -1))
@@ -39,7 +44,7 @@ final class Programs {
     }
 
     /** Its output. If it fails, so does this, with the end of that output. */
-    static String run(Map<String, String> environment, List<String> command) {
+    public static String run(Map<String, String> environment, List<String> command) {
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectInput(new File("/dev/null"));
         builder.environment().putAll(environment);

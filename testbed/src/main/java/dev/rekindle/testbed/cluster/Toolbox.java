@@ -7,6 +7,7 @@ import dev.rekindle.kube.model.Names;
 import dev.rekindle.testbed.Resources;
 import dev.rekindle.testbed.TestbedException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -19,8 +20,15 @@ import java.util.stream.Stream;
 /** Finds, installs and caches what a native cluster is made of. */
 final class Toolbox {
     static final String KUBERNETES = "kubernetes-1.34.3";
-    private static final List<String> CONDA_PACKAGES =
-            List.of("kubernetes-server=1.34.3", "kubernetes-node=1.34.3", "kubernetes-client=1.34.3", "coredns=1.8.4");
+    static final List<String> CONDA_PACKAGES = List.of(
+            "kubernetes-server=1.34.3",
+            "kubernetes-node=1.34.3",
+            "kubernetes-client=1.34.3",
+            "coredns=1.8.4",
+            "grpcurl=1.9.3",
+            "kubernetes-helm=4.2.0",
+            "minio-server=2025.01.20.14.49.07",
+            "rclone=1.73.3");
     private static final Map<String, String> SERVICES = Map.of("etcd-server", "etcd", "containerd", "containerd");
     private static final List<String> FOR_API = List.of("etcd-server", "iproute2", "openssl", "socat");
     private static final List<String> FOR_NODE = List.of(
@@ -94,9 +102,19 @@ final class Toolbox {
         }
     }
 
+    /** The folder of conda-forge's programs. */
+    Path programs() {
+        try {
+            installKubernetes();
+            return cache.resolve(KUBERNETES).resolve("bin");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     private void installKubernetes() throws IOException {
         Path prefix = cache.resolve(KUBERNETES);
-        Path finished = prefix.resolve("installed");
+        Path finished = prefix.resolve("installed-" + Names.digest(CONDA_PACKAGES.toString()));
         if (Files.exists(finished)) {
             return;
         }
@@ -124,27 +142,6 @@ final class Toolbox {
                                 CONDA_PACKAGES.stream())
                         .toList());
         Files.createFile(finished);
-    }
-
-    /** The file name of the image's archive. It is built again only when its recipe changes. */
-    String archive(Image image) throws IOException {
-        Path recipe = script("build-image.sh");
-        Path datasafed = script("datasafed-stand-in.sh");
-        Path archive = cache.resolve("images")
-                .resolve(image.shortName() + "-"
-                        + Names.digest(recipe.getFileName() + " " + datasafed.getFileName() + " " + KUBERNETES)
-                        + ".tar");
-        if (!Files.exists(archive)) {
-            System.err.println("Building image " + image.local() + ", once, into " + archive.getParent());
-            Programs.run(
-                    Map.of(
-                            "KUBECTL",
-                            cache.resolve(KUBERNETES).resolve("bin/kubectl").toString(),
-                            "DATASAFED",
-                            datasafed.toString()),
-                    List.of("bash", recipe.toString(), image.shortName(), archive.toString()));
-        }
-        return archive.getFileName().toString();
     }
 
     /** One of our scripts as a file, named after its contents, so that a running copy is never overwritten. */

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Usage: build-image.sh NAME ARCHIVE
+# Usage: build-image.sh IMAGE ARCHIVE
 #
-# Builds localhost/rekindle/NAME:testbed from Debian's packages and the tools at hand, without a registry.
-# KUBECTL names that program, and DATASAFED the stand-in for datasafed.
+# Builds localhost/rekindle/NAME:TAG from Debian's packages and the tools at hand, without a registry.
+# TOOLS is the folder of conda-forge's programs, and DATASAFED the stand-in for datasafed.
 set -euo pipefail
 umask 022
 
-readonly NAME=$1 ARCHIVE=$2
+readonly IMAGE=$1 ARCHIVE=$2
 work=$(mktemp -d)
 trap 'rm -rf --one-file-system "$work"' EXIT
 root=$work/root
@@ -23,34 +23,48 @@ busybox_root() {
   install -d -m 1777 "$root/tmp"
 }
 
+# conda-forge's programs need the dynamic loader, which comes along with the shell's own libraries.
+tool_root() {
+  busybox_root
+  install "$TOOLS/$1" "$root/bin/$1"
+  libraries_of /bin/sh
+  libraries_of "$TOOLS/$1"
+}
+
 debian_root() {
-  local sources=()
-  # The machine's own mirror, where it is Debian 12's. Otherwise mmdebstrap uses the public one.
-  if grep -qs bookworm /etc/apt/sources.list.d/debian.sources; then
-    sources=(/etc/apt/sources.list.d/debian.sources)
-  fi
+  local suite=$1 options=("${@:2}")
+  # The index of Debian's testing expires within a week, and a caching mirror can be older. Its signature is still checked.
+  [[ $suite != forky ]] || options+=(--aptopt='Acquire::Check-Valid-Until "false"')
   # Left out: documentation, and the JIT compiler, which is half of the image.
-  mmdebstrap --quiet --variant=essential --include="$1" \
+  mmdebstrap --quiet --variant=essential "${options[@]}" \
     --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
     --dpkgopt='path-exclude=/usr/lib/*/libLLVM*' --dpkgopt='path-exclude=/usr/lib/*/libz3*' \
     --dpkgopt='path-exclude=/usr/lib/postgresql/*/lib/llvmjit*' \
     --dpkgopt='path-exclude=/usr/lib/postgresql/*/lib/bitcode/*' \
-    --setup-hook='mkdir -p "$1/etc/postgresql-common/createcluster.d"' \
-    --setup-hook='echo "create_main_cluster = false" >"$1/etc/postgresql-common/createcluster.d/none.conf"' \
-    bookworm "$root" "${sources[@]}"
+    "$suite" "$root" http://deb.debian.org/debian
 }
 
-case $NAME in
-  shell) busybox_root ;;
-  postgres) debian_root postgresql-15 ;;
-  kubectl)
-    busybox_root
-    install "$KUBECTL" "$root/bin/kubectl"
-    # conda-forge's kubectl needs the dynamic loader, which comes along with the shell's own libraries.
-    libraries_of /bin/sh
-    ;;
-  datasafed-stand-in)
-    busybox_root
+# With the user of the official image.
+postgres_root() {
+  # shellcheck disable=SC2016 # mmdebstrap gives each hook the root folder.
+  debian_root "$1" --include="postgresql-$2" \
+    --setup-hook='mkdir -p "$1/etc/postgresql-common/createcluster.d"' \
+    --setup-hook='echo "create_main_cluster = false" >"$1/etc/postgresql-common/createcluster.d/none.conf"' \
+    --essential-hook='echo postgres:x:999:999::/var/lib/postgresql:/bin/bash >>"$1/etc/passwd"' \
+    --essential-hook='echo postgres:x:999: >>"$1/etc/group"'
+  install -d -o 999 -g 999 "$root/var/lib/postgresql"
+}
+
+case ${IMAGE##*/} in
+  shell:*) busybox_root ;;
+  postgres:15) postgres_root bookworm 15 ;;
+  postgres:18) postgres_root forky 18 ;;
+  debian:*) debian_root "${IMAGE##*:}" --include=apt ;;
+  kubectl:*) tool_root kubectl ;;
+  minio:*) tool_root minio ;;
+  grpcurl:*) tool_root grpcurl ;;
+  datasafed-stand-in:*)
+    tool_root rclone
     install -D "$DATASAFED" "$root/scripts/install-datasafed.sh"
     ;;
 esac
@@ -58,10 +72,10 @@ esac
 cd "$work"
 tar --directory=root --create --file=files.tar .
 printf '{"os": "linux", "architecture": "%s", "rootfs": {"type": "layers", "diff_ids": ["sha256:%.64s"]},
-  "config": {"Cmd": ["sleep", "inf"], "Env": ["PATH=/usr/lib/postgresql/15/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}}' \
-  "$(dpkg --print-architecture)" "$(sha256sum files.tar)" >image.json
-printf '[{"RepoTags": ["localhost/rekindle/%s:testbed"], "Config": "image.json", "Layers": ["files.tar"]}]' \
-  "$NAME" >manifest.json
+  "config": {"Cmd": ["sleep", "inf"], "Env": ["PATH=/usr/lib/postgresql/%s/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}}' \
+  "$(dpkg --print-architecture)" "$(sha256sum files.tar)" "${IMAGE##*:}" >image.json
+printf '[{"RepoTags": ["%s"], "Config": "image.json", "Layers": ["files.tar"]}]' \
+  "$IMAGE" >manifest.json
 # Renamed last, so that an interrupted build is not taken for a finished one.
 tar --create --file="$ARCHIVE.$$" manifest.json image.json files.tar
 mv "$ARCHIVE.$$" "$ARCHIVE"

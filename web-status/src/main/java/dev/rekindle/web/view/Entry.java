@@ -4,14 +4,11 @@ import static java.util.Comparator.comparing;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.ops.OpsRequest;
-import dev.rekindle.api.ops.OpsSpec;
-import dev.rekindle.api.restore.Restore;
-import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.Locale;
-import java.util.Optional;
 
 /** An object with all that a list sorts and filters it by, worked out once. */
 public record Entry(
@@ -23,24 +20,23 @@ public record Entry(
             .thenComparing(Entry::kind);
 
     static Entry of(HasMetadata object) {
-        String source = object instanceof Restore restore
-                ? restore.getSpec().backup().key() + " "
-                        + Optional.ofNullable(restore.status().plan())
-                                .map(RestorePlan::selectedTarget)
-                                .orElse("")
-                : ((OpsRequest) object).getSpec().workload() + " "
-                        + Summary.from((OpsRequest) object)
-                                .map(OpsSpec.FromBackup::name)
-                                .orElse("");
+        Summary row = Summary.of(object, Instant.EPOCH);
+        String workload =
+                object instanceof OpsRequest request ? request.getSpec().workload() : "";
         return new Entry(
                 object,
                 object.getMetadata().getCreationTimestamp(),
                 object.getMetadata().getNamespace(),
                 Meta.name(object),
                 object.getKind(),
-                Summary.phaseOf(object),
-                (ObjectKey.of(object) + " " + source + " "
-                                + Summary.ready(object).getReason())
+                row.phase(),
+                String.join(
+                                " ",
+                                ObjectKey.of(object).toString(),
+                                workload,
+                                row.sourceNamespace() + "/" + row.backupName(),
+                                row.target(),
+                                row.reason())
                         .toLowerCase(Locale.ROOT));
     }
 }

@@ -25,12 +25,14 @@ public final class Inventory {
         perNamespace.merge(entry.namespace(), 1, Integer::sum);
     }
 
-    public void remove(String kind, ObjectKey key) {
+    /** Whether it was there. */
+    public boolean remove(String kind, ObjectKey key) {
         Entry old = byIdentity.remove(kind + " " + key);
         if (old != null) {
             ordered.remove(old);
             perNamespace.computeIfPresent(old.namespace(), (namespace, count) -> count == 1 ? null : count - 1);
         }
+        return old != null;
     }
 
     public Set<String> namespaces() {

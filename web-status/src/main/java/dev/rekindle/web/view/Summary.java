@@ -24,7 +24,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line about a Restore or an OpsRequest.
+ * One line about a Restore, an OpsRequest or a CloudNativePG recovery.
  *
  * @param progress steps' Jobs done for a Restore, instances done for a request
  */
@@ -44,10 +44,16 @@ public record Summary(
         boolean ended) {
 
     public static Summary of(HasMetadata object, Instant now) {
+        if (object instanceof Recovery recovery) {
+            return recovery.summary(now);
+        }
         return object instanceof Restore restore ? ofRestore(restore, now) : ofRequest((OpsRequest) object, now);
     }
 
     public static String phaseOf(HasMetadata object) {
+        if (object instanceof Recovery recovery) {
+            return recovery.phase().name();
+        }
         return (object instanceof Restore restore
                         ? requireNonNullElse(restore.status().phase(), RestorePhase.Pending)
                         : requireNonNullElse(((OpsRequest) object).status().phase(), OpsPhase.Pending))
@@ -145,6 +151,11 @@ public record Summary(
 
     /** Its page on the dashboard. */
     public String link() {
-        return (kind.equals(Kind.RESTORE.name()) ? "/restores/" : "/requests/") + namespace + "/" + name;
+        String collection = switch (kind) {
+            case "Restore" -> "/restores/";
+            case Recovery.KIND -> "/recoveries/";
+            default -> "/requests/";
+        };
+        return collection + namespace + "/" + name;
     }
 }

@@ -1,0 +1,118 @@
+package dev.rekindle.cnpg.plan;
+
+import static java.util.Comparator.comparing;
+
+import dev.rekindle.api.Json;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** What {@code pgbackrest info} says of one stanza. That command succeeds even when no repository answers. */
+public record Catalog(JsonNode stanza) {
+    private static final Set<Integer> STANZA_ABSENT = Set.of(1, 3);
+    private static final int UNREADABLE = 99;
+
+    /** One finished backup. */
+    public record Entry(
+            String label,
+            String name,
+            int repository,
+            String version,
+            String archiveId,
+            Instant started,
+            Instant stopped,
+            String firstWal,
+            String lastWal,
+            String firstLsn,
+            String lastLsn,
+            List<Tablespace> tablespaces) {}
+
+    public record Tablespace(String name, String path) {}
+
+    public static Catalog parse(String json) {
+        return new Catalog(Json.MAPPER.readTree(json).path(0));
+    }
+
+    public static List<String> stanzaNames(String json) {
+        return Json.MAPPER
+                .readTree(json)
+                .valueStream()
+                .map(stanza -> stanza.path("name").asString(""))
+                .toList();
+    }
+
+    /** What is wrong with each repository that could not be read. */
+    public List<String> outages() {
+        return stanza.path("repo")
+                .valueStream()
+                .filter(repository -> code(repository) == UNREADABLE)
+                .map(repository -> "repository %s: %s"
+                        .formatted(
+                                repository.path("key").asString(""),
+                                repository.at("/status/message").asString("")))
+                .toList();
+    }
+
+    /** Whether a repository that answered lacks the stanza. */
+    public boolean incomplete() {
+        return stanza.path("repo").valueStream().anyMatch(repository -> STANZA_ABSENT.contains(code(repository)));
+    }
+
+    private static int code(JsonNode repository) {
+        return repository.at("/status/code").asInt(UNREADABLE);
+    }
+
+    /** The names of the first and last WAL files of each database that used the stanza, in order. */
+    public List<String> walBounds() {
+        return stanza.path("archive")
+                .valueStream()
+                .flatMap(archive -> Stream.of(
+                        archive.path("min").asString(""), archive.path("max").asString("")))
+                .filter(name -> !name.isEmpty())
+                .sorted()
+                .toList();
+    }
+
+    /** Oldest first. */
+    public List<Entry> backups() {
+        return stanza.path("backup")
+                .valueStream()
+                .filter(backup -> backup.at("/timestamp/start").asLong(0) > 0
+                        && backup.at("/timestamp/stop").asLong(0) > 0)
+                .map(this::entryOf)
+                .sorted(comparing(Entry::stopped))
+                .toList();
+    }
+
+    private Entry entryOf(JsonNode backup) {
+        JsonNode id = backup.at("/database/id");
+        JsonNode repository = backup.at("/database/repo-key");
+        String version = stanza.path("db")
+                .valueStream()
+                .filter(database -> database.path("id").equals(id)
+                        && database.path("repo-key").equals(repository))
+                .map(database -> database.path("version").asString(""))
+                .findFirst()
+                .orElse("");
+        return new Entry(
+                backup.path("label").asString(""),
+                backup.path("annotation").path(Commands.NAME_ANNOTATION).asString(""),
+                repository.asInt(1),
+                version,
+                version + "-" + id.asString(""),
+                Instant.ofEpochSecond(backup.at("/timestamp/start").asLong()),
+                Instant.ofEpochSecond(backup.at("/timestamp/stop").asLong()),
+                backup.at("/archive/start").asString(""),
+                backup.at("/archive/stop").asString(""),
+                backup.at("/lsn/start").asString(""),
+                backup.at("/lsn/stop").asString(""),
+                backup.path("tablespace")
+                        .valueStream()
+                        .map(space -> new Tablespace(
+                                space.path("name").asString(""),
+                                space.path("destination").asString("")))
+                        .toList());
+    }
+}

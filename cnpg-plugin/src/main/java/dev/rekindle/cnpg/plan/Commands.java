@@ -1,0 +1,205 @@
+package dev.rekindle.cnpg.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.cnpg.ArchiveConfiguration;
+import dev.rekindle.api.cnpg.ArchiveConfiguration.LogLevel;
+import dev.rekindle.api.cnpg.ArchiveConfiguration.Repository;
+import dev.rekindle.kube.model.Names;
+import dev.rekindle.kube.model.Text;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/** pgBackRest's command lines for one stanza of one Archive. Credentials are never on them. */
+public record Commands(ArchiveConfiguration configuration, String stanza, String dataDirectory, String scratch) {
+    public static final String NAME_ANNOTATION = "cnpg-backup-name";
+
+    /** They become options of a process that holds the repository's credentials, so only harmless ones pass. */
+    private static final List<String> BACKUP_PARAMETERS = List.of(
+            "type",
+            "repo",
+            "process-max",
+            "start-fast",
+            "compress-type",
+            "compress-level",
+            "checksum-page",
+            "delta",
+            "resume",
+            "expire-auto",
+            "buffer-size",
+            "db-timeout",
+            "protocol-timeout");
+
+    /** Equal for two uses that store in the same places. */
+    public String identity() {
+        return Names.digest(Json.write(List.of(
+                stanza,
+                configuration.repositories().stream()
+                        .map(repository -> List.of(
+                                String.valueOf(repository.endpointURL()),
+                                repository.bucket(),
+                                repository.destinationPath()))
+                        .toList())));
+    }
+
+    public List<String> info() {
+        return ofStanza().set("output", "json").line(List.of(), "info");
+    }
+
+    /** With the tablespaces of one backup. */
+    public List<String> info(Catalog.Entry backup) {
+        return ofStanza()
+                .set("output", "json")
+                .set("repo", backup.repository())
+                .set("set", backup.label())
+                .line(List.of(), "info");
+    }
+
+    public List<String> infoOfAllStanzas() {
+        return common().set("output", "json").line(List.of(), "info");
+    }
+
+    /** Offline, so that it works on a standby too. */
+    public List<String> createStanza() {
+        return onDatabase().set("online", "n").line(List.of(), "stanza-create");
+    }
+
+    public List<String> push(String file) {
+        return onDatabase()
+                .set("compress-type", configuration.compression())
+                .line(configuration.walOrDefault().archiveAdditionalCommandArgs(), "archive-push", file);
+    }
+
+    public List<String> fetch(String name, String destination) {
+        return onDatabase()
+                .line(configuration.walOrDefault().restoreAdditionalCommandArgs(), "archive-get", name, destination);
+    }
+
+    /** The stored WAL files whose names begin with these sixteen digits. */
+    public List<String> listWal(int repository, String archiveId, String prefix) {
+        return common().set("repo", repository)
+                .line(List.of(), "repo-ls", "archive/%s/%s/%s".formatted(stanza, archiveId, prefix));
+    }
+
+    public List<String> backup(String name, Map<String, String> parameters) {
+        List<String> unknown = parameters.keySet().stream()
+                .filter(key -> !BACKUP_PARAMETERS.contains(key))
+                .sorted()
+                .toList();
+        if (!unknown.isEmpty()) {
+            throw new PluginException(
+                    PluginException.Code.INVALID_ARGUMENT,
+                    "The Backup has parameters that are not allowed: %s. Allowed are %s. Put other options in the Archive's data.additionalCommandArgs."
+                            .formatted(Text.list(unknown), String.join(", ", BACKUP_PARAMETERS)));
+        }
+        ArchiveConfiguration.Data data = configuration.dataOrDefault();
+        Arguments arguments = onDatabase()
+                .set("pg1-user", "postgres")
+                .set("pg1-socket-path", scratch + "/run")
+                // It would reject the host's archive_command, which does not mention pgBackRest. We check the WAL
+                // ourselves.
+                .set("archive-check", "n")
+                .set("compress-type", configuration.compression())
+                .set("process-max", data.jobs())
+                .set("start-fast", Boolean.TRUE.equals(data.immediateCheckpoint()) ? "y" : null);
+        eachRepository((prefix, repository) -> Optional.ofNullable(repository.retention())
+                .ifPresent(keep -> arguments
+                        .set(prefix + "retention-full", keep.full())
+                        .set(prefix + "retention-full-type", keep.fullType())
+                        .set(prefix + "retention-diff", keep.diff())
+                        .set(prefix + "retention-archive", keep.archive())
+                        .set(prefix + "retention-archive-type", keep.archiveType())
+                        .set(prefix + "retention-history", keep.history())));
+        new TreeMap<>(parameters).forEach(arguments::set);
+        arguments.annotate(NAME_ANNOTATION, name);
+        new TreeMap<>(data.tags()).forEach(arguments::annotate);
+        return arguments.line(data.additionalCommandArgs(), "backup");
+    }
+
+    /** The timeline only lets pgBackRest check the backup against it. The host sets the target itself. */
+    public List<String> restore(Catalog.Entry backup, String timeline) {
+        return onDatabase()
+                .set("repo", backup.repository())
+                .set("set", backup.label())
+                .set("target-timeline", timeline)
+                .set("process-max", configuration.restoreOrDefault().jobs())
+                .line(configuration.restoreOrDefault().additionalCommandArgs(), "restore");
+    }
+
+    private Arguments onDatabase() {
+        return ofStanza().set("pg1-path", dataDirectory).set("lock-path", scratch + "/tmp/pgbackrest");
+    }
+
+    private Arguments ofStanza() {
+        return common().set("stanza", stanza);
+    }
+
+    private Arguments common() {
+        // Never below warn: a warning is all that tells an unreachable repository from an absent file.
+        LogLevel level = Collections.max(List.of(configuration.logLevel(), LogLevel.warn));
+        Arguments arguments = new Arguments()
+                .set("log-level-stderr", level)
+                .set("log-level-console", "off")
+                .set("log-level-file", "off")
+                .set("log-timestamp", "n");
+        eachRepository((prefix, repository) -> arguments
+                .set(prefix + "type", "s3")
+                .set(prefix + "s3-endpoint", repository.endpointURL())
+                .set(prefix + "s3-bucket", repository.bucket())
+                .set(prefix + "s3-uri-style", repository.credentials().uriStyle())
+                .set(prefix + "path", repository.destinationPath())
+                .set(prefix + "storage-verify-tls", Boolean.TRUE.equals(repository.disableVerifyTLS()) ? "n" : null));
+        return arguments;
+    }
+
+    private void eachRepository(BiConsumer<String, Repository> action) {
+        for (int index = 0; index < configuration.repositories().size(); index++) {
+            action.accept(
+                    "repo" + (index + 1) + "-", configuration.repositories().get(index));
+        }
+    }
+
+    /**
+     * The variables that open the repositories.
+     *
+     * @param secret gives the value of a Secret's entry
+     * @param file gives the path of a file that holds such a value
+     */
+    public Map<String, String> environment(
+            Function<ArchiveConfiguration.SecretKey, String> secret,
+            Function<ArchiveConfiguration.SecretKey, String> file) {
+        Map<String, String> variables = new HashMap<>();
+        eachRepository((option, repository) -> {
+            String prefix = "PGBACKREST_" + option.toUpperCase(Locale.ROOT).replace('-', '_');
+            ArchiveConfiguration.Credentials credentials = repository.credentials();
+            variables.put(prefix + "S3_KEY_TYPE", credentials.keyTypeOrDefault());
+            variables.put(prefix + "S3_REGION", requireNonNull(credentials.region()));
+            if (credentials.keyTypeOrDefault().equals("shared")) {
+                variables.put(prefix + "S3_KEY", secret.apply(requireNonNull(credentials.accessKeyId())));
+                variables.put(prefix + "S3_KEY_SECRET", secret.apply(requireNonNull(credentials.secretAccessKey())));
+            }
+            if (repository.encryption() != null) {
+                variables.put(prefix + "CIPHER_TYPE", repository.encryption());
+                variables.put(prefix + "CIPHER_PASS", secret.apply(requireNonNull(repository.encryptionKey())));
+            }
+            if (repository.endpointCA() != null) {
+                variables.put(prefix + "STORAGE_CA_FILE", file.apply(repository.endpointCA()));
+            }
+        });
+        return variables;
+    }
+
+    /** Whether Kubernetes made this variable for a Service named pgbackrest, so that pgBackRest would take it for an option. */
+    public static boolean isServiceLink(String name, String value) {
+        return name.matches("PGBACKREST_(.*_)?(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT_\\d+_(TCP|UDP|SCTP)(_.*)?)")
+                || (name.matches("PGBACKREST_(.*_)?PORT") && value.contains("://"));
+    }
+}

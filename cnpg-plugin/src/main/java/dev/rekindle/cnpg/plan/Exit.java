@@ -1,0 +1,65 @@
+package dev.rekindle.cnpg.plan;
+
+import dev.rekindle.kube.model.Text;
+import java.util.regex.Pattern;
+
+/** How pgBackRest ended. The log is the end of its standard error, already masked. */
+public record Exit(String command, int code, String output, String log) {
+    /** These two mean that the repository answered, and does not hold this database's WAL. */
+    private static final Pattern OUTAGE =
+            Pattern.compile("WARN: repo\\d+: \\[(?!FileMissingError]|ArchiveMismatchError])");
+
+    public boolean succeeded() {
+        return code == 0;
+    }
+
+    /** With several repositories, archive-get also exits 1 if one was unreachable and the others lack the file. */
+    public boolean definitelyAbsent() {
+        return code == 1 && !OUTAGE.matcher(log).find();
+    }
+
+    /** Its standard output, unless it failed. */
+    public String orThrow() {
+        if (!succeeded()) {
+            throw failure();
+        }
+        return output;
+    }
+
+    public PluginException failure() {
+        PluginException.Code status = switch (code) {
+            case 1, 39, 49, 82, 101, 103 -> PluginException.Code.UNAVAILABLE;
+            case 50 -> PluginException.Code.ABORTED;
+            default -> PluginException.Code.FAILED_PRECONDITION;
+        };
+        return new PluginException(
+                status,
+                "pgbackrest %s ended with %d. %s It said:\n%s"
+                        .formatted(command, code, advice(), Text.tail(log.strip(), 2000)));
+    }
+
+    private String advice() {
+        return switch (code) {
+            case 1 ->
+                "A repository that may hold the file did not answer. Bring it back, or remove it from the Archive.";
+            case 28, 44, 51 -> "The stanza belongs to another database. Give this Cluster a stanza of its own.";
+            case 29, 95 -> "The repository cannot be decoded. Check the Archive's encryption and encryptionKey.";
+            case 31, 32, 37 ->
+                "It rejects an option. Check the Archive's additional arguments and the Backup's parameters.";
+            case 39, 49, 101, 103 ->
+                "No repository could be used. Check the endpoint, the credentials, the CA and the stanza.";
+            case 45 ->
+                "The repository has a different file of this name. Check that no other Cluster writes to the stanza.";
+            case 46 ->
+                "The sidecar's pgBackRest does not support this version of PostgreSQL. Build the plugin's image with a newer one.";
+            case 50 -> "Another backup of the stanza is running. Try again when it has ended.";
+            case 55 ->
+                "A file is missing, often the stanza's own. Check the stanza's name and the Archive's createStanza.";
+            case 56 ->
+                "No primary answers in this Pod. Set spec.target: primary on the Backup, since backups cannot run on a standby.";
+            case 137 ->
+                "It was killed, most likely for memory. Raise the limit in the Archive's instanceSidecarConfiguration.";
+            default -> "Its own words give the cause.";
+        };
+    }
+}

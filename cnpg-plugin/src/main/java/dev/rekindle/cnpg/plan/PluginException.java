@@ -1,0 +1,33 @@
+package dev.rekindle.cnpg.plan;
+
+/** A call that ends in an error for the host. The message says what was asked, what was found and what to do. */
+public final class PluginException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** The gRPC status of the same name. */
+    public enum Code {
+        INVALID_ARGUMENT,
+        NOT_FOUND,
+        FAILED_PRECONDITION,
+        ABORTED,
+        OUT_OF_RANGE,
+        UNAVAILABLE,
+        INTERNAL
+    }
+
+    private final Code code;
+
+    public PluginException(Code code, String message) {
+        super(message);
+        this.code = code;
+    }
+
+    /** For what only a change by the user can mend. */
+    public static PluginException refusal(String message) {
+        return new PluginException(Code.FAILED_PRECONDITION, message);
+    }
+
+    public Code code() {
+        return code;
+    }
+}

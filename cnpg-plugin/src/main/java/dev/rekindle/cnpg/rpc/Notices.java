@@ -1,0 +1,41 @@
+package dev.rekindle.cnpg.rpc;
+
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.control.Events;
+import dev.rekindle.kube.model.Names;
+import dev.rekindle.kube.model.Text;
+import io.fabric8.kubernetes.api.model.Event;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Events on a Cluster, since the host shows little of why it waits. One that repeats is written once in ten minutes. */
+public record Notices(KubeApi api, Clock clock) {
+    private static final Logger LOG = LoggerFactory.getLogger(Notices.class);
+
+    public void warning(PostgresCluster cluster, String reason, String message) {
+        send(cluster, "Warning", reason, message);
+    }
+
+    public void normal(PostgresCluster cluster, String reason, String message) {
+        send(cluster, "Normal", reason, message);
+    }
+
+    private void send(PostgresCluster cluster, String type, String reason, String message) {
+        Instant now = clock.instant().truncatedTo(ChronoUnit.SECONDS);
+        Event event = Events.about(cluster.identity(), type, reason, message, now);
+        event.getMetadata()
+                .setName(Names.fit(cluster.name()) + "."
+                        + Names.digest(cluster.uid() + message + now.getEpochSecond() / 600));
+        api.create(Kind.EVENT, event)
+                .subscribe()
+                .with(
+                        created -> LOG.info("{} {}: {}: {}", "Cluster", cluster.key(), reason, Text.oneLine(message)),
+                        failure -> LOG.debug(
+                                "{} {}: Event not written: {}", "Cluster", cluster.key(), Text.describe(failure)));
+    }
+}

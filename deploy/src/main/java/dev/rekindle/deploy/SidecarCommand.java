@@ -1,0 +1,69 @@
+package dev.rekindle.deploy;
+
+import dev.rekindle.cnpg.plan.Injection;
+import dev.rekindle.cnpg.plan.PluginException;
+import dev.rekindle.cnpg.sidecar.Layout;
+import dev.rekindle.cnpg.sidecar.PodChannel;
+import dev.rekindle.cnpg.sidecar.SidecarVerticle;
+import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.model.Text;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The two roles that the plugin's controller injects. They take their settings from the environment. */
+@SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
+abstract class SidecarCommand implements Callable<Integer> {
+
+    @Command(name = "instance", description = "The sidecar of an instance: WAL, backups, metrics and the restore hook.")
+    static final class Instance extends SidecarCommand {
+        Instance() {
+            super(SidecarVerticle.Place.INSTANCE);
+        }
+    }
+
+    @Command(name = "restore", description = "The sidecar of a recovery Job, on CloudNativePG up to 1.30.")
+    static final class RecoveryJob extends SidecarCommand {
+        RecoveryJob() {
+            super(SidecarVerticle.Place.RECOVERY_JOB);
+        }
+    }
+
+    private final SidecarVerticle.Place place;
+
+    @Option(names = "--plugin-path", paramLabel = "FOLDER", description = "Where the socket goes.")
+    private Path sockets = Path.of(Injection.SOCKETS);
+
+    SidecarCommand(SidecarVerticle.Place place) {
+        this.place = place;
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Layout layout;
+        try {
+            layout = Layout.of(System.getenv(), sockets);
+        } catch (PluginException unset) {
+            throw new StartException(Text.describe(unset));
+        }
+        // The file cache would need a writable /tmp.
+        Vertx vertx = Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setWorkerPoolSize(1)
+                .setInternalBlockingPoolSize(1)
+                .setFileSystemOptions(new io.vertx.core.file.FileSystemOptions()
+                        .setClassPathResolvingEnabled(false)
+                        .setFileCachingEnabled(false)));
+        String deployment = Serving.start(
+                vertx,
+                new SidecarVerticle(new KubeApi(new PodChannel(vertx)), layout, place),
+                "in " + sockets,
+                "Check that the folder can be written.");
+        LoggerFactory.getLogger(SidecarCommand.class).info("Serving in {}", sockets);
+        return Serving.untilSignal(() -> vertx.undeploy(deployment).await());
+    }
+}

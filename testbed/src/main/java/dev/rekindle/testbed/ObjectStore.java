@@ -1,0 +1,41 @@
+package dev.rekindle.testbed;
+
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Pods;
+import java.util.Map;
+
+/** MinIO in a Pod, over TLS, with the bucket "backups". Its Secret has the same name, and the keys id, secret and tls.crt. */
+public record ObjectStore(Space space, String name) {
+    public static final String ACCESS_KEY = "testbed-access-id";
+    public static final String SECRET_KEY = "testbed-secret-key";
+
+    public static ObjectStore start(Space space, String name, String image) {
+        ObjectStore store = new ObjectStore(space, name);
+        try (Scratch scratch = Scratch.create()) {
+            SelfSigned.create(scratch.path(), name, store.host()).store(space, name);
+        }
+        space.patch(Kind.SECRET, name, "{stringData: {id: %s, secret: %s}}".formatted(ACCESS_KEY, SECRET_KEY));
+        space.apply(Resources.text(ObjectStore.class, "object-store.yaml"), Map.of("name", name, "image", image));
+        space.await(Kind.POD, name, Pods::available);
+        store.resume();
+        return store;
+    }
+
+    public String host() {
+        return name + "." + space.name() + ".svc";
+    }
+
+    /** Connections are refused until it is resumed. */
+    public void stop() {
+        shell("rm /data/on; kill -9 $(cat /data/pid); while [ -e /data/pid ]; do sleep 0.1; done");
+    }
+
+    public void resume() {
+        shell(": >/data/log; touch /data/on; until grep -q ^API: /data/log; do sleep 0.1; done");
+    }
+
+    /** In the bucket's folder, where each object is a folder. */
+    public String shell(String script) {
+        return space.exec(name, "sh", "-ec", "mkdir -p /data/drive/backups; cd /data/drive/backups; " + script);
+    }
+}

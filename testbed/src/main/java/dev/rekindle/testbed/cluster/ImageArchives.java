@@ -1,0 +1,110 @@
+package dev.rekindle.testbed.cluster;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.rekindle.kube.model.Names;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Builds images as files in the cache. One is built again only when what it is made from changes. */
+record ImageArchives(Toolbox toolbox) {
+
+    Path of(Image image) throws IOException {
+        return image.shipped() ? shipped(image) : fromRecipe(image.local());
+    }
+
+    private Path fromRecipe(String image) throws IOException {
+        Path recipe = toolbox.script("build-image.sh");
+        Path datasafed = toolbox.script("datasafed-stand-in.sh");
+        Path archive = place(
+                image,
+                recipe.getFileName() + " " + (image.contains("datasafed") ? datasafed.getFileName() : "") + " "
+                        + Toolbox.CONDA_PACKAGES);
+        if (!Files.exists(archive)) {
+            Programs.run(
+                    Map.of("TOOLS", toolbox.programs().toString(), "DATASAFED", datasafed.toString()),
+                    List.of("bash", recipe.toString(), image, archive.toString()));
+        }
+        return archive;
+    }
+
+    /** By the Dockerfile that users run, on bases made from Debian's packages, since no registry need be in reach. */
+    private Path shipped(Image image) throws IOException {
+        Path dockerfile = Checkout.root().resolve("deploy/Dockerfile");
+        Path context = Checkout.root().resolve("deploy/target/rekindle");
+        String contents = Programs.run(
+                Map.of(),
+                List.of(
+                        "find",
+                        dockerfile.toString(),
+                        context.toString(),
+                        "-type",
+                        "f",
+                        "-exec",
+                        "sha256sum",
+                        "{}",
+                        "+"));
+        Path archive = place(
+                image.local(),
+                contents.lines().map(line -> line.substring(0, 64)).sorted().collect(joining()));
+        if (Files.exists(archive)) {
+            return archive;
+        }
+        Toolbox.installDebian(List.of("buildah"));
+        List<String> build = List.of(
+                "build",
+                "--layers",
+                "--isolation=chroot",
+                "--pull-never",
+                "--file=" + dockerfile,
+                "--build-arg=DEBIAN_STABLE=" + base("trixie"),
+                "--build-arg=DEBIAN_TESTING=" + base("forky"));
+        // Tagged, so that pruning the last build keeps it.
+        buildah(build, "--target=java", "--tag=localhost/rekindle/java", context.toString());
+        buildah(build, "--target=" + image.stage(), "--tag=" + image.local(), context.toString());
+        Path unfinished = Files.createTempFile(archive.getParent(), "new", null);
+        buildah(List.of("push"), image.local(), "docker-archive:" + unfinished + ":" + image.local());
+        buildah(List.of("rmi"), "--prune");
+        return Files.move(unfinished, archive, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private String base(String suite) throws IOException {
+        String image = "localhost/rekindle/debian:" + suite;
+        buildah(List.of("pull"), "docker-archive:" + fromRecipe(image));
+        return image;
+    }
+
+    private void buildah(List<String> command, String... more) {
+        Path store = toolbox.cache().resolve("buildah");
+        Programs.run(
+                Map.of(),
+                Stream.of(
+                                List.of("buildah", "--root=" + store, "--runroot=" + store.resolve("run")),
+                                command,
+                                List.of(more))
+                        .flatMap(List::stream)
+                        .toList());
+    }
+
+    /** Where the archive of this image belongs. Those of its earlier inputs are removed. */
+    private Path place(String image, String inputs) throws IOException {
+        String prefix = image.substring(image.lastIndexOf('/') + 1).replace(':', '-') + "-";
+        Path folder = Files.createDirectories(toolbox.cache().resolve("images"));
+        Path archive = folder.resolve(prefix + Names.digest(inputs) + ".tar");
+        if (!Files.exists(archive)) {
+            System.err.println("Building image " + image + ", once, into " + folder);
+            try (DirectoryStream<Path> earlier = Files.newDirectoryStream(folder, prefix + "*.tar")) {
+                for (Path stale : earlier) {
+                    Files.delete(stale);
+                }
+            }
+        }
+        return archive;
+    }
+}
