@@ -3,7 +3,7 @@
 @template.layout(title = request.name(), content = @`
   <div id="live">
     <h1>${request.name()} @template.badge(request.phase())</h1>
-    <p class="quiet">Scale-out of ${request.workload()} in ${request.namespace()} · created <time>${request.created()}</time> · ${request.duration()}</p>
+    <p class="quiet">${request.type().equals("Restore") ? "Restore" : "Scale-out"} of ${request.workload()} in ${request.namespace()} · created <time>${request.created()}</time> · ${request.duration()}</p>
     @template.verdict(request.phase(), request.reason(), request.message(), request.cleanUp(), request.warnings())
     @if(!request.instances().isEmpty())
       <h2>New instances <span class="quiet">· ${String.join(", ", request.changes())}</span></h2>
@@ -30,6 +30,32 @@
           </tbody>
         </table>
       </div>
+    @endif
+    @if(!request.loads().isEmpty())
+      <h2>Loaded once the Cluster runs</h2>
+      <div class="card">
+        <table class="list">
+          <thead><tr><th>Component</th><th>Restore</th></tr></thead>
+          <tbody>
+          @for(var load : request.loads())
+            <tr>
+              <td><strong>${load.component()}</strong></td>
+              <td data-label="Restore">
+                @if(load.restorePhase().isEmpty())
+                  <span class="quiet">not created yet</span>
+                @else
+                  <a id="${load.restoreName()}" href="/restores/${request.namespace()}/${load.restoreName()}">${load.restoreName()}</a>
+                  @template.badge(load.restorePhase())
+                @endif
+              </td>
+            </tr>
+          @endfor
+          </tbody>
+        </table>
+      </div>
+    @endif
+    @if(!request.secrets().isEmpty())
+      <p class="quiet">Account Secrets from the Backup: ${String.join(", ", request.secrets())}</p>
     @endif
   </div>
 `)

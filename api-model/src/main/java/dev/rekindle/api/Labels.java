@@ -4,7 +4,7 @@ package dev.rekindle.api;
 public final class Labels {
     /** On the Jobs, Pods and claims of a Restore. A UID, since a name can be reused or too long for a label. */
     public static final String RESTORE_UID = "rekindle.dev/restore-uid";
-    /** On the Restores and claims of an OpsRequest. */
+    /** On all that an OpsRequest creates. */
     public static final String OPS_UID = "rekindle.dev/ops-uid";
     /** On the Jobs and Pods of a Backup taken with --standalone. */
     public static final String BACKUP_UID = "rekindle.dev/backup-uid";
@@ -14,6 +14,9 @@ public final class Labels {
     public static final String ALLOW_RESTORE_TO = "rekindle.dev/allow-restore-to";
     /** On a postReady Job, written together with its release, so that it is released only once. */
     public static final String RELEASED = "rekindle.dev/released";
+
+    /** On a Restore: its request runs the chain's other stage, prepareData or postReady, in another Restore. */
+    public static final String ONE_STAGE = "rekindle.dev/one-stage";
 
     public static final String FINALIZER = "rekindle.dev/cleanup";
 
@@ -26,6 +29,9 @@ public final class Labels {
     public static final String POD_NAME = "apps.kubeblocks.io/pod-name";
     public static final String INSTANCE_NAME = "apps.kubeblocks.io/instance-name";
     public static final String CLAIM_TEMPLATE = "apps.kubeblocks.io/vct-name";
+    public static final String SHARDING_NAME = "apps.kubeblocks.io/sharding-name";
+    public static final String CLUSTER_SNAPSHOT = "kubeblocks.io/cluster-snapshot";
+    public static final String ENCRYPTED_ACCOUNTS = "kubeblocks.io/encrypted-system-accounts";
     public static final String ROLE = "kubeblocks.io/role";
     public static final String BACKUP_TYPE = "dataprotection.kubeblocks.io/backup-type";
     public static final String BACKUP_POLICY = "dataprotection.kubeblocks.io/backup-policy";

@@ -97,7 +97,7 @@ public final class Operator implements AutoCloseable {
         listen(dashboard, settings.httpPort(), "--http-port");
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
-        deploy(new OpsVerticle(kube));
+        deploy(new OpsVerticle(kube, settings.accountKey()));
         if (settings.standalone()) {
             deploy(new RepoVerticle(kube));
             deploy(new BackupVerticle(kube, settings.images().datasafed()));

@@ -3,6 +3,7 @@ package dev.rekindle.deploy;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.client.Config;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
@@ -60,6 +61,9 @@ final class OperatorCommand implements Callable<Integer> {
     @CommandLine.Mixin
     private ImageOptions imageOptions = new ImageOptions();
 
+    @CommandLine.Mixin
+    private AccountOptions accountOptions = new AccountOptions();
+
     @Option(names = "--log-format", paramLabel = "text|json", description = "The form of log lines.")
     private LogFormat logFormat = LogFormat.text;
 
@@ -86,7 +90,9 @@ final class OperatorCommand implements Callable<Integer> {
                         httpPort,
                         httpAuth,
                         probeAddress,
-                        probePort));
+                        probePort,
+                        accountOptions.key(),
+                        Optional.empty()));
 
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",

@@ -72,6 +72,9 @@ final class PlanCommand implements Callable<Integer> {
     @CommandLine.Mixin
     private ImageOptions imageOptions = new ImageOptions();
 
+    @CommandLine.Mixin
+    private AccountOptions accountOptions = new AccountOptions();
+
     @Override
     public Integer call() {
         Optional<Config> cluster = offline ? Optional.empty() : Optional.of(clusterOptions.config());
@@ -86,7 +89,8 @@ final class PlanCommand implements Callable<Integer> {
                     Kube.assemble(
                             connection.vertx(), connection.readOnly(manifests.context()), Set.of(), Clock.systemUTC()),
                     imageOptions.images(),
-                    offline);
+                    offline,
+                    accountOptions.key());
             List<Forecast> forecasts = connection.await(() -> each(manifests.requests(), forecaster::forecast));
             Terminal terminal = Terminal.of(spec);
             if (format == Terminal.Format.json) {
@@ -125,14 +129,18 @@ final class PlanCommand implements Callable<Integer> {
             plan.parts()
                     .forEach(part -> terminal.line(
                             2,
-                            "Scale:   %s from %d to %d replicas, adding %s"
+                            "%s %s from %d to %d replicas, adding %s"
                                     .formatted(
+                                            forecast.newCluster() == null ? "Scale:  " : "Create: ",
                                             part.name(),
                                             part.fromReplicas(),
                                             part.toReplicas(),
                                             part.instances().stream()
                                                     .map(ScaleOutPlan.NewInstance::name)
                                                     .collect(joining(", ")))));
+            Stream.ofNullable(forecast.newCluster())
+                    .flatMap(cluster -> cluster.secrets().stream())
+                    .forEach(secret -> terminal.line(2, "Secret:  " + secret));
             plan.warnings().forEach(warning -> terminal.line(2, "Warning: " + warning));
         });
         forecast.restores().forEach(restore -> print(terminal, indent + 2, restore));

@@ -200,10 +200,15 @@ final class StatusCommand implements Callable<Integer> {
                             .map(instance -> List.of(
                                     instance.name(),
                                     instance.status(),
-                                    "Restore " + instance.restoreName(),
+                                    instance.restoreName().isEmpty() ? "" : "Restore " + instance.restoreName(),
                                     instance.restorePhase(),
                                     instance.message()))
                             .toList());
+            view.loads()
+                    .forEach(load -> terminal.line(
+                            2,
+                            "Load:    %s by Restore %s  %s"
+                                    .formatted(load.component(), load.restoreName(), load.restorePhase())));
             terminal.line(2, view.cleanUp().isEmpty() ? "" : "After:   " + view.cleanUp());
         }
     }

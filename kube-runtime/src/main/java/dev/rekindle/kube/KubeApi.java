@@ -92,6 +92,12 @@ public final class KubeApi {
         return call(kind, "POST", kind.path(ObjectKey.of(object).namespace()), object);
     }
 
+    /** Has the API server judge the object without storing it. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<T> rehearseCreate(Kind<T> kind, T object) {
+        return call(kind, "POST", kind.path(ObjectKey.of(object).namespace()) + "?dryRun=All", object);
+    }
+
     /** A merge patch that fails with 409 unless the object is still exactly as it was read. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<T> patch(Kind<T> kind, T asRead, Map<String, ?> changes) {

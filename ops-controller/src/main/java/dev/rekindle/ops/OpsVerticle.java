@@ -32,8 +32,15 @@ public final class OpsVerticle extends ControllerVerticle {
     /** Workloads for which a request is between reading the queue and recording its start. */
     private final Set<ObjectKey> admitting = new HashSet<>();
 
+    private final Optional<AccountKey> accountKey;
+
     public OpsVerticle(Kube kube) {
+        this(kube, Optional.empty());
+    }
+
+    public OpsVerticle(Kube kube, Optional<AccountKey> accountKey) {
         super(kube, Waiter.OPS, Kind.OPS_REQUEST);
+        this.accountKey = accountKey;
     }
 
     @Override
@@ -65,13 +72,13 @@ public final class OpsVerticle extends ControllerVerticle {
                 : just(new Next.After(Duration.ofMillis(50)));
     }
 
-    private static Uni<Next> advance(Pass pass, OpsRequest found) {
+    private Uni<Next> advance(Pass pass, OpsRequest found) {
         Instant began = pass.now();
         return Records.addFinalizer(pass, Kind.OPS_REQUEST, found)
-                .chain(request -> new ScaleOut(pass, OpsReport.on(request, pass.now())).advance())
+                .chain(request -> new Progress(pass, OpsReport.on(request, pass.now()), accountKey).advance())
                 .chain(report -> save(pass, report))
                 .map(saved -> Next.atLatest(
-                        ScaleOut.deadlines(saved)
+                        Progress.deadlines(saved)
                                 .filter(at -> !saved.status().ended() && at.isAfter(began))
                                 .min(Instant::compareTo),
                         pass.now()));

@@ -5,6 +5,7 @@ import static dev.rekindle.kube.Async.each;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
@@ -24,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** After a request has ended or was cancelled: stop its Restores, and remove its claims unless replicas may have risen. */
+/** After a request has ended or was cancelled: stop its Restores, and remove what it created unless a workload may have used it. */
 record Withdrawal(Pass pass, OpsRequest request) {
 
     Uni<Void> run() {
@@ -40,10 +41,22 @@ record Withdrawal(Pass pass, OpsRequest request) {
         }
         return pass.freshList(Kind.RESTORE, Query.in(pass.namespace()).labelled(Labels.OPS_UID, request.uid()))
                 .chain(listed -> {
-                    List<Restore> active = listed.stream()
+                    NewClusterPlan cluster = request.status().newCluster();
+                    List<Restore> own = listed.stream()
                             .filter(restore -> Meta.controlledBy(restore, request.uid())
-                                    && (!restore.status().ended() || Records.hasFinalizer(restore)))
+                                    || (cluster != null
+                                            && cluster.loads().stream()
+                                                    .anyMatch(load ->
+                                                            load.restoreName().equals(Meta.name(restore)))))
                             .toList();
+                    List<Restore> active = own.stream()
+                            .filter(restore -> !restore.status().ended() || Records.hasFinalizer(restore))
+                            .toList();
+                    if (active.isEmpty() && cluster != null) {
+                        return new Unfounding(pass, request, plan, cluster)
+                                .run(own)
+                                .chain(this::finish);
+                    }
                     if (active.isEmpty()) {
                         return Workloads.read(pass, request).chain(workload -> removeClaims(plan, workload));
                     }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -12,6 +13,7 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
@@ -64,16 +67,58 @@ public record KubeBlocksStandIn(Space space) {
     /** One pass over every Cluster of the namespace. */
     public void sync() {
         for (GenericKubernetesResource cluster : space.list(Kind.CLUSTER)) {
-            List<Boolean> running = Json.MAPPER
-                    .valueToTree(cluster)
-                    .at("/spec/componentSpecs")
-                    .valueStream()
+            JsonNode wanted = Json.MAPPER.valueToTree(cluster).path("spec");
+            List<Boolean> running = Stream.concat(
+                            wanted.path("componentSpecs").valueStream(),
+                            wanted.path("shardings").valueStream().flatMap(sharding -> shards(cluster, sharding)))
                     .map(spec -> syncComponent(cluster, spec))
                     .toList();
             space.setStatus(
                     Kind.CLUSTER,
                     Meta.name(cluster),
-                    Map.of("phase", running.contains(false) ? "Updating" : "Running"));
+                    Map.of(
+                            "observedGeneration",
+                            cluster.getMetadata().getGeneration(),
+                            "phase",
+                            running.contains(false) ? "Updating" : "Running"));
+        }
+    }
+
+    /** Like the real one, it takes over the Components that bear the sharding's labels. It makes up no names of its own. */
+    private Stream<JsonNode> shards(GenericKubernetesResource cluster, JsonNode sharding) {
+        return space.list(Kind.COMPONENT).stream()
+                .filter(component -> Meta.hasLabel(component, Labels.INSTANCE, Meta.name(cluster))
+                        && Meta.hasLabel(
+                                component,
+                                Labels.SHARDING_NAME,
+                                sharding.path("name").asString()))
+                .map(component -> ((ObjectNode) sharding.path("template"))
+                        .deepCopy()
+                        .put(
+                                "name",
+                                Meta.name(component)
+                                        .substring(Meta.name(cluster).length() + 1)));
+    }
+
+    /** Keeps an account's Secret if it finds it by its labels, and otherwise makes up a password. */
+    private void account(GenericKubernetesResource component, String user, Map<String, String> identity) {
+        String name = Meta.name(component) + "-account-" + user.replace('_', '-');
+        Map<String, String> labels = new HashMap<>(identity);
+        labels.remove("rekindle.dev/stand-in-for");
+        labels.put("apps.kubeblocks.io/system-account", user);
+        if (space.find(Kind.SECRET, name)
+                .filter(secret -> secret.getMetadata().getLabels().entrySet().containsAll(labels.entrySet()))
+                .isEmpty()) {
+            space.client()
+                    .resource(new SecretBuilder()
+                            .withMetadata(Meta.childOf(component, name, labels))
+                            .withStringData(Map.of(
+                                    "username",
+                                    user,
+                                    "password",
+                                    UUID.randomUUID().toString()))
+                            .build())
+                    .create();
         }
     }
 
@@ -89,9 +134,10 @@ public record KubeBlocksStandIn(Space space) {
                 "rekindle.dev/stand-in-for",
                 "kubeblocks");
         String definition = spec.path("componentDef").asString();
-        JsonNode runtime = Json.MAPPER
+        JsonNode defined = Json.MAPPER
                 .valueToTree(space.get(Kind.COMPONENT_DEFINITION, definition))
-                .at("/spec/runtime");
+                .path("spec");
+        JsonNode runtime = defined.path("runtime");
 
         ObjectMeta metadata = Meta.childOf(cluster, workload, identity);
         metadata.setAnnotations(Map.of("apps.kubeblocks.io/cluster-uid", Meta.uid(cluster)));
@@ -102,6 +148,8 @@ public record KubeBlocksStandIn(Space space) {
                         .deepCopy()
                         .retain("replicas", "instances", "serviceVersion")
                         .put("compDef", definition));
+        defined.path("systemAccounts")
+                .forEach(account -> account(component, account.path("name").asString(), identity));
         Map<String, Object> podShape =
                 Map.of("selector", Map.of("matchLabels", identity), "template", Map.of("spec", runtime));
         GenericKubernetesResource set = put(Kind.INSTANCE_SET, Meta.childOf(component, workload, identity), podShape);
@@ -127,6 +175,15 @@ public record KubeBlocksStandIn(Space space) {
                             Labels.WORKLOAD_INSTANCE,
                             workload);
             labels.putAll(findsClaimsBy);
+            // The last instance of all takes the definition's last role, and the others its first.
+            JsonNode roles = defined.path("roles");
+            if (!roles.isEmpty()) {
+                labels.put(
+                        Labels.ROLE,
+                        roles.path(ready.size() == spec.path("replicas").asInt() - 1 ? roles.size() - 1 : 0)
+                                .path("name")
+                                .asString());
+            }
             GenericKubernetesResource owner =
                     underInstance ? put(Kind.INSTANCE, Meta.childOf(set, name, labels), instanceSpec) : set;
             ready.add(Pods.available(space.find(Kind.POD, name).orElseGet(() -> {
@@ -135,6 +192,16 @@ public record KubeBlocksStandIn(Space space) {
                         .withHostname(name)
                         .withSubdomain(workload + "-headless")
                         .build();
+                defined.path("vars")
+                        .forEach(variable -> pod.getContainers()
+                                .get(0)
+                                .getEnv()
+                                .add(Environment.fromSecret(
+                                        variable.path("name").asString(),
+                                        workload + "-account-"
+                                                + variable.at("/valueFrom/credentialVarRef/name")
+                                                        .asString(),
+                                        "password")));
                 spec.path("volumeClaimTemplates")
                         .forEach(claim -> pod.getVolumes().add(volume(owner, name, claim, findsClaimsBy)));
                 return Json.convert(put(Kind.POD, Meta.childOf(owner, name, labels), pod), Pod.class);

@@ -16,6 +16,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.ops.AccountKey;
 import dev.rekindle.testbed.Space;
 import dev.rekindle.testbed.cluster.TestCluster;
 import io.fabric8.kubernetes.api.model.Condition;
@@ -48,6 +49,7 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     Operator operator;
     boolean standalone;
     boolean httpAuth;
+    Optional<AccountKey> accountKey = Optional.empty();
     JobImages images = new JobImages("", "kubectl");
 
     Rig(TestCluster.Form form) {
@@ -96,7 +98,9 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     void start(Config config) {
         stop();
         operator = Operator.start(
-                config, Settings.local(standalone, Set.of(space.name(), other.name()), images, httpAuth));
+                config,
+                Settings.local(standalone, Set.of(space.name(), other.name()), images, httpAuth)
+                        .withAccountKey(accountKey));
     }
 
     void stop() {

@@ -8,7 +8,7 @@ spec:
       - apiGroups: [rekindle.dev, batch, apps, apps.kubeblocks.io, ""]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [restores, restores/status, opsrequests/status, jobs, statefulsets, clusters, configmaps]
+        resources: [restores, restores/status, opsrequests/status, jobs, statefulsets, clusters, configmaps, secrets]
   variables:
     - {name: fault, expression: request.userInfo.username}
     - {name: resource, expression: request.resource.resource}
@@ -26,6 +26,11 @@ spec:
            && has(object.status.plan.parts[0].instances[0].restoreUid)
         || variables.fault == 'cannot-record-intent' && variables.resource == 'opsrequests' && has(object.status.replicaChange)
         || variables.fault == 'cannot-record-end' && variables.resource == 'opsrequests' && has(object.status.completionTimestamp)
+        || variables.fault == 'cannot-create-secret' && variables.resource == 'secrets'
+        || variables.fault == 'cannot-create-load' && variables.resource == 'restores' && has(object.spec.readyConfig)
+        || variables.resource == 'opsrequests' && has(object.status.newCluster) && has(object.status.newCluster.creation)
+           && (variables.fault == 'cannot-record-' + object.status.newCluster.creation
+           || variables.fault == 'cannot-record-load' && has(object.status.newCluster.loads[0].restoreUid))
         || variables.fault == 'cannot-raise' && variables.resource in ['statefulsets', 'clusters'] && !request.dryRun
         || variables.fault == 'cannot-record-raise' && variables.resource == 'opsrequests' && has(object.status.replicaChange)
            && object.status.replicaChange == 'Applied')

@@ -3,6 +3,7 @@ package dev.rekindle.api.bus;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.RestoreAction;
+import dev.rekindle.api.restore.RestorePlan;
 import java.util.List;
 
 /** An event-bus address that takes a {@code Q} and answers with an {@code A}. */
@@ -11,6 +12,14 @@ public record Address<Q, A>(String name) {
     /** Ops to Restore: which volumes does this Backup hold? */
     public static final Address<BackupQuestion, Verdict<BackupContents>> DESCRIBE_BACKUP =
             new Address<>("rekindle.restore.describe-backup");
+
+    /** Ops to Restore: what does it take to bring back this Backup's Cluster? */
+    public static final Address<ClusterQuestion, Verdict<ClusterBackup>> DESCRIBE_CLUSTER =
+            new Address<>("rekindle.restore.describe-cluster");
+
+    /** Ops to Restore: what plan would this Restore get? */
+    public static final Address<RestoreQuestion, Verdict<RestorePlan>> REHEARSE_RESTORE =
+            new Address<>("rekindle.restore.rehearse");
 
     /** Restore to dispatch: create these Jobs of a step, all or none. postReady Jobs are created suspended. */
     public static final Address<StepOrder, Verdict<List<RestoreAction>>> CREATE_JOBS =

@@ -74,6 +74,12 @@ public enum Reason {
     WaitingForInstances,
     InstanceFailed,
 
+    // A new Cluster
+    SnapshotMissing,
+    DefinitionNotFound,
+    AccountKeyMissing,
+    AccountKeyWrong,
+
     // The API server
     ApiError,
     AccessDenied,

@@ -1,32 +1,39 @@
 package dev.rekindle.api.ops;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.Parameter;
+import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.RestoreSpec;
 import io.fabric8.crd.generator.annotation.PreserveUnknownFields;
+import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Which workload to scale, and from what. */
+/** Which workload to scale or to create, and from what. */
 @ValidationRule(
         value = "has(self.clusterName) != has(self.statefulSetName)",
         message = "needs exactly one of clusterName and statefulSetName")
 @ValidationRule(
         value =
-                "has(self.clusterName) == has(oldSelf.clusterName) && has(self.horizontalScaling) == has(oldSelf.horizontalScaling)",
-        message = "the workload and horizontalScaling cannot be changed")
+                "has(self.clusterName) == has(oldSelf.clusterName) && has(self.horizontalScaling) == has(oldSelf.horizontalScaling) && has(self.restore) == has(oldSelf.restore)",
+        message = "the workload, horizontalScaling and restore cannot be changed")
 public record OpsSpec(
-        @JsonPropertyDescription("HorizontalScaling. Other types are refused.")
+        @JsonPropertyDescription("HorizontalScaling or Restore. Other types are refused.")
         @Required
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         String type,
 
-        @JsonPropertyDescription("The KubeBlocks Cluster to scale.")
+        @JsonPropertyDescription("The KubeBlocks Cluster to scale, or to create.")
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         @Nullable
         String clusterName,
@@ -39,8 +46,13 @@ public record OpsSpec(
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         List<HorizontalScaling> horizontalScaling,
 
+        @JsonPropertyDescription("For type Restore: the Backup that the new Cluster is made from.")
+        @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
+        @Nullable
+        RestoreCluster restore,
+
         @JsonPropertyDescription(
-                "Stops the request. Before replicas rise, it also removes every claim that it created.")
+                "Stops the request. Before replicas rise or the Cluster exists, it also removes what it created.")
         @Nullable
         Boolean cancel,
 
@@ -72,7 +84,7 @@ public record OpsSpec(
         @PreserveUnknownFields @Nullable JsonNode rebuildFrom,
         @PreserveUnknownFields @Nullable JsonNode reconfigures,
         @PreserveUnknownFields @Nullable JsonNode restart,
-        @PreserveUnknownFields @Nullable JsonNode restore,
+
         @PreserveUnknownFields @Nullable JsonNode start,
         @PreserveUnknownFields @Nullable JsonNode stop,
         @PreserveUnknownFields @Nullable JsonNode switchover,
@@ -83,6 +95,40 @@ public record OpsSpec(
     /** The kind and name of the workload, as in {@code Cluster shop}. */
     public String workload() {
         return clusterName == null ? "StatefulSet " + statefulSetName : "Cluster " + clusterName;
+    }
+
+    public String clusterNameOrEmpty() {
+        return requireNonNullElse(clusterName, "");
+    }
+
+    public record RestoreCluster(
+            @Required String backupName,
+
+            @JsonPropertyDescription("Unset: the request's own.") @Nullable
+            String backupNamespace,
+
+            @JsonPropertyDescription("For a Continuous Backup: the moment to stop at.") @Nullable
+            String restorePointInTime,
+
+            @JsonPropertyDescription("Whether instances are filled together or one after another.") @Default("Parallel")
+            PrepareDataConfig.@Nullable Order volumeRestorePolicy,
+
+            @JsonPropertyDescription("More variables for the restore Jobs.")
+            List<EnvVar> env,
+
+            @JsonPropertyDescription("Values for the ActionSet's parameters.") @Size(max = 128)
+            List<Parameter> parameters,
+
+            @JsonPropertyDescription("Holds the postReady steps until every component is Running.") @Nullable
+            Boolean deferPostReadyUntilClusterRunning,
+
+            @JsonPropertyDescription("Accepts a claim that holds no data after the restore.") @Nullable
+            Boolean allowEmptyClaims) {
+
+        public ObjectKey backup(String ownNamespace) {
+            return new ObjectKey(
+                    backupNamespace == null || backupNamespace.isEmpty() ? ownNamespace : backupNamespace, backupName);
+        }
     }
 
     public record HorizontalScaling(

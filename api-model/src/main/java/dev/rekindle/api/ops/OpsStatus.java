@@ -23,6 +23,7 @@ public record OpsStatus(
         @Nullable Instant completionTimestamp,
         @Nullable Instant cancelTimestamp,
         @Nullable ScaleOutPlan plan,
+        @Nullable NewClusterPlan newCluster,
         @Nullable ReplicaChange replicaChange,
         @Nullable Long clusterGeneration,
         Map<String, ComponentProgress> components,

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a scale-out will add. It is written once, before the first Restore exists. */
+/** The instances that a request will add. It is written before the first Restore exists. A Cluster to be has no UID yet. */
 public record ScaleOutPlan(String workloadUid, List<Part> parts, List<String> warnings) {
 
     /**
@@ -26,6 +26,7 @@ public record ScaleOutPlan(String workloadUid, List<Part> parts, List<String> wa
      * A replica to be.
      *
      * @param claims the claim for each volume that the Backup holds, by the volume's name
+     * @param restoreName empty where a logical Backup fills no claim
      * @param restoreUid recorded once the Restore exists, so that one that vanishes is not made again
      */
     public record NewInstance(
@@ -63,7 +64,7 @@ public record ScaleOutPlan(String workloadUid, List<Part> parts, List<String> wa
                                                 one.ordinal(),
                                                 one.claims(),
                                                 one.restoreName(),
-                                                uids.get(one.restoreName())))
+                                                uids.getOrDefault(one.restoreName(), one.restoreUid())))
                                         .toList()))
                         .toList(),
                 warnings);

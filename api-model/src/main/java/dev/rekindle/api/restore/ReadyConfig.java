@@ -9,6 +9,7 @@ import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The Pods that postReady steps work on. */
@@ -37,4 +38,22 @@ public record ReadyConfig(
 
     public record ProbeCommand(
             @Required String image, @Required List<String> command) {}
+
+    /** For any ActionSet: jobs go to one Pod with the first labels, or to each, and execs into every Pod with the second. */
+    public static ReadyConfig of(
+            Map<String, String> forJobs,
+            Map<String, String> forExecs,
+            boolean jobPerPod,
+            List<VolumeMount> mounts,
+            @Nullable String accountSecret) {
+        PodSelector pods = new PodSelector(
+                forJobs, List.of(), jobPerPod ? PodSelector.Strategy.All : PodSelector.Strategy.Any, null, null);
+        return new ReadyConfig(
+                new JobAction(new JobTarget(pods, mounts), new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)),
+                new ExecAction(new ExecTarget(new LabelSelector(List.of(), forExecs))),
+                accountSecret == null
+                        ? null
+                        : new ConnectionCredential(accountSecret, "username", "password", null, null),
+                null);
+    }
 }

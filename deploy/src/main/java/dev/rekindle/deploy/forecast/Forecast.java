@@ -5,6 +5,7 @@ import static dev.rekindle.kube.Async.just;
 import dev.rekindle.api.Buildable;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.RestorePlan;
@@ -35,6 +36,7 @@ public record Forecast(
         @Nullable RestorePlan plan,
         List<PlannedJob> jobs,
         @Nullable ScaleOutPlan scaleOut,
+        @Nullable NewClusterPlan newCluster,
         List<Forecast> restores,
         List<String> decidedLater)
         implements ForecastBuilder.With {
@@ -74,6 +76,15 @@ public record Forecast(
 
     Forecast given(Outcome other, @Nullable Problem why) {
         return other.compareTo(outcome) > 0 ? withOutcome(other).withProblem(why) : this;
+    }
+
+    /** With a request's Restores, and the worst of their outcomes. */
+    Forecast including(List<Forecast> children) {
+        Forecast whole = withRestores(children);
+        for (Forecast child : children) {
+            whole = whole.given(child.outcome(), child.problem());
+        }
+        return whole;
     }
 
     Forecast later(String note) {

@@ -33,6 +33,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.ops.AccountKey;
 import dev.rekindle.ops.ScaleOutPlanning;
 import dev.rekindle.ops.Workloads;
 import dev.rekindle.ops.plan.RequestCheck;
@@ -41,6 +42,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -51,7 +53,7 @@ import java.util.stream.Stream;
  *
  * @param offline whether the files are all that is known
  */
-public record Forecaster(Kube kube, JobImages images, boolean offline) {
+public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<AccountKey> accountKey) {
 
     public Uni<Forecast> forecast(HasMetadata request) {
         Boolean cancel = request instanceof Restore given
@@ -62,11 +64,17 @@ public record Forecaster(Kube kube, JobImages images, boolean offline) {
                     .given(refuse(Reason.Cancelled, "It would be cancelled before it starts. Remove spec.cancel.")));
         }
         Pass pass = kube.passFor(new Waiter("plan", ObjectKey.of(request)));
-        return (request instanceof Restore restore ? restore(pass, restore) : scaleOut(pass, (OpsRequest) request))
+        return (request instanceof Restore restore ? restore(pass, restore) : request(pass, (OpsRequest) request))
                 .map(forecast -> offline
                         ? forecast.later(
                                 "Only the files were read. A claim, Pod or later base that exists in the cluster can change this plan.")
                         : forecast);
+    }
+
+    private Uni<Forecast> request(Pass pass, OpsRequest request) {
+        return request.getSpec().type().equals("Restore")
+                ? new ClusterForecaster(pass, request, accountKey, child -> restore(pass, asStored(child))).forecast()
+                : scaleOut(pass, request);
     }
 
     private Uni<Forecast> scaleOut(Pass pass, OpsRequest request) {
@@ -87,14 +95,7 @@ public record Forecaster(Kube kube, JobImages images, boolean offline) {
                                     plan -> each(
                                                     planner.restores(plan, growths),
                                                     child -> restore(pass, asStored(child)))
-                                            .map(restores -> {
-                                                Forecast whole =
-                                                        gated.withScaleOut(plan).withRestores(restores);
-                                                for (Forecast restore : restores) {
-                                                    whole = whole.given(restore.outcome(), restore.problem());
-                                                }
-                                                return whole;
-                                            })));
+                                            .map(gated.withScaleOut(plan)::including)));
                 });
     }
 

@@ -4,6 +4,7 @@ import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupAction;
 import dev.rekindle.api.dataprotection.BackupType;
@@ -28,9 +29,12 @@ public final class RestorePlanner {
     private final Restore restore;
     private final List<WantedClaim> claims;
     private final String selector;
+    private final boolean oneStage;
 
     private RestorePlanner(Restore restore) {
         this.restore = restore;
+        this.oneStage = Meta.annotation(restore, Labels.ONE_STAGE).isPresent()
+                && Meta.label(restore, Labels.OPS_UID).isPresent();
         this.claims = WantedClaim.of(restore.getSpec());
         this.selector = requireNonNullElse(restore.getSpec().backup().sourceTargetName(), "");
     }
@@ -93,7 +97,8 @@ public final class RestorePlanner {
                             first.postReady().isEmpty() ? "claims in prepareDataConfig" : "a readyConfig"));
         }
         Source last = readings.get(readings.size() - 1).source();
-        if (readings.size() > 1
+        if (!oneStage
+                && readings.size() > 1
                 && steps.stream().noneMatch(step -> step.backupName().equals(last.name()))) {
             return nothing(
                     "No step of Backup %s would run, so the data would be that of its base %s. Its ActionSet needs %s."
@@ -230,7 +235,9 @@ public final class RestorePlanner {
                                             source.name(),
                                             Text.list(reading.target().selectedTargetPods()))));
         }
-        if (restore.getSpec().readyConfig() == null && !source.postReady().isEmpty()) {
+        if (!oneStage
+                && restore.getSpec().readyConfig() == null
+                && !source.postReady().isEmpty()) {
             warnings.add(
                     "The ActionSet of Backup %s has postReady steps, which do not run without a readyConfig. Whatever they load will be missing."
                             .formatted(source.name()));
@@ -239,7 +246,8 @@ public final class RestorePlanner {
                 && steps.stream().allMatch(step -> step.kind() == PlanStep.Action.PrepareData)) {
             warnings.add("readyConfig has no effect, since the chain has no postReady step to run.");
         }
-        if (claims.isEmpty()
+        if (!oneStage
+                && claims.isEmpty()
                 && (source.prepareData().isPresent() || source.method().takesSnapshots())) {
             warnings.add(
                     "Backup %s fills volumes too, which this Restore does not ask for. They must have been restored already."

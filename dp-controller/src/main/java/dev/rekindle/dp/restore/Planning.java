@@ -33,6 +33,11 @@ public record Planning(Pass pass, Restore restore) {
                 .chain(ifGo(draft -> repositories(draft).map(reachable -> reachable.map(repos -> draft.plan()))));
     }
 
+    /** The plan of a Restore that does not exist yet. */
+    public Uni<Verdict<RestorePlan>> rehearse() {
+        return checkedDraft().map(verdict -> verdict.map(Draft::plan));
+    }
+
     /** The plan, before anything is known of its repositories. */
     public Uni<Verdict<Draft>> checkedDraft() {
         SourceReader sources = new SourceReader(pass);

@@ -12,6 +12,7 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Report;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Bus;
 import dev.rekindle.kube.control.ControllerVerticle;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Next;
@@ -33,10 +34,17 @@ public final class RestoreVerticle extends ControllerVerticle {
 
     @Override
     protected Future<?> answerRequests() {
-        return kube().bus()
-                .answer(
+        Bus bus = kube().bus();
+        return Future.all(
+                bus.answer(
                         Address.DESCRIBE_BACKUP,
-                        question -> new SourceReader(kube().passFor(question.waiter())).describe(question.backup()));
+                        question -> new SourceReader(kube().passFor(question.waiter())).describe(question.backup())),
+                bus.answer(
+                        Address.DESCRIBE_CLUSTER,
+                        question -> new SourceReader(kube().passFor(question.waiter())).describeCluster(question)),
+                bus.answer(
+                        Address.REHEARSE_RESTORE,
+                        question -> new Planning(kube().passFor(question.waiter()), question.restore()).rehearse()));
     }
 
     @Override

@@ -5,10 +5,13 @@ import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.BackupContents;
+import dev.rekindle.api.bus.ClusterBackup;
+import dev.rekindle.api.bus.ClusterQuestion;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.peer.ReferenceGrant;
+import dev.rekindle.dp.plan.ClusterBackups;
 import dev.rekindle.dp.plan.Consent;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.Source;
@@ -63,6 +66,12 @@ public record SourceReader(Pass pass) {
                                         Meta.uid(backup),
                                         source.method().volumeNames(),
                                         !source.postReady().isEmpty())))));
+    }
+
+    public Uni<Verdict<ClusterBackup>> describeCluster(ClusterQuestion question) {
+        return consented(question.backup())
+                .chain(ifGo(backup ->
+                        libraryFor(backup).map(library -> ClusterBackups.describe(backup, question.time(), library))));
     }
 
     private Uni<Library> library(String namespace, List<Backup> backups) {

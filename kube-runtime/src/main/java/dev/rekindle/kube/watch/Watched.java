@@ -22,7 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
 public final class Watched {
     private Watched() {}
 
-    /** The tag of Jobs, Pods and Restores that an object controls, and of warnings about it. */
+    /** The tag of Jobs and Pods that an object controls, of a request's Restores, and of warnings about an object. */
     public static String about(String uid) {
         return "about:" + uid;
     }
@@ -39,7 +39,11 @@ public final class Watched {
 
     public static List<WatchSpec<?>> all() {
         return List.of(
-                WatchSpec.whole(Kind.RESTORE).trimmed(restore -> {}).tagged(Watched::byController),
+                WatchSpec.whole(Kind.RESTORE)
+                        .trimmed(restore -> {})
+                        .tagged(restore -> Meta.label(restore, Labels.OPS_UID)
+                                .map(uid -> List.of(about(uid)))
+                                .orElse(List.of())),
                 WatchSpec.whole(Kind.OPS_REQUEST).trimmed(request -> {}),
                 WatchSpec.whole(Kind.BACKUP).trimmed(Watched::keepPhase),
                 WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> actionSet.setSpec(null)),

@@ -76,6 +76,20 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
         });
     }
 
+    /** Every instance that KubeBlocks would give a component or shard with this spec. */
+    Verdict<List<Growth.Replica>> instancesOf(Cluster.ComponentSpec spec) {
+        if (spec.flatInstanceOrdinal() && !spec.instances().isEmpty()) {
+            return refuse(
+                    Reason.UnsupportedField,
+                    "Component %s has flatInstanceOrdinal and instance templates, so its InstanceSet alone knows what its claims will be called. Restore it with KubeBlocks' own OpsRequest."
+                            .formatted(spec.name()));
+        }
+        Roster roster = Roster.of(name(), spec);
+        return roster.seats()
+                .map(seats ->
+                        seats.stream().map(seat -> replica(spec, roster, seat)).toList());
+    }
+
     private Verdict<Cluster.ComponentSpec> component(String part) {
         Cluster cluster = Cluster.of(object);
         if (cluster.shardings().stream().anyMatch(sharding -> part.equals(sharding.name()))) {

@@ -1,10 +1,20 @@
 package dev.rekindle.ops.plan;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.Limits;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.PrepareDataConfig;
+import dev.rekindle.api.restore.PrepareDataConfigBuilder;
+import dev.rekindle.api.restore.SourcePodPolicy;
+import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +46,44 @@ public record Growth(
 
         String claimName(PrepareDataConfig.ClaimSpec volume) {
             return volume.metadata().name() + "-" + ordinal;
+        }
+
+        /** Its claim for each of these volumes that it has, by the volume's name. */
+        Map<String, String> claims(Collection<String> wanted) {
+            return volumes.stream()
+                    .filter(volume -> wanted.contains(volume.volumeSource()))
+                    .collect(toMap(
+                            volume -> requireNonNull(volume.volumeSource()),
+                            this::claimName,
+                            (first, second) -> second));
+        }
+
+        String restoreName(OpsRequest request) {
+            return Names.fit(Names.uid8(request) + "-" + name + "-preparedata");
+        }
+
+        /** Asks for those claims, with the mark by which the request knows them even after their Restore is gone. */
+        PrepareDataConfig filling(OpsRequest request, Collection<String> wanted, SourcePodPolicy policy) {
+            List<PrepareDataConfig.ClaimSpec> marked = volumes.stream()
+                    .filter(claim -> wanted.contains(claim.volumeSource()))
+                    .map(claim -> {
+                        Map<String, String> labels =
+                                new HashMap<>(claim.metadata().labels());
+                        labels.put(Labels.OPS_UID, request.uid());
+                        return volume(
+                                requireNonNull(claim.volumeSource()),
+                                requireNonNull(claim.metadata().name()),
+                                labels,
+                                claim.metadata().annotations(),
+                                claim.volumeClaimSpec());
+                    })
+                    .toList();
+            return PrepareDataConfigBuilder.builder()
+                    .volumeClaimsTemplate(new PrepareDataConfig.ClaimsTemplate(marked, 1, ordinal))
+                    .volumeClaimRestorePolicy(PrepareDataConfig.Order.Parallel)
+                    .requiredPolicyForAllPodSelection(policy)
+                    .schedulingSpec(scheduling)
+                    .build();
         }
     }
 

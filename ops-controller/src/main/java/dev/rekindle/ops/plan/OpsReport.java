@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsPhase;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
@@ -63,6 +64,18 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                 .waiting(Reason.RestoreRunning.because("The Restores are being created."));
     }
 
+    public OpsReport plannedCluster(ScaleOutPlan instances, NewClusterPlan cluster) {
+        return with(status.withPhase(OpsPhase.Running).withPlan(instances).withNewCluster(cluster))
+                .conditions(all -> all.met(VALIDATED, "ValidateOpsRequestPassed", "The plan is pinned.")
+                        .met(
+                                "Restoring",
+                                "RestoreStarted",
+                                "Secrets and claims come first, then the Cluster, then any postReady steps."))
+                .arrivals(instance ->
+                        new Arrival(OpsStatus.State.Pending, "Its Pod starts once the Cluster has been created."))
+                .waiting(Reason.RestoreRunning.because("The account Secrets and the Restores are being created."));
+    }
+
     public OpsReport waiting(Problem problem) {
         return conditions(all -> all.blocked(Conditions.READY, problem));
     }
@@ -81,7 +94,9 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
 
     public OpsReport arrivals(Function<ScaleOutPlan.NewInstance, Arrival> arrival) {
         ScaleOutPlan plan = requireNonNull(status.plan());
-        String message = status.replicaChange() == null ? "Restore Data In Progress" : "Restore Data Completed";
+        boolean filled = status.replicaChange() != null
+                || (status.newCluster() != null && status.newCluster().creation() != null);
+        String message = filled ? "Restore Data Completed" : "Restore Data In Progress";
         Map<String, OpsStatus.ComponentProgress> components = plan.parts().stream()
                 .collect(toMap(
                         ScaleOutPlan.Part::name,
@@ -116,14 +131,9 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                 arrival.done() ? before.map(OpsStatus.InstanceProgress::endTime).orElse(now) : null);
     }
 
-    public OpsReport succeeded() {
-        ScaleOutPlan plan = requireNonNull(status.plan());
-        String message = "Added %s.%s"
-                .formatted(
-                        Text.list(plan.allInstances().stream()
-                                .map(ScaleOutPlan.NewInstance::name)
-                                .toList()),
-                        plan.warnings().isEmpty() ? "" : " See status.plan.warnings.");
+    public OpsReport succeeded(String result) {
+        String message =
+                result + (requireNonNull(status.plan()).warnings().isEmpty() ? "" : " See status.plan.warnings.");
         return ended(OpsPhase.Succeed)
                 .conditions(all -> all.met("Succeed", "OpsRequestProcessedSuccessfully", message)
                         .met(Conditions.READY, Reason.Completed.name(), message));

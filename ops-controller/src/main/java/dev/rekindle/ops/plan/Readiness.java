@@ -35,19 +35,22 @@ public final class Readiness {
     public static Verdict<List<Restore>> of(ScaleOutPlan plan, Map<String, Restore> restores) {
         return Verdict.all(plan.parts().stream()
                         .map(part -> Verdict.all(part.instances().stream()
-                                        .map(instance -> completed(instance, restores.get(instance.restoreName())))
+                                        .map(instance -> completed(
+                                                instance.restoreName(),
+                                                instance.restoreUid(),
+                                                restores.get(instance.restoreName())))
                                         .toList())
                                 .check(all -> mixed(part, all)))
                         .toList())
                 .map(parts -> parts.stream().flatMap(List::stream).toList());
     }
 
-    private static Verdict<Restore> completed(ScaleOutPlan.NewInstance instance, @Nullable Restore restore) {
-        String name = "Restore " + instance.restoreName();
-        if (restore == null || !restore.uid().equals(instance.restoreUid()) || Meta.terminating(restore)) {
+    static Verdict<Restore> completed(String restoreName, @Nullable String uid, @Nullable Restore restore) {
+        String name = "Restore " + restoreName;
+        if (restore == null || !restore.uid().equals(uid) || Meta.terminating(restore)) {
             return refuse(
                     Reason.RestoreVanished,
-                    name + " was deleted, so nothing vouches for its claims. Create the request again.");
+                    name + " was deleted, so nothing vouches for its data. Create the request again.");
         }
         if (restore.status().phase() == RestorePhase.Completed) {
             return go(restore);
@@ -100,7 +103,7 @@ public final class Readiness {
                         restores.stream().map(Restore::uid).toList()))
                 .filter(taken -> !taken.isEmpty())
                 .map(taken -> Reason.ClaimInUse.because(
-                        "Before replicas rose, another Pod took claim %s. Stop that Pod, then create the request again."
+                        "Before its instance existed, another Pod took claim %s. Stop that Pod, then create the request again."
                                 .formatted(Text.list(taken))));
     }
 

@@ -11,6 +11,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;
@@ -21,6 +22,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** What is wrong with a request, whatever the cluster holds. */
@@ -34,7 +37,6 @@ public final class RequestCheck {
             "rebuildFrom",
             "reconfigures",
             "restart",
-            "restore",
             "start",
             "stop",
             "switchover",
@@ -49,8 +51,9 @@ public final class RequestCheck {
 
     public static Optional<Problem> objection(OpsRequest request) {
         OpsSpec spec = request.getSpec();
-        if (!spec.type().equals("HorizontalScaling")) {
-            return unsupported("Rekindle serves type HorizontalScaling, not " + spec.type() + "." + ELSEWHERE);
+        if (!Set.of("HorizontalScaling", "Restore").contains(spec.type())) {
+            return unsupported(
+                    "Rekindle serves the types HorizontalScaling and Restore, not " + spec.type() + "." + ELSEWHERE);
         }
         if (Meta.annotation(request, DEPENDS_ON).isPresent()) {
             return unsupported("Annotation " + DEPENDS_ON
@@ -60,6 +63,29 @@ public final class RequestCheck {
             return unsupported(
                     "enqueueOnForce is false, but two scale-outs at once would fill the same claims, so none skips the queue. Remove the field.");
         }
+        JsonNode fields = Json.MAPPER.valueToTree(spec);
+        boolean creates = spec.type().equals("Restore");
+        return Stream.concat(OTHER_TYPES.stream(), Stream.of(creates ? "horizontalScaling" : "restore"))
+                .filter(fields::hasNonNull)
+                .findFirst()
+                .flatMap(field -> unsupported("spec." + field + " belongs to another type of request." + ELSEWHERE))
+                .or(() -> creates ? ofNewCluster(spec) : ofScaleOut(spec));
+    }
+
+    private static Optional<Problem> ofNewCluster(OpsSpec spec) {
+        if (spec.restore() == null || !Names.fit(spec.clusterNameOrEmpty()).equals(spec.clusterName())) {
+            return Optional.of(
+                    Reason.InvalidSpec.because(
+                            "Type Restore needs spec.restore, and a clusterName of lower-case letters, digits and hyphens for the Cluster that it creates."));
+        }
+        if (Boolean.TRUE.equals(spec.force()) || requireNonNullElse(spec.preConditionDeadlineSeconds(), 0L) > 0) {
+            return unsupported(
+                    "force and preConditionDeadlineSeconds concern the phase of an existing Cluster, and type Restore never touches one. Remove them.");
+        }
+        return restoreTime(spec.restore().restorePointInTime()).obstacle();
+    }
+
+    private static Optional<Problem> ofScaleOut(OpsSpec spec) {
         List<String> parts = spec.horizontalScaling().stream()
                 .map(scaling -> spec.clusterName() == null ? "" : requireNonNullElse(scaling.componentName(), ""))
                 .toList();
@@ -68,14 +94,9 @@ public final class RequestCheck {
                     "horizontalScaling has %d entries. Give one for each component to scale, or exactly one for a StatefulSet."
                             .formatted(parts.size())));
         }
-        JsonNode fields = Json.MAPPER.valueToTree(spec);
-        return OTHER_TYPES.stream()
-                .filter(fields::hasNonNull)
-                .findFirst()
-                .flatMap(field -> unsupported("spec." + field + " belongs to another type of request." + ELSEWHERE))
-                .or(() -> spec.horizontalScaling().stream()
-                        .flatMap(scaling -> objection(scaling).stream())
-                        .findFirst());
+        return spec.horizontalScaling().stream()
+                .flatMap(scaling -> objection(scaling).stream())
+                .findFirst();
     }
 
     private static Optional<Problem> objection(OpsSpec.HorizontalScaling scaling) {
@@ -87,7 +108,8 @@ public final class RequestCheck {
         }
         return scaling.scaleOut() == null || scaling.scaleOut().fromBackup() == null
                 ? unsupported("Rekindle does not scale out without scaleOut.fromBackup." + ELSEWHERE)
-                : restoreTime(scaling.scaleOut().fromBackup()).obstacle();
+                : restoreTime(scaling.scaleOut().fromBackup().restorePointInTime())
+                        .obstacle();
     }
 
     private static Optional<Problem> unsupported(String message) {
@@ -95,8 +117,7 @@ public final class RequestCheck {
     }
 
     /** In UTC and whole seconds, as a Restore wants it. */
-    static Verdict<Optional<String>> restoreTime(OpsSpec.FromBackup from) {
-        String given = from.restorePointInTime();
+    static Verdict<Optional<String>> restoreTime(@Nullable String given) {
         if (given == null || given.isEmpty()) {
             return go(Optional.empty());
         }

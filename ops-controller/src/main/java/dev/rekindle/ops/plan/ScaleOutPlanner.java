@@ -3,7 +3,6 @@ package dev.rekindle.ops.plan;
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
@@ -13,18 +12,13 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.ScaleOutPlan;
-import dev.rekindle.api.restore.PrepareDataConfig;
-import dev.rekindle.api.restore.PrepareDataConfigBuilder;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreSpecBuilder;
 import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.kube.model.Meta;
-import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -88,7 +82,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
         }
         contents.volumes().stream()
                 .filter(volume -> growth.replicas().stream()
-                        .anyMatch(replica -> claims(replica, List.of(volume)).isEmpty()))
+                        .anyMatch(replica -> replica.claims(List.of(volume)).isEmpty()))
                 .forEach(volume -> warnings.add(
                         "Backup %s holds volume %s, for which %s has no claim template, so that volume is not restored."
                                 .formatted(backup, volume, growth.part())));
@@ -109,7 +103,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
     private Verdict<ScaleOutPlan.Part> part(Growth growth, ObjectKey backup, BackupContents contents) {
         return Verdict.all(growth.replicas().stream()
                         .map(replica -> {
-                            Map<String, String> claims = claims(replica, contents.volumes());
+                            Map<String, String> claims = replica.claims(contents.volumes());
                             return claims.isEmpty()
                                     ? Verdict.<ScaleOutPlan.NewInstance>refuse(
                                             Reason.NothingToRestore,
@@ -126,7 +120,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                                             replica.name(),
                                             replica.ordinal(),
                                             claims,
-                                            Names.fit(Names.uid8(request) + "-" + replica.name() + "-preparedata"),
+                                            replica.restoreName(request),
                                             null));
                         })
                         .toList())
@@ -138,15 +132,6 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                         growth.shapeAfter(),
                         contents.uid(),
                         instances));
-    }
-
-    private static Map<String, String> claims(Growth.Replica replica, Collection<String> volumes) {
-        return replica.volumes().stream()
-                .filter(volume -> volumes.contains(volume.volumeSource()))
-                .collect(toMap(
-                        volume -> requireNonNull(volume.volumeSource()),
-                        replica::claimName,
-                        (first, second) -> second));
     }
 
     /** The growths, if the workload would still create exactly the instances and claims of the plan. */
@@ -172,9 +157,8 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
     private static boolean matches(ScaleOutPlan.Part part, Growth growth) {
         return part.shapeAfter().equals(growth.shapeAfter())
                 && part.instances().stream()
-                        .allMatch(instance -> claims(
-                                        replica(growth, instance),
-                                        instance.claims().keySet())
+                        .allMatch(instance -> replica(growth, instance)
+                                .claims(instance.claims().keySet())
                                 .equals(instance.claims()));
     }
 
@@ -201,39 +185,19 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                         ? new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)
                         : new SourcePodPolicy(
                                 SourcePodPolicy.Mapping.OneToMany, new SourcePodPolicy.Source(from.sourcePodName()));
-        List<PrepareDataConfig.ClaimSpec> volumes = replica.volumes().stream()
-                .filter(volume -> instance.claims().containsKey(volume.volumeSource()))
-                .map(this::marked)
-                .toList();
+
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(request, instance.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
         restore.setSpec(RestoreSpecBuilder.builder()
                 .backup(new RestoreSpec.BackupRef(from.name(), backup(part).namespace(), from.sourceTargetName()))
                 .restoreTime(
-                        RequestCheck.restoreTime(from) instanceof Verdict.Go<Optional<String>> time
+                        RequestCheck.restoreTime(from.restorePointInTime()) instanceof Verdict.Go<Optional<String>> time
                                 ? time.value().orElse(null)
                                 : null)
                 .env(from.restoreEnv())
                 .allowEmptyClaims(from.allowEmptyClaims())
-                .prepareDataConfig(PrepareDataConfigBuilder.builder()
-                        .volumeClaimsTemplate(new PrepareDataConfig.ClaimsTemplate(volumes, 1, instance.ordinal()))
-                        .volumeClaimRestorePolicy(PrepareDataConfig.Order.Parallel)
-                        .requiredPolicyForAllPodSelection(policy)
-                        .schedulingSpec(replica.scheduling())
-                        .build())
+                .prepareDataConfig(replica.filling(request, instance.claims().keySet(), policy))
                 .build());
         return restore;
-    }
-
-    /** The mark by which the request knows its own claims, even after their Restore is gone. */
-    private PrepareDataConfig.ClaimSpec marked(PrepareDataConfig.ClaimSpec volume) {
-        Map<String, String> labels = new HashMap<>(volume.metadata().labels());
-        labels.put(Labels.OPS_UID, request.uid());
-        return Growth.volume(
-                requireNonNull(volume.volumeSource()),
-                requireNonNull(volume.metadata().name()),
-                labels,
-                volume.metadata().annotations(),
-                volume.volumeClaimSpec());
     }
 }

@@ -6,7 +6,6 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
-import dev.rekindle.api.ops.OpsSpec;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -24,8 +23,7 @@ class RequestCheckTest {
             yesterday                       | InvalidSpec
             """)
     void readsBothSpellingsOfATimeWithAnyOffset(String given, String expected) {
-        Verdict<Optional<String>> time = RequestCheck.restoreTime(
-                Json.readYaml("restorePointInTime: '" + given + "'", OpsSpec.FromBackup.class));
+        Verdict<Optional<String>> time = RequestCheck.restoreTime(given);
         assertThat(time.<String>match(
                         Optional::orElseThrow,
                         Problem::message,

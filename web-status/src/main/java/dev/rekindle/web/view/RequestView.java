@@ -3,6 +3,8 @@ package dev.rekindle.web.view;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
@@ -13,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A scale-out in full. */
+/** An OpsRequest in full. */
 public record RequestView(
         String kind,
         String namespace,
@@ -28,7 +30,13 @@ public record RequestView(
         String cleanUp,
         List<String> changes,
         List<String> warnings,
-        List<InstanceView> instances) {
+        List<InstanceView> instances,
+        String type,
+        List<String> secrets,
+        List<LoadView> loads) {
+
+    /** The postReady Restore of one component of a new Cluster. Its phase is empty until it exists. */
+    public record LoadView(String component, String restoreName, String restorePhase) {}
 
     /** A new instance, and the Restore that fills its claims. */
     public record InstanceView(
@@ -37,8 +45,10 @@ public record RequestView(
     public static RequestView of(OpsRequest request, List<Restore> restores, Instant now) {
         Summary row = Summary.of(request, now);
         ScaleOutPlan plan = requireNonNullElse(request.status().plan(), new ScaleOutPlan("", List.of(), List.of()));
+        Optional<NewClusterPlan> cluster = Optional.ofNullable(request.status().newCluster());
         Map<String, String> phases = restores.stream()
-                .filter(restore -> Meta.controlledBy(restore, request.uid()))
+                .filter(restore -> restore.namespace().equals(row.namespace())
+                        && Meta.hasLabel(restore, Labels.OPS_UID, request.uid()))
                 .collect(toMap(Meta::name, Summary::phaseOf));
         return new RequestView(
                 row.kind(),
@@ -74,6 +84,13 @@ public record RequestView(
                                     instance.restoreName(),
                                     phases.getOrDefault(instance.restoreName(), ""));
                         })
+                        .toList(),
+                request.getSpec().type(),
+                cluster.map(NewClusterPlan::secrets).orElse(List.of()),
+                cluster.stream()
+                        .flatMap(planned -> planned.loads().stream())
+                        .map(load -> new LoadView(
+                                load.component(), load.restoreName(), phases.getOrDefault(load.restoreName(), "")))
                         .toList());
     }
 }

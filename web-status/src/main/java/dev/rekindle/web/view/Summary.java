@@ -2,6 +2,7 @@ package dev.rekindle.web.view;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.ops.OpsPhase;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
@@ -108,6 +109,8 @@ public record Summary(
         OpsStatus status = request.status();
         String namespace = request.getMetadata().getNamespace();
         Optional<OpsSpec.FromBackup> from = from(request);
+        Optional<ObjectKey> backup =
+                Optional.ofNullable(request.getSpec().restore()).map(restore -> restore.backup(namespace));
         return new Summary(
                 Kind.OPS_REQUEST.name(),
                 namespace,
@@ -115,8 +118,12 @@ public record Summary(
                 phaseOf(request),
                 ready(request).getReason(),
                 ready(request).getMessage(),
-                from.map(OpsSpec.FromBackup::namespace).orElse(namespace),
-                from.map(OpsSpec.FromBackup::name).orElse("-"),
+                from.map(OpsSpec.FromBackup::namespace)
+                        .or(() -> backup.map(ObjectKey::namespace))
+                        .orElse(namespace),
+                from.map(OpsSpec.FromBackup::name)
+                        .or(() -> backup.map(ObjectKey::name))
+                        .orElse("-"),
                 from.map(OpsSpec.FromBackup::sourceTargetName).orElse("-"),
                 status.plan() == null ? "-" : requireNonNullElse(status.progress(), "-"),
                 duration(request, status.startTimestamp(), status.completionTimestamp(), now),

@@ -1,0 +1,105 @@
+package dev.rekindle.ops.plan;
+
+import static dev.rekindle.api.decision.Verdict.refuse;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.bus.ClusterBackup;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.ops.NewClusterPlan;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.OpsSpec;
+import dev.rekindle.api.restore.ReadyConfig;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.api.restore.RestoreSpecBuilder;
+import dev.rekindle.api.restore.SourcePodPolicy;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The two kinds of Restore that bring a Cluster back. */
+public final class ClusterRestores {
+    private ClusterRestores() {}
+
+    private static OpsSpec.RestoreCluster wanted(OpsRequest request) {
+        return requireNonNull(request.getSpec().restore());
+    }
+
+    public static ObjectKey backup(OpsRequest request) {
+        return wanted(request).backup(request.getMetadata().getNamespace());
+    }
+
+    /** Call it only for a request that {@link RequestCheck} has passed. */
+    public static Optional<Instant> time(OpsRequest request) {
+        return RequestCheck.restoreTime(wanted(request).restorePointInTime())
+                .match(time -> time, wait -> Optional.<String>empty(), refusal -> Optional.<String>empty())
+                .map(Instant::parse);
+    }
+
+    static Restore filling(OpsRequest request, @Nullable String target, Growth.Replica replica, ClusterBackup backup) {
+        Restore restore = new Restore();
+        restore.setMetadata(Meta.childOf(request, replica.restoreName(request), Map.of(Labels.OPS_UID, request.uid())));
+        restore.getMetadata().setAnnotations(backup.loads() ? Map.of(Labels.ONE_STAGE, "true") : Map.of());
+        restore.setSpec(common(request, target)
+                .prepareDataConfig(replica.filling(
+                        request, backup.volumes(), new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)))
+                .build());
+        return restore;
+    }
+
+    /** It says nothing of the target but its labels. Dispatch finds out the rest, and holds the Pod to the owner. */
+    public static Restore loading(OpsRequest request, NewClusterPlan.Load load, HasMetadata owner) {
+        Map<String, String> component = Map.of(
+                Labels.MANAGED_BY,
+                "kubeblocks",
+                Labels.INSTANCE,
+                request.getSpec().clusterNameOrEmpty(),
+                Labels.COMPONENT_NAME,
+                load.component());
+        Map<String, String> leader = new HashMap<>(component);
+        Optional.ofNullable(load.role()).ifPresent(role -> leader.put(Labels.ROLE, role));
+
+        Restore restore = new Restore();
+        restore.setMetadata(Meta.childOf(owner, load.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
+        restore.getMetadata().setAnnotations(Map.of(Labels.ONE_STAGE, "true"));
+        restore.setSpec(common(request, load.sourceTargetName())
+                .readyConfig(ReadyConfig.of(leader, component, load.copyPerPod(), load.mounts(), load.secretName()))
+                .build());
+        return restore;
+    }
+
+    private static RestoreSpecBuilder common(OpsRequest request, @Nullable String target) {
+        ObjectKey backup = backup(request);
+        return RestoreSpecBuilder.builder()
+                .backup(new RestoreSpec.BackupRef(backup.name(), backup.namespace(), target))
+                .restoreTime(time(request).map(Instant::toString).orElse(null))
+                .env(wanted(request).env())
+                .parameters(wanted(request).parameters())
+                .allowEmptyClaims(wanted(request).allowEmptyClaims());
+    }
+
+    /** The Restore, once it is Completed from the chain that the request began with. */
+    public static Verdict<Restore> completed(
+            NewClusterPlan plan, String name, @Nullable String uid, @Nullable Restore restore) {
+        RestorePlan pinned = restore == null ? null : restore.status().plan();
+        if (pinned != null
+                && !pinned.backups().stream()
+                        .map(RestorePlan.PinnedBackup::uid)
+                        .toList()
+                        .equals(plan.chain())) {
+            return refuse(
+                    Reason.BackupChanged,
+                    "Restore %s does not read the Backups that the request began with: one was replaced, or a new base completed. Create the request again."
+                            .formatted(name));
+        }
+        return Readiness.completed(name, uid, restore);
+    }
+}
