@@ -4,10 +4,10 @@ ARG DEBIAN_STABLE=docker.io/library/debian:trixie-slim
 ARG DEBIAN_TESTING=docker.io/library/debian:forky-slim
 
 FROM ${DEBIAN_STABLE} AS java
-RUN apt-get update && apt-get install --yes --no-install-recommends openjdk-25-jdk-headless \
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils openjdk-25-jdk-headless \
  && jlink --add-modules java.base,java.logging,java.management,java.naming,java.xml,jdk.naming.dns,jdk.net,jdk.unsupported \
-      --no-header-files --no-man-pages --generate-cds-archive --output /java \
- && rm -f /java/lib/server/classes_*.jsa
+      --strip-debug --no-header-files --no-man-pages --generate-cds-archive --output /java \
+ && rm -rf /java/lib/server/classes_*.jsa /usr/lib/jvm /var/cache/apt
 
 FROM ${DEBIAN_STABLE} AS operator
 COPY --from=java /java /opt/rekindle/java

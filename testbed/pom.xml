@@ -154,5 +154,35 @@
         </plugins>
       </build>
     </profile>
+  <profile>
+      <!-- With the real KubeBlocks and CloudNativePG. See docs/testing.md. -->
+      <id>interop</id>
+      <activation>
+        <property>
+          <name>rekindle.hosts</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>interop</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>**/*Interop.java</include>
+                  </includes>
+                  <reuseForks>false</reuseForks>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -8,6 +8,7 @@ import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -28,7 +29,7 @@ public final class Crds {
 
     /** One YAML document for each backup kind. Only for clusters without KubeBlocks, which defines them too. */
     public static List<String> standalone() {
-        return read(ActionSet.class, BackupRepo.class, BackupPolicy.class, Backup.class);
+        return read(ActionSet.class, BackupRepo.class, BackupPolicy.class, Backup.class, BackupSchedule.class);
     }
 
     /** The Archive kind. Only where the plugin that ours replaces has not defined it. */

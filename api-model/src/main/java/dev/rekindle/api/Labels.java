@@ -8,6 +8,8 @@ public final class Labels {
     public static final String OPS_UID = "rekindle.dev/ops-uid";
     /** On the Jobs and Pods of a Backup taken with --standalone. */
     public static final String BACKUP_UID = "rekindle.dev/backup-uid";
+    /** On a Backup that a schedule created: the entry's name. */
+    public static final String SCHEDULE_ENTRY = "rekindle.dev/schedule-entry";
     /** On every Job of ours, so that one watch finds them all. */
     public static final String JOB_ROLE = "rekindle.dev/job-role";
     /** On a Backup: the namespaces, separated by commas, that may restore from it. */
@@ -36,6 +38,7 @@ public final class Labels {
     public static final String BACKUP_TYPE = "dataprotection.kubeblocks.io/backup-type";
     public static final String BACKUP_POLICY = "dataprotection.kubeblocks.io/backup-policy";
     public static final String BACKUP_REPO = "dataprotection.kubeblocks.io/backup-repo-name";
+    public static final String SCHEDULE = "dataprotection.kubeblocks.io/backup-schedule";
     public static final String CLUSTER_UID = "dataprotection.kubeblocks.io/cluster-uid";
 
     private Labels() {}

@@ -10,5 +10,7 @@ public final class Limits {
 
     public static final int INSTANCES_PER_REQUEST = 128;
 
+    public static final int JOBS_PER_BACKUP = 512;
+
     private Limits() {}
 }

@@ -1,18 +1,51 @@
 package dev.rekindle.deploy;
 
-import dev.rekindle.dispatch.render.JobImages;
+import dev.rekindle.kube.model.JobImages;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** The options that name the images which Rekindle adds to Jobs. */
+/** The options that shape every Job. */
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
-final class ImageOptions {
+public final class ImageOptions {
+    public static final String DATASAFED = "docker.io/apecloud/datasafed:0.2.3";
+
     @Option(names = "--datasafed-image", paramLabel = "IMAGE", description = "Gives Jobs datasafed. Empty for none.")
-    private String datasafedImage = "docker.io/apecloud/datasafed:0.2.3";
+    private String datasafedImage = DATASAFED;
 
     @Option(names = "--exec-image", paramLabel = "IMAGE", description = "Holds the kubectl that runs exec steps.")
     private String execImage = "registry.k8s.io/kubectl:v1.34.3";
 
+    @Option(
+            names = "--job-registry",
+            paramLabel = "FROM=TO",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "Replaces the start of Jobs' image names, as in docker.io=mirror.example.com/hub.")
+    private Map<String, String> registries = new HashMap<>();
+
+    @Option(
+            names = "--job-pull-secret",
+            paramLabel = "NAME",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "A pull Secret for Jobs. It must exist in each Job's namespace.")
+    private List<String> pullSecrets = new ArrayList<>();
+
+    @Option(
+            names = "--job-account-annotation",
+            paramLabel = "KEY=VALUE",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "Runs Jobs that name no account as rekindle-jobs, annotated so, for a cloud identity.")
+    private Map<String, String> accountAnnotations = new HashMap<>();
+
     JobImages images() {
-        return new JobImages(datasafedImage, execImage);
+        return new JobImages(
+                datasafedImage,
+                execImage,
+                Map.copyOf(registries),
+                List.copyOf(pullSecrets),
+                Map.copyOf(accountAnnotations));
     }
 }

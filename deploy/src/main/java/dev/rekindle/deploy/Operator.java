@@ -1,25 +1,29 @@
 package dev.rekindle.deploy;
 
 import dev.rekindle.dispatch.DispatchVerticle;
-import dev.rekindle.dp.backup.BackupVerticle;
-import dev.rekindle.dp.backup.RepoVerticle;
+import dev.rekindle.dp.backup.Rival;
+import dev.rekindle.dp.backup.Standalone;
 import dev.rekindle.dp.restore.RestoreVerticle;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.MeteredChannel;
 import dev.rekindle.kube.Transport;
+import dev.rekindle.kube.control.Election;
 import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.control.Leadership;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.watch.Watched;
+import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.ops.OpsVerticle;
 import dev.rekindle.web.DashboardVerticle;
 import dev.rekindle.web.ProbeVerticle;
 import dev.rekindle.web.RestoreMetrics;
 import io.fabric8.kubernetes.client.Config;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -43,8 +47,17 @@ public final class Operator implements AutoCloseable {
         this.settings = settings;
         this.transport = new Transport(vertx, cluster, CALL_TIMEOUT);
         PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        Leadership leadership = settings.leaderElect() ? Leadership.contested() : Leadership.uncontested();
+        KubeApi api = new KubeApi(leadership.fence(new MeteredChannel(transport, meters)));
         this.kube = Kube.assemble(
-                vertx, new KubeApi(new MeteredChannel(transport, meters)), settings.namespaces(), Clock.systemUTC());
+                vertx,
+                api,
+                new Watches(api, settings.namespaces(), settings.standalone() ? Watched.standalone() : Watched.all()),
+                settings.clock(),
+                leadership);
+        Gauge.builder("rekindle.leader", leadership, held -> held.held() ? 1 : 0)
+                .description("Whether this replica runs the controllers")
+                .register(meters);
         kube.meters().add(meters);
         this.dashboard = new DashboardVerticle(kube, settings.httpAddress(), settings.httpPort(), settings.httpAuth());
         this.probes = new ProbeVerticle(
@@ -70,7 +83,7 @@ public final class Operator implements AutoCloseable {
     private void requireCrds(Config cluster) {
         String namespace = settings.namespaces().stream().findAny().orElse("");
         for (Kind<?> kind : settings.standalone()
-                ? List.of(Kind.RESTORE, Kind.OPS_REQUEST, Kind.BACKUP)
+                ? List.of(Kind.RESTORE, Kind.OPS_REQUEST, Kind.BACKUP, Kind.BACKUP_SCHEDULE)
                 : List.of(Kind.RESTORE, Kind.OPS_REQUEST)) {
             boolean served = kube.api()
                     .serves(kind, namespace)
@@ -92,17 +105,32 @@ public final class Operator implements AutoCloseable {
     /** Whoever answers on the bus starts before whoever asks. */
     private void deployAll() {
         listen(probes, settings.probePort(), "--probe-port");
+        List<Deployable> standalone = settings.standalone() ? standalone() : List.of();
         deploy(kube.watches());
         // Not before the caches are full, or it would report Restores as missing.
         listen(dashboard, settings.httpPort(), "--http-port");
+        if (settings.leaderElect()) {
+            // Before the controllers, so that it gives the Lease up only after they have stopped.
+            deploy(new Election(new KubeApi(transport), settings.lease(), kube.leadership()));
+        }
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
         deploy(new OpsVerticle(kube, settings.accountKey()));
-        if (settings.standalone()) {
-            deploy(new RepoVerticle(kube));
-            deploy(new BackupVerticle(kube, settings.images().datasafed()));
-        }
+        standalone.forEach(this::deploy);
         ready.set(true);
+    }
+
+    private List<Deployable> standalone() {
+        if (settings.images().datasafed().isEmpty()) {
+            throw new StartException(
+                    "--standalone checks repositories and deletes files with datasafed, so --datasafed-image cannot be empty.");
+        }
+        Rival rival = Rival.of(kube.api(), kube.clock());
+        deploy(rival.watches());
+        rival.evidence().ifPresent(evidence -> {
+            throw new StartException(evidence + ", and both would take every Backup. Leave --standalone out.");
+        });
+        return Standalone.verticles(kube, rival, settings.images(), settings.workplace());
     }
 
     private void listen(Deployable server, int port, String flag) {

@@ -1,9 +1,11 @@
 package dev.rekindle.deploy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.client.Config;
+import java.time.Clock;
 import java.util.HashSet;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
@@ -39,6 +41,12 @@ final class OperatorCommand implements Callable<Integer> {
             description = "Serves only these. Otherwise all.",
             showDefaultValue = CommandLine.Help.Visibility.NEVER)
     private Set<String> namespaces = new HashSet<>();
+
+    @Option(
+            names = "--leader-elect",
+            description =
+                    "Lets several replicas run. One writes, by a Lease in its own namespace, and all serve the dashboard.")
+    private boolean leaderElect;
 
     @Option(
             names = "--http-address",
@@ -92,7 +100,9 @@ final class OperatorCommand implements Callable<Integer> {
                         probeAddress,
                         probePort,
                         accountOptions.key(),
-                        Optional.empty()));
+                        requireNonNullElse(cluster.getNamespace(), "default"),
+                        leaderElect,
+                        Clock.systemUTC()));
 
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",

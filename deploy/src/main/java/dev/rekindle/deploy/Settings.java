@@ -2,17 +2,22 @@ package dev.rekindle.deploy;
 
 import dev.rekindle.api.Buildable;
 import dev.rekindle.api.ObjectKey;
-import dev.rekindle.dispatch.render.JobImages;
+import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Names;
 import dev.rekindle.ops.AccountKey;
+import java.time.Clock;
+import java.util.Collections;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * How one operator runs.
  *
  * @param namespaces empty for all
  * @param httpAuth asks for a token even on loopback
- * @param lease if given, only the replica that holds this Lease runs the controllers
+ * @param home the operator's own namespace
+ * @param leaderElect whether only the replica that holds a Lease there writes
  * @param httpPort 0 for any free one, like {@code probePort}
  */
 @Buildable
@@ -26,7 +31,9 @@ public record Settings(
         String probeAddress,
         int probePort,
         Optional<AccountKey> accountKey,
-        Optional<ObjectKey> lease)
+        String home,
+        boolean leaderElect,
+        Clock clock)
         implements SettingsBuilder.With {
 
     /** On free loopback ports. */
@@ -41,6 +48,20 @@ public record Settings(
                 "127.0.0.1",
                 0,
                 Optional.empty(),
-                Optional.empty());
+                "default",
+                false,
+                Clock.systemUTC());
+    }
+
+    /** Operators that serve different namespaces do not contend. */
+    ObjectKey lease() {
+        return new ObjectKey(
+                home,
+                namespaces.isEmpty() ? "rekindle" : "rekindle-" + Names.digest(new TreeSet<>(namespaces).toString()));
+    }
+
+    /** Where repositories are checked. It must be served, or the checks would not be seen to end. */
+    String workplace() {
+        return namespaces.isEmpty() || namespaces.contains(home) ? home : Collections.min(namespaces);
     }
 }

@@ -31,6 +31,12 @@ public final class ApiException extends RuntimeException {
         return code;
     }
 
+    /** Matches the refusal to create anything in a namespace that is being deleted. */
+    public static Predicate<Throwable> namespaceTerminating() {
+        return withCode(403)
+                .and(failure -> String.valueOf(failure.getMessage()).contains("because it is being terminated"));
+    }
+
     /** Matches failures with any of these HTTP status codes. */
     public static Predicate<Throwable> withCode(int... codes) {
         return failure ->

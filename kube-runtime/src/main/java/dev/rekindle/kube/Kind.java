@@ -9,6 +9,7 @@ import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -21,8 +22,10 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.ServiceAccount;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.rbac.Role;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
@@ -37,6 +40,7 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<OpsRequest> OPS_REQUEST = of(OpsRequest.class);
     public static final Kind<Backup> BACKUP = of(Backup.class);
     public static final Kind<BackupPolicy> BACKUP_POLICY = of(BackupPolicy.class);
+    public static final Kind<BackupSchedule> BACKUP_SCHEDULE = of(BackupSchedule.class);
     public static final Kind<BackupRepo> BACKUP_REPO = of(BackupRepo.class);
     public static final Kind<ActionSet> ACTION_SET = of(ActionSet.class);
 
@@ -53,6 +57,8 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<StorageClass> STORAGE_CLASS = of(StorageClass.class);
     public static final Kind<StatefulSet> STATEFUL_SET = of(StatefulSet.class);
     public static final Kind<ServiceAccount> SERVICE_ACCOUNT = of(ServiceAccount.class);
+    public static final Kind<Deployment> DEPLOYMENT = of(Deployment.class);
+    public static final Kind<Lease> LEASE = of(Lease.class);
     public static final Kind<Role> ROLE = of(Role.class);
     public static final Kind<RoleBinding> ROLE_BINDING = of(RoleBinding.class);
 

@@ -14,13 +14,15 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.RestoreAction;
-import dev.rekindle.dispatch.render.JobImages;
 import dev.rekindle.dispatch.render.Receipt;
 import dev.rekindle.dispatch.render.RestoreJobs;
 import dev.rekindle.dispatch.verify.TargetVerifier;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Children;
+import dev.rekindle.kube.control.ExecAccess;
+import dev.rekindle.kube.control.JobLaunch;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Variables;
@@ -41,7 +43,7 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
                 .chain(ifGo(all -> each(
                                 all,
                                 pending -> (pending.job().getMetadata().getUid() == null
-                                                ? Children.ensure(pass, Kind.JOB, pending.job())
+                                                ? JobLaunch.ensure(pass, pending.job(), images)
                                                 : just(go(pending.job())))
                                         .map(created -> created.map(
                                                 job -> Receipt.actionFor(job, order.step(), pending.slot()))))

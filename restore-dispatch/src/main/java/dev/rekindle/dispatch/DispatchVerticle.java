@@ -2,8 +2,8 @@ package dev.rekindle.dispatch;
 
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.StepOrder;
-import dev.rekindle.dispatch.render.JobImages;
 import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.model.JobImages;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
 

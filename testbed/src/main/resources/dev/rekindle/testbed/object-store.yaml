@@ -16,6 +16,8 @@ spec:
   terminationGracePeriodSeconds: 1
   volumes:
     - {name: data, emptyDir: {}}
+    # In memory, because only there is the size enforced, and a test fills it.
+    - {name: drive, emptyDir: {medium: Memory, sizeLimit: 512Mi}}
     - name: tls
       secret:
         secretName: "%{name}"
@@ -33,6 +35,7 @@ spec:
         - {name: HOME, value: /data}
       volumeMounts:
         - {name: data, mountPath: /data}
+        - {name: drive, mountPath: /data/drive}
         - {name: tls, mountPath: /tls}
       command:
         - sh

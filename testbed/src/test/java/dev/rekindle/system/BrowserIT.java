@@ -146,7 +146,7 @@ class BrowserIT {
                 .isEqualTo(0L);
 
         assertThat(Stream.of("/", "/api/v1/restores", "/restores/" + rig.space.name() + "/r")
-                        .map(path -> rig.http(rig.operator.httpPort(), path)))
+                        .map(path -> Rig.http(rig.operator.httpPort(), path)))
                 .allSatisfy(answer -> {
                     assertThat(answer.body()).contains(rig.space.name()).doesNotContain(PASSWORD);
                     assertThat(answer.headers()
@@ -155,7 +155,7 @@ class BrowserIT {
                             .startsWith("default-src 'none'")
                             .doesNotContain("unsafe");
                 });
-        assertThat(rig.http(rig.operator.probePort(), "/metrics").body())
+        assertThat(Rig.http(rig.operator.probePort(), "/metrics").body())
                 .doesNotContain(PASSWORD, rig.space.name())
                 .contains(
                         "rekindle_restores{phase=\"Failed\",reason=\"JobFailed\"} 1.0",

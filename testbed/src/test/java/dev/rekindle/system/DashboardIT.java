@@ -38,7 +38,7 @@ class DashboardIT {
     }
 
     private String page(String path) {
-        return rig.http(rig.operator.httpPort(), path).body();
+        return Rig.http(rig.operator.httpPort(), path).body();
     }
 
     @Test
@@ -79,10 +79,10 @@ class DashboardIT {
     @Test
     void anEmptyListAnUnknownRestoreAndTheProbesAllAnswer() {
         assertThat(page("/api/v1/restores")).isEqualTo("{\"items\":[]}");
-        assertThat(rig.http(rig.operator.httpPort(), "/api/v1/restores/a/b").statusCode())
+        assertThat(Rig.http(rig.operator.httpPort(), "/api/v1/restores/a/b").statusCode())
                 .isEqualTo(404);
         assertThat(Stream.of("/healthz", "/readyz")
-                        .map(path -> rig.http(rig.operator.probePort(), path).statusCode()))
+                        .map(path -> Rig.http(rig.operator.probePort(), path).statusCode()))
                 .containsOnly(200);
     }
 

@@ -32,7 +32,12 @@ class DemoNodeIT {
 
     @Test
     void theDemoPassesItsOwnChecksAndLeavesNothingInAClusterThatItWasLent() {
-        assertThat(demo("--postgres-image", rig.image(Image.POSTGRES))).isZero();
+        assertThat(demo(
+                        "--postgres-image",
+                        rig.image(Image.POSTGRES),
+                        "--datasafed-image",
+                        rig.image(Image.DATASAFED_STAND_IN)))
+                .isZero();
         assertThat(rig.shared.client.namespaces().list().getItems())
                 .noneMatch(namespace -> Meta.name(namespace).startsWith("rekindle-demo"));
         assertThat(rig.space.list(Kind.ACTION_SET))

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Reason;
-import dev.rekindle.dispatch.render.JobImages;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.testbed.KubeBlocksStandIn;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Databases;

@@ -136,7 +136,7 @@ class NewClusterIT {
                 .containsEntry("apps.kubeblocks.io/system-account-provisioned", "true");
         String page = rig.space.until(
                 "the request's page",
-                () -> Optional.of(rig.http(rig.operator.httpPort(), "/requests/" + rig.space.name() + "/back")
+                () -> Optional.of(Rig.http(rig.operator.httpPort(), "/requests/" + rig.space.name() + "/back")
                                 .body())
                         .filter(text -> text.contains("Succeed")));
         assertThat(page).contains("Restore of Cluster shop", Meta.name(loading), "shop-db-account-root");
@@ -375,7 +375,7 @@ class NewClusterIT {
             rig.start(fault);
             rig.space.until(
                     "the write that " + fault,
-                    () -> Optional.of(rig.http(rig.operator.probePort(), "/metrics")
+                    () -> Optional.of(Rig.http(rig.operator.probePort(), "/metrics")
                                     .body())
                             .filter(metrics -> metrics.contains("result=\"403\"")));
         }

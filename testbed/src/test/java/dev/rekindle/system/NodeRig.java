@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.cluster.TestCluster;
@@ -23,6 +24,7 @@ class NodeRig extends ApiRig {
     public void beforeEach(ExtensionContext context) {
         super.beforeEach(context);
         standalone = true;
+        images = new JobImages(image(Image.DATASAFED_STAND_IN), "kubectl");
         start();
     }
 

@@ -370,10 +370,10 @@ class PluginHooksIT {
         assertThat(Stream.of("kind", "name", "archive", "target")
                         .map(field -> item.path(field).asString()))
                 .containsExactly("Recovery", "db", "r", "time 2026-01-02T03:04:05Z");
-        assertThat(rig.http(rig.operator.httpPort(), "/").body())
+        assertThat(Rig.http(rig.operator.httpPort(), "/").body())
                 .contains("/recoveries/" + rig.space.name() + "/db")
                 .doesNotContain("never-restored");
-        assertThat(rig.http(rig.operator.httpPort(), "/recoveries/" + rig.space.name() + "/db")
+        assertThat(Rig.http(rig.operator.httpPort(), "/recoveries/" + rig.space.name() + "/db")
                         .body())
                 .contains("&lt;shop&gt;");
     }
@@ -382,7 +382,7 @@ class PluginHooksIT {
         return rig.space.until(
                 "the recovery to be " + phase,
                 () -> Optional.of(Json.MAPPER
-                                .readTree(rig.http(rig.operator.httpPort(), "/api/v1/restores")
+                                .readTree(Rig.http(rig.operator.httpPort(), "/api/v1/restores")
                                         .body())
                                 .at("/items/0"))
                         .filter(item -> item.path("phase").asString("").equals(phase)

@@ -12,14 +12,17 @@ import dev.rekindle.testbed.cluster.TestCluster;
 import dev.rekindle.testbed.cnpg.Hooks;
 import dev.rekindle.testbed.cnpg.Instance;
 import io.fabric8.kubernetes.api.model.Event;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -88,8 +91,8 @@ class PluginNodeIT {
 
     @AfterAll
     void freeTheNode() {
-        hooks.close();
         space.all(Kind.POD).delete();
+        Optional.ofNullable(hooks).ifPresent(Hooks::close);
     }
 
     private static String repository(ObjectStore store, String fields) {
@@ -261,7 +264,10 @@ class PluginNodeIT {
                 .isEqualTo(backups.get("full").path("stoppedAt").asLong());
         assertThat(samples.at("/1/value").asLong())
                 .isEqualTo(backups.get("far").path("stoppedAt").asLong());
-        assertThat(source.manager("call", "wal.v1.WAL/Status")).contains("\"firstWal\": \"000000010000000000000001\"");
+        JsonNode range = Json.MAPPER.readTree(source.manager("call", "wal.v1.WAL/Status"));
+        assertThat(backups.get("full").path("beginWal").asString())
+                .isBetween(
+                        range.path("firstWal").asString(), range.path("lastWal").asString());
         assertThat(capabilities(
                         source,
                         "identity.v1.Identity/GetPluginCapabilities",
@@ -362,6 +368,26 @@ class PluginNodeIT {
         awaitEvent("RestoreFailed", "pg_control");
 
         assertThat(recover(target, recovery("far", "shop", ""))).isEqualTo("123456789");
+    }
+
+    @Test
+    void aCallerThatLeavesTakesItsPgBackRestWithIt() {
+        target.become(recovery("near", "shop", ""));
+        near.shell("kill -STOP $(cat /data/pid)");
+        try {
+            Supplier<Boolean> running = () -> target.inSidecar("cat /proc/[0-9]*/comm 2>/dev/null || true")
+                    .contains("pgbackrest");
+            String caller = target.shell(
+                    "setsid /controller/manager wal-restore 0000000F.history /controller/tmp/wal >/dev/null 2>&1 & echo $!");
+            space.until("pgBackRest to start", () -> Optional.of(running.get()).filter(yes -> yes));
+            target.shell("kill -9 -- -" + caller);
+            Awaitility.await("pgBackRest to end, and not to be tried again")
+                    .during(Duration.ofSeconds(3))
+                    .atMost(Duration.ofMinutes(1))
+                    .until(() -> !running.get());
+        } finally {
+            near.shell("kill -CONT $(cat /data/pid)");
+        }
     }
 
     @Test

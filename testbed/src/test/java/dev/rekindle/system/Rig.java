@@ -11,10 +11,10 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
-import dev.rekindle.dispatch.render.JobImages;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.AccountKey;
 import dev.rekindle.testbed.Space;
@@ -30,6 +30,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,6 +50,7 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     Operator operator;
     boolean standalone;
     boolean httpAuth;
+    Clock clock = Clock.systemUTC();
     Optional<AccountKey> accountKey = Optional.empty();
     JobImages images = new JobImages("", "kubectl");
 
@@ -67,6 +69,11 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     public void afterEach(ExtensionContext context) {
         stop();
         space.list(Kind.RESTORE).forEach(Rig::assertCoherent);
+        // It has no namespace, so the next test's operator would take it up.
+        if (space.find(Kind.BACKUP_REPO, space.name()).isPresent()) {
+            space.patch(Kind.BACKUP_REPO, space.name(), "metadata: {finalizers: []}");
+            space.delete(Kind.BACKUP_REPO, space.name());
+        }
     }
 
     /** What must hold of any Restore, at whatever moment its operator was stopped. */
@@ -87,12 +94,12 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     }
 
     void start() {
-        start(shared.config());
+        start("operator");
     }
 
     /** With one of the faults of faults.yaml. */
     void start(String fault) {
-        start(shared.as(fault, "system:masters"));
+        start(shared.as(fault, SharedCluster.OPERATORS));
     }
 
     void start(Config config) {
@@ -100,7 +107,8 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
         operator = Operator.start(
                 config,
                 Settings.local(standalone, Set.of(space.name(), other.name()), images, httpAuth)
-                        .withAccountKey(accountKey));
+                        .withAccountKey(accountKey)
+                        .withClock(clock));
     }
 
     void stop() {
@@ -181,7 +189,7 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
                 () -> Optional.of(events(about)).filter(seen -> seen.containsAll(List.of(reasons))));
     }
 
-    HttpResponse<String> http(int port, String path) {
+    static HttpResponse<String> http(int port, String path) {
         return HttpClient.newBuilder()
                 .proxy(HttpClient.Builder.NO_PROXY)
                 .build()

@@ -14,12 +14,15 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** The one cluster of a test JVM. If it cannot start, every test that needs it fails. */
 final class SharedCluster implements AutoCloseable {
+    static final String OPERATORS = "operators";
+
     final TestCluster cluster;
     final KubernetesClient client;
 
@@ -37,6 +40,7 @@ final class SharedCluster implements AutoCloseable {
         if (form == TestCluster.Form.API) {
             installFaults();
         }
+        grantTheChartsRights();
     }
 
     static SharedCluster of(ExtensionContext context, TestCluster.Form form) {
@@ -61,6 +65,23 @@ final class SharedCluster implements AutoCloseable {
                         .toFile()
                         .listFiles()))
                 .map(file -> Rig.read(file.toPath()));
+    }
+
+    /** To the group that the tests' operators are in, so that a verb that the chart lacks fails a test. */
+    private void grantTheChartsRights() {
+        Space anywhere = new Space(client, "default");
+        new Helm(cluster, "tests")
+                        .render(
+                                "{operator: {image: none, standalone: true}, dashboard: {expose: true}, jobs: {serviceAccountAnnotations: {a: b}}}")
+                        .stream()
+                        .filter(object -> object.getKind().startsWith("ClusterRole"))
+                        .forEach(object -> {
+                            object.getAdditionalProperties()
+                                    .computeIfPresent(
+                                            "subjects",
+                                            (field, account) -> List.of(Map.of("kind", "Group", "name", OPERATORS)));
+                            anywhere.apply(object);
+                        });
     }
 
     private void installFaults() {

@@ -5,19 +5,22 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.crd.generator.annotation.PreserveUnknownFields;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.EnvFromSource;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The scripts that take and restore one kind of backup. */
 @Group("dataprotection.kubeblocks.io")
 @Version("v1alpha1")
-public final class ActionSet extends CustomResource<ActionSet.Spec, Void> {
+@ValidationRule(value = "has(self.spec)", message = "spec is required")
+public final class ActionSet extends CustomResource<ActionSet.Spec, Availability> {
     public record Spec(
             @Default("Full") String backupType,
             List<EnvVar> env,
@@ -67,6 +70,16 @@ public final class ActionSet extends CustomResource<ActionSet.Spec, Void> {
 
     public String name() {
         return getMetadata().getName();
+    }
+
+    /** Empty if it names none that exists. */
+    public Optional<BackupType> type() {
+        return BackupType.named(requireNonNullElse(getSpec().backupType(), "Full"));
+    }
+
+    /** The backup steps, of which there may be none. */
+    public BackupSteps backupSteps() {
+        return requireNonNullElse(getSpec().backup(), new BackupSteps(List.of(), null, List.of(), null, List.of()));
     }
 
     /** The restore steps, of which there may be none. */

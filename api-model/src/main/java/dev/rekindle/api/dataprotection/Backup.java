@@ -25,7 +25,9 @@ import org.jspecify.annotations.Nullable;
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",
         type = AdditionalPrinterColumn.Type.DATE)
+@ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class Backup extends CustomResource<Backup.Spec, BackupStatus> implements Namespaced {
+    public static final String NEW = "New";
     public static final String RUNNING = "Running";
     public static final String COMPLETED = "Completed";
     public static final String FAILED = "Failed";
@@ -36,7 +38,10 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
             @Required @ValidationRule("self == oldSelf") String backupMethod,
             @Nullable String parentBackupName,
             List<Parameter> parameters,
-            @Default("Delete") @Nullable String deletionPolicy,
+
+            @Default("Delete") @io.fabric8.generator.annotation.Pattern("^(Delete|Retain)$") @Nullable
+            String deletionPolicy,
+
             @Nullable String retentionPeriod) {}
 
     /** The status, which is empty until a controller writes one. */
@@ -50,6 +55,10 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
 
     public boolean inPhase(String phase) {
         return phase.equals(status().phase());
+    }
+
+    public boolean ended() {
+        return inPhase(COMPLETED) || inPhase(FAILED);
     }
 
     /** The first moment that this Backup's data covers. */

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 @Plural("backuprepos")
 @AdditionalPrinterColumn(name = "Provider", jsonPath = ".spec.storageProviderRef")
 @AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
+@ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class BackupRepo extends CustomResource<BackupRepo.Spec, BackupRepo.State> {
     public static final String READY = "Ready";
     /** The provider that gives each namespace a volume of its own. */

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 public record BackupStatus(
         @Nullable String phase,
         @Nullable String failureReason,
+        @Nullable String deletionFailureReason,
         @Nullable String formatVersion,
+        @Nullable Instant expiration,
         @Nullable Instant startTimestamp,
         @Nullable Instant completionTimestamp,
         @Nullable String duration,

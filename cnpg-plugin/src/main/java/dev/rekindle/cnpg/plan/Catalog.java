@@ -7,12 +7,16 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectReader;
 
 /** What {@code pgbackrest info} says of one stanza. That command succeeds even when no repository answers. */
 public record Catalog(JsonNode stanza) {
     private static final Set<Integer> STANZA_ABSENT = Set.of(1, 3);
     private static final int UNREADABLE = 99;
+    /** With a wrong key, pgBackRest quotes what it decrypted without escaping it. */
+    private static final ObjectReader READER = Json.MAPPER.reader().with(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS);
 
     /** One finished backup. */
     public record Entry(
@@ -32,12 +36,11 @@ public record Catalog(JsonNode stanza) {
     public record Tablespace(String name, String path) {}
 
     public static Catalog parse(String json) {
-        return new Catalog(Json.MAPPER.readTree(json).path(0));
+        return new Catalog(READER.readTree(json).path(0));
     }
 
     public static List<String> stanzaNames(String json) {
-        return Json.MAPPER
-                .readTree(json)
+        return READER.readTree(json)
                 .valueStream()
                 .map(stanza -> stanza.path("name").asString(""))
                 .toList();

@@ -176,7 +176,8 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
     public Map<String, String> environment(
             Function<ArchiveConfiguration.SecretKey, String> secret,
             Function<ArchiveConfiguration.SecretKey, String> file) {
-        Map<String, String> variables = new HashMap<>();
+        // As a variable, since only some commands accept the option. A restore clears that folder.
+        Map<String, String> variables = new HashMap<>(Map.of("PGBACKREST_SPOOL_PATH", scratch + "/pgbackrest-spool"));
         eachRepository((option, repository) -> {
             String prefix = "PGBACKREST_" + option.toUpperCase(Locale.ROOT).replace('-', '_');
             ArchiveConfiguration.Credentials credentials = repository.credentials();

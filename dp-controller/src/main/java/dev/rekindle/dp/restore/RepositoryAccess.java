@@ -16,10 +16,12 @@ import dev.rekindle.api.dataprotection.EncryptionConfig;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.dp.backup.RepoCopies;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -96,6 +98,15 @@ record RepositoryAccess(Pass pass, Restore restore) {
                 BackupRepo.CLAIM_PROVIDER.equals(repo.getSpec().storageProviderRef());
         if (volumePerNamespace && !local()) {
             return sameStorage(repo);
+        }
+        if (!repo.mounted()
+                && Records.hasFinalizer(repo)
+                && !repo.hasFinalizer("dataprotection.kubeblocks.io/finalizer")) {
+            // A repository that --standalone runs, and that KubeBlocks has not taken over.
+            // In a dry run no write goes through, and the real run makes it.
+            return RepoCopies.ensure(pass, repo)
+                    .onFailure(ApiException.withCode(404))
+                    .recoverWithItem(go(repo));
         }
         Kind<? extends HasMetadata> kind = repo.mounted() ? Kind.CLAIM : Kind.SECRET;
         Verdict<BackupRepo> missing = waitFor(

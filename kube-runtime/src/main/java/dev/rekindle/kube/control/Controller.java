@@ -1,5 +1,7 @@
 package dev.rekindle.kube.control;
 
+import static dev.rekindle.kube.Async.just;
+
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.Waiter;
@@ -47,6 +49,7 @@ public final class Controller {
         return kube.bus().listen(Address.wake(name), queue::add).onSuccess(listening -> {
             Cache<?> own = kube.watches().cache(kind);
             own.listen((key, topics) -> kube.wake(new Waiter(name, key)));
+            kube.leadership().whenElected(() -> own.keys().forEach(key -> kube.wake(new Waiter(name, key))));
             own.keys().forEach(queue::add);
         });
     }
@@ -58,6 +61,9 @@ public final class Controller {
     private Uni<Next> pass(ObjectKey key) {
         Waiter waiter = new Waiter(name, key);
         kube.interests().forget(waiter);
+        if (!kube.leadership().held()) {
+            return just(Next.ON_CHANGE);
+        }
         return Uni.createFrom()
                 .deferred(() -> reconciler.apply(kube.passFor(waiter)))
                 .map(next -> withRecheck(waiter, next))

@@ -13,17 +13,22 @@ import java.util.Set;
 
 /** What the verticles of one operator share. It holds no state that a restart would miss. */
 public record Kube(
-        KubeApi api, Watches watches, Interests interests, Bus bus, Clock clock, CompositeMeterRegistry meters) {
+        KubeApi api,
+        Watches watches,
+        Interests interests,
+        Bus bus,
+        Clock clock,
+        CompositeMeterRegistry meters,
+        Leadership leadership) {
 
     /** Connects the parts, so that a change wakes whoever has read the thing that changed. */
     public static Kube assemble(Vertx vertx, KubeApi api, Set<String> namespaces, Clock clock) {
+        return assemble(vertx, api, new Watches(api, namespaces, Watched.all()), clock, Leadership.uncontested());
+    }
+
+    public static Kube assemble(Vertx vertx, KubeApi api, Watches watches, Clock clock, Leadership leadership) {
         Kube kube = new Kube(
-                api,
-                new Watches(api, namespaces, Watched.all()),
-                new Interests(),
-                new Bus(vertx),
-                clock,
-                new CompositeMeterRegistry());
+                api, watches, new Interests(), new Bus(vertx), clock, new CompositeMeterRegistry(), leadership);
         kube.watches.listen((key, topics) -> kube.interests.in(topics).forEach(kube::wake));
         kube.watches.listenForLists(kind -> kube.interests.inAny(kind).forEach(kube::wake));
         return kube;
@@ -34,6 +39,6 @@ public record Kube(
     }
 
     public Pass passFor(Waiter waiter) {
-        return new Pass(this, waiter);
+        return new Pass(this, waiter, waiter.key().namespace());
     }
 }

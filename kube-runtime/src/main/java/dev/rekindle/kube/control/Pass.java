@@ -1,5 +1,6 @@
 package dev.rekindle.kube.control;
 
+import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.ObjectKey;
@@ -23,15 +24,16 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** One look at one object. Whatever is read through it wakes that object's controller when it changes. */
-public record Pass(Kube kube, Waiter waiter) {
+public record Pass(Kube kube, Waiter waiter, String namespace) {
+
+    /** The same pass, for an object without a namespace whose children have one. */
+    public Pass in(String otherNamespace) {
+        return new Pass(kube, waiter, otherNamespace);
+    }
 
     /** For writes, and for reads that should wake nobody. */
     public KubeApi api() {
         return kube.api();
-    }
-
-    public String namespace() {
-        return waiter.key().namespace();
     }
 
     /** In whole seconds, as Kubernetes keeps time. */
@@ -55,6 +57,13 @@ public record Pass(Kube kube, Waiter waiter) {
     public <T extends HasMetadata> Uni<List<T>> freshList(Kind<T> kind, Query query) {
         note(Topic.anyIn(kind, query.namespace()));
         return api().list(kind, query);
+    }
+
+    /** Those of every namespace that is served. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> freshEverywhere(Kind<T> kind) {
+        return each(kube.watches().scopes(), scope -> api().list(kind, Query.in(scope)))
+                .map(lists -> lists.stream().flatMap(List::stream).toList());
     }
 
     /** The Pods of the namespace that mount any of the claims, whether they have ended or not. */
@@ -99,6 +108,6 @@ public record Pass(Kube kube, Waiter waiter) {
     }
 
     private ObjectKey keyOf(Kind<?> kind, String name) {
-        return kind.namespaced() ? waiter.key().sibling(name) : ObjectKey.clusterScoped(name);
+        return kind.namespaced() ? new ObjectKey(namespace, name) : ObjectKey.clusterScoped(name);
     }
 }

@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +26,10 @@ public final class Jobs {
 
     public static boolean failed(Job job) {
         return condition(job, "Failed").isPresent();
+    }
+
+    public static Optional<Instant> failedAt(Job job) {
+        return condition(job, "Failed").map(JobCondition::getLastTransitionTime).map(Instant::parse);
     }
 
     public static boolean ended(Job job) {

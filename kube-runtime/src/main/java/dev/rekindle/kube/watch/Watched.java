@@ -3,6 +3,7 @@ package dev.rekindle.kube.watch;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupStatusBuilder;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
@@ -16,6 +17,7 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Everything that the operator watches. Most kinds only wake a pass, which then reads them afresh. */
@@ -70,6 +72,16 @@ public final class Watched {
                 wakeOnly(Kind.REFERENCE_GRANT));
     }
 
+    /** With the kinds that only --standalone reconciles. */
+    public static List<WatchSpec<?>> standalone() {
+        return Stream.concat(
+                        all().stream(),
+                        Stream.of(
+                                WatchSpec.whole(Kind.BACKUP_POLICY).trimmed(policy -> policy.setSpec(null)),
+                                WatchSpec.whole(Kind.BACKUP_SCHEDULE).trimmed(schedule -> schedule.setSpec(null))))
+                .toList();
+    }
+
     private static WatchSpec<?> wakeOnly(Kind<GenericKubernetesResource> kind) {
         return WatchSpec.whole(kind).trimmed(object -> object.setAdditionalProperties(Map.of()));
     }
@@ -94,9 +106,19 @@ public final class Watched {
     }
 
     private static void keepPhase(Backup backup) {
-        backup.setSpec(null);
-        backup.setStatus(
-                BackupStatusBuilder.builder().phase(backup.status().phase()).build());
+        BackupStatus status = backup.status();
+        backup.setSpec(new Backup.Spec(
+                "",
+                "",
+                null,
+                List.of(),
+                null,
+                backup.getSpec() == null ? null : backup.getSpec().retentionPeriod()));
+        backup.setStatus(BackupStatusBuilder.builder()
+                .phase(status.phase())
+                .completionTimestamp(status.completionTimestamp())
+                .expiration(status.expiration())
+                .build());
     }
 
     private static void keepProgress(Job job) {

@@ -42,6 +42,11 @@ public final class Watches extends VerticleBase {
         caches.forEach((kind, cache) -> cache.listenForLists(() -> listener.accept(kind)));
     }
 
+    /** The namespaces that are served, or the empty one for all. */
+    public Set<String> scopes() {
+        return namespaces.isEmpty() ? Set.of("") : namespaces;
+    }
+
     /** Whether a change of the topic would be seen. */
     public boolean covers(Topic topic) {
         return caches.containsKey(topic.kind())
@@ -51,7 +56,7 @@ public final class Watches extends VerticleBase {
     @Override
     public Future<?> start() {
         caches.forEach((kind, cache) -> {
-            Set<String> scopes = kind.namespaced() && !namespaces.isEmpty() ? namespaces : Set.of("");
+            Set<String> scopes = kind.namespaced() ? scopes() : Set.of("");
             scopes.forEach(namespace -> reflectors.add(new Reflector(context, api, cache, namespace)));
         });
         return Future.all(reflectors.stream().map(Reflector::start).toList());

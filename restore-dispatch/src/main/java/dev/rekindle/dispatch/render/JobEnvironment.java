@@ -13,6 +13,7 @@ import dev.rekindle.dispatch.verify.VerifiedTarget;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Environment.Layer;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.PodVariables;
 import dev.rekindle.kube.model.Variables;

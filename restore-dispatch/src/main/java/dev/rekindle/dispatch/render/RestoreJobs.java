@@ -1,7 +1,6 @@
 package dev.rekindle.dispatch.render;
 
 import static dev.rekindle.api.decision.Verdict.go;
-import static dev.rekindle.api.decision.Verdict.refuse;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -9,7 +8,6 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.dataprotection.ActionSet;
-import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.PlanStep;
@@ -19,11 +17,11 @@ import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.dispatch.verify.VerifiedTarget;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.Environment;
-import dev.rekindle.kube.model.GoDuration;
+import dev.rekindle.kube.model.Execs;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
-import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.EnvVar;
@@ -174,42 +172,20 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
     }
 
     private Verdict<Job> exec(ActionSet.ExecStep script, VerifiedTarget target) {
-        List<String> containers = target.pod().getSpec().getContainers().stream()
-                .map(Container::getName)
-                .toList();
-        String inside = Optional.ofNullable(script.container())
-                .filter(name -> !name.isEmpty())
-                .orElse(containers.get(0));
-        if (!containers.contains(inside)) {
-            return refuse(
-                    Reason.InvalidSpec,
-                    "The exec step runs in container %s, but Pod %s has only: %s. Check the podSelector."
-                            .formatted(inside, Meta.name(target.pod()), Text.list(containers)));
-        }
+        // Through env, since the command would otherwise see whatever the database's container sets.
+        List<String> facts = new ArrayList<>(List.of("env", "-u", Variables.VERSION_SELECTOR));
+        target.variables().forEach(fact -> facts.add(fact.getName() + "=" + fact.getValue()));
+        return Execs.command(script, target.pod(), facts).then(command -> exec(script, command, target));
+    }
+
+    private Verdict<Job> exec(ActionSet.ExecStep script, List<String> command, VerifiedTarget target) {
         Environment environment = new Environment();
         environment.append(Environment.Layer.VERIFIED, target.variables());
-        // Through env, since the command would otherwise see whatever the database's container sets.
-        List<String> command = new ArrayList<>(List.of(
-                "kubectl",
-                "exec",
-                "--namespace",
-                order.restore().namespace(),
-                Meta.name(target.pod()),
-                "--container",
-                inside,
-                "--",
-                "env",
-                "-u",
-                Variables.VERSION_SELECTOR));
-        target.variables().forEach(fact -> command.add(fact.getName() + "=" + fact.getValue()));
-        command.addAll(script.command());
+
         PodSpec pod = podRunning(images.exec(), command, environment);
         pod.setServiceAccountName(name());
         pod.setTolerations(target.pod().getSpec().getTolerations());
-        Optional.ofNullable(script.timeout())
-                .flatMap(GoDuration::parse)
-                .filter(timeout -> !timeout.isZero())
-                .ifPresent(timeout -> pod.setActiveDeadlineSeconds(Math.min(timeout.toSeconds(), Integer.MAX_VALUE)));
+        Execs.deadline(script).ifPresent(pod::setActiveDeadlineSeconds);
         return (ready().readinessProbe() == null ? go(List.<EnvVar>of()) : JobEnvironment.connection(order, target))
                 .map(connection -> {
                     addProbe(
@@ -293,7 +269,7 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                 extras().isEmpty() ? Map.of() : Map.of(EXTRAS, Json.write(extras())),
                 requireNonNullElse(spec().backoffLimit(), defaultBackoffLimit));
         receipt.attachTo(job);
-        return job;
+        return images.applyTo(job);
     }
 
     private Verdict<Boolean> zonesReadable() {

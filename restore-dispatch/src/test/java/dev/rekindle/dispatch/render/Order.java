@@ -16,6 +16,7 @@ import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatusBuilder;
 import dev.rekindle.dispatch.verify.VerifiedTarget;
+import dev.rekindle.kube.model.JobImages;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;

@@ -3,6 +3,7 @@ package dev.rekindle.testbed.cluster;
 import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.kube.model.Names;
+import dev.rekindle.testbed.Scratch;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -68,8 +69,26 @@ record ImageArchives(Toolbox toolbox) {
         // Tagged, so that pruning the last build keeps it.
         buildah(build, "--target=java", "--tag=localhost/rekindle/java", context.toString());
         buildah(build, "--target=" + image.stage(), "--tag=" + image.local(), context.toString());
+        return save(image.local(), archive);
+    }
+
+    /** Built each time, since nothing tells whether the folder has changed. */
+    Path derived(String name, Image base, Path folder, String lines) throws IOException {
+        Toolbox.installDebian(List.of("buildah"));
+        buildah(List.of("pull"), "docker-archive:" + of(base));
+        try (Scratch scratch = Scratch.create()) {
+            Path dockerfile = scratch.write("Dockerfile", "FROM " + base.local() + "\n" + lines + "\n");
+            buildah(
+                    List.of("build", "--isolation=chroot", "--pull-never", "--file=" + dockerfile),
+                    "--tag=" + name,
+                    folder.toString());
+        }
+        return save(name, toolbox.cache().resolve("images").resolve("derived.tar"));
+    }
+
+    private Path save(String image, Path archive) throws IOException {
         Path unfinished = Files.createTempFile(archive.getParent(), "new", null);
-        buildah(List.of("push"), image.local(), "docker-archive:" + unfinished + ":" + image.local());
+        buildah(List.of("push"), image, "docker-archive:" + unfinished + ":" + image);
         buildah(List.of("rmi"), "--prune");
         return Files.move(unfinished, archive, StandardCopyOption.ATOMIC_MOVE);
     }

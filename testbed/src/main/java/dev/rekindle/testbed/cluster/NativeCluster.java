@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Kubernetes' own binaries, run by sealed-cluster.sh for as long as this process holds its standard input open. */
-final class NativeCluster implements TestCluster {
+public final class NativeCluster implements TestCluster {
     private final Toolbox toolbox;
     private final Path work;
     private final Process script;
@@ -26,7 +26,7 @@ final class NativeCluster implements TestCluster {
         this.script = script;
     }
 
-    static NativeCluster start(Form form) {
+    public static NativeCluster start(Form form) {
         try {
             Toolbox toolbox = new Toolbox();
             toolbox.provide(form);
@@ -68,6 +68,19 @@ final class NativeCluster implements TestCluster {
                 loaded.add(image);
             }
             return image.local();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Makes an image of that name available to Pods: the base, with these Dockerfile lines over the folder. */
+    public synchronized String derive(String name, Image base, Path folder, String lines) {
+        try {
+            ask("import "
+                    + new ImageArchives(toolbox)
+                            .derived(name, base, folder, lines)
+                            .getFileName());
+            return name;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -2,13 +2,14 @@ package dev.rekindle.testbed.demo;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.deploy.ImageOptions;
 import dev.rekindle.deploy.Kubeconfigs;
 import dev.rekindle.deploy.Main;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
 import dev.rekindle.deploy.StartException;
-import dev.rekindle.dispatch.render.JobImages;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.testbed.Definitions;
@@ -65,6 +66,12 @@ public final class Demo implements Callable<Integer> {
     private @Nullable Path kubeconfig;
 
     @Option(
+            names = "--datasafed-image",
+            paramLabel = "IMAGE",
+            description = "With --kubeconfig. The throw-away cluster has a stand-in.")
+    private String datasafedImage = ImageOptions.DATASAFED;
+
+    @Option(
             names = "--postgres-image",
             paramLabel = "IMAGE",
             description = "Another Debian-based image of PostgreSQL 15.")
@@ -93,12 +100,14 @@ public final class Demo implements Callable<Integer> {
 
     private void run() throws InterruptedException {
         Path file = kubeconfig;
+        String datasafed = datasafedImage;
         String image = requireNonNullElse(postgresImage, Image.POSTGRES.official());
         if (file == null) {
             say("Starting a throw-away Kubernetes");
             TestCluster cluster = TestCluster.start(TestCluster.Form.NODE);
             cleanUps.push(cluster::close);
             file = cluster.kubeconfig();
+            datasafed = cluster.load(Image.DATASAFED_STAND_IN);
             image = postgresImage == null ? cluster.load(Image.POSTGRES) : postgresImage;
         }
         Config config = Kubeconfigs.from(file);
@@ -123,7 +132,8 @@ public final class Demo implements Callable<Integer> {
             cleanUps.push(() -> leave(space));
         }
         Operator operator = Operator.start(
-                config, Settings.local(true, Set.of(space.name()), new JobImages("", Image.KUBECTL.official()), false));
+                config,
+                Settings.local(true, Set.of(space.name()), new JobImages(datasafed, Image.KUBECTL.official()), false));
         cleanUps.push(operator::close);
         if (kubeconfig != null) {
             // Again, so that it happens while the operator still runs: that has finalizers to take off.
@@ -168,6 +178,7 @@ public final class Demo implements Callable<Integer> {
         Stream.of(Kind.ACTION_SET, Kind.BACKUP_REPO, Kind.COMPONENT_DEFINITION)
                 .forEach(kind -> space.all(kind)
                         .withLabel("rekindle.dev/demo", space.name())
+                        .withTimeout(1, TimeUnit.MINUTES)
                         .delete());
     }
 

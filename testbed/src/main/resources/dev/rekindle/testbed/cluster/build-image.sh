@@ -37,7 +37,7 @@ debian_root() {
   [[ $suite != forky ]] || options+=(--aptopt='Acquire::Check-Valid-Until "false"')
   # Left out: documentation, and the JIT compiler, which is half of the image.
   mmdebstrap --quiet --variant=essential "${options[@]}" \
-    --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
+    --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
     --dpkgopt='path-exclude=/usr/lib/*/libLLVM*' --dpkgopt='path-exclude=/usr/lib/*/libz3*' \
     --dpkgopt='path-exclude=/usr/lib/postgresql/*/lib/llvmjit*' \
     --dpkgopt='path-exclude=/usr/lib/postgresql/*/lib/bitcode/*' \
@@ -72,6 +72,7 @@ esac
 cd "$work"
 tar --directory=root --create --file=files.tar .
 printf '{"os": "linux", "architecture": "%s", "rootfs": {"type": "layers", "diff_ids": ["sha256:%.64s"]},
+  "created": "2026-01-01T00:00:00Z", "history": [{"created": "2026-01-01T00:00:00Z", "created_by": "build-image.sh"}],
   "config": {"Cmd": ["sleep", "inf"], "Env": ["PATH=/usr/lib/postgresql/%s/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}}' \
   "$(dpkg --print-architecture)" "$(sha256sum files.tar)" "${IMAGE##*:}" >image.json
 printf '[{"RepoTags": ["%s"], "Config": "image.json", "Layers": ["files.tar"]}]' \

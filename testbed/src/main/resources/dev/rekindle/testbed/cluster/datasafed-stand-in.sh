@@ -1,14 +1,60 @@
 #!/bin/sh
-# A stand-in for datasafed. Like the real image's script it installs the tool into a folder, but the tool knows only
-# "pull FILE -", from a mounted repository, and "config", which prints the configuration of a Tool repository.
+# A stand-in for datasafed, over rclone as the real one is. Like the real image's script it installs the tool into a
+# folder. The tool knows the commands that Rekindle and its ActionSets use, and neither compresses nor encrypts.
 set -eu
+cp "$(command -v rclone)" "$1/rclone"
 cat >"$1/datasafed" <<'END'
 #!/bin/sh
 set -eu
-case $1 in
-  pull) cat "$DATASAFED_LOCAL_BACKEND_PATH/$DATASAFED_BACKEND_BASE_PATH/$2" ;;
-  config) cat /etc/datasafed/datasafed.conf ;;
-  *) echo "the datasafed stand-in has no command $1" >&2 && exit 2 ;;
+config=/etc/datasafed/datasafed.conf
+options="--config=/dev/null --retries=1 --low-level-retries=1 --contimeout=5s --log-level=ERROR --use-server-modtime"
+root=${DATASAFED_LOCAL_BACKEND_PATH:-}
+if [ -z "$root" ] && [ "$1" != config ]; then
+  root=storage:$(sed -n 's/^root = //p' $config)
+  options="$options --config=$config"
+  ! grep -qx 'no_check_certificate = true' $config || options="$options --no-check-certificate"
+fi
+rclone() { "${0%/*}/rclone" $options "$@"; }
+at() { echo "$root/${DATASAFED_BACKEND_BASE_PATH:-}/$1" | sed 's#//*#/#g; s#/$##'; }
+has() { rclone lsf --files-only --include="/${1##*/}" "${1%/*}" | grep -q . ; }
+
+command=$1
+shift
+flags=
+while [ $# -gt 0 ]; do
+  case $1 in
+    -r) flags="$flags -r" ;;
+    -f) flags="$flags --files-only" ;;
+    --older-than) shift && flags="$flags --min-age=$(($(date +%s) - $1))s" ;;
+    *) break ;;
+  esac
+  shift
+done
+
+case $command in
+  push) if [ "$1" = - ]; then rclone rcat "$(at "$2")"; else rclone rcat "$(at "$2")" <"$1"; fi ;;
+  pull)
+    file=$(at "$1")
+    found=$(rclone lsf --files-only --include="/${file##*/}" "${file%/*}")
+    [ -n "$found" ] || { echo "pull \"$1\": object not found" >&2 && exit 1; }
+    rclone cat "$file"
+    ;;
+  list)
+    found=$(rclone lsf $flags "$(at "$1")")
+    [ -z "$found" ] || echo "$found" | sed "s#^#${1%/}/#; s#^/##"
+    ;;
+  stat) size=$(rclone size --json "$(at "$1")") && echo "$size" | sed 's/.*"bytes":\([0-9]*\).*/TotalSize: \1/' ;;
+  rm)
+    file=$(at "$1")
+    if [ -n "$flags" ]; then
+      rclone delete --rmdirs "$file"
+      [ ! -d "$file" ] || rmdir "$file"
+    else
+      rclone delete --max-depth=1 --include="/${file##*/}" "${file%/*}"
+    fi
+    ;;
+  config) cat $config ;;
+  *) echo "the datasafed stand-in has no command $command" >&2 && exit 2 ;;
 esac
 END
 chmod +x "$1/datasafed"

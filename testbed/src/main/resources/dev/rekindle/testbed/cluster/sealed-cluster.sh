@@ -109,7 +109,7 @@ node() {
   printf '%s\n' '#!/bin/sh' 'exec crun --cgroup-manager=disabled "$@"' >crun-without-cgroups
   chmod +x crun-without-cgroups
   printf '{"name": "testbed", "cniVersion": "1.0.0", "plugins": [{"type": "bridge", "bridge": "cni0",
-    "hairpinMode": true, "ipam": {"type": "host-local", "subnet": "%s", "gateway": "%s",
+    "isGateway": true, "hairpinMode": true, "ipam": {"type": "host-local", "subnet": "%s", "gateway": "%s",
     "routes": [{"dst": "%s"}]}}]}' "$POD_RANGE" "$GATEWAY" "$SERVICE_RANGE" >cni/testbed.conflist
   cat >containerd.toml <<END
 version = 2

@@ -1,34 +1,55 @@
 package dev.rekindle.dp.backup.plan;
 
+import static dev.rekindle.api.decision.Verdict.go;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupMethod;
-import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.Environment;
-import dev.rekindle.kube.model.Environment.Layer;
+import dev.rekindle.kube.model.Execs;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.PodVariables;
 import dev.rekindle.kube.model.Variables;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.EnvVar;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
-/** The Job that stores one copy. */
-public record BackupJobs(
-        Backup backup, BackupPolicy policy, ActionSet actionSet, BackupRepo repo, String datasafedImage) {
+/** The Jobs that run a Backup's ActionSet. */
+public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, JobImages images, int retries) {
+    public static final String PROGRESS_CONTAINER = "progress";
+    /** The variables whose values a failure's log may show. */
+    public static final Set<String> SHOWN = Set.of(
+            "DP_BACKUP_NAME",
+            "DP_BACKUP_BASE_PATH",
+            "DP_TARGET_POD_NAME",
+            "DP_DB_HOST",
+            "DP_DB_PORT",
+            "KB_NAMESPACE",
+            "FOLDER");
+
     private static final String INFO_FILE = "/dp-manager/backup.info";
 
     /** The script's report leaves as the container's termination message, so the Job needs no sidecar and no token. */
@@ -40,24 +61,130 @@ public record BackupJobs(
             cat %1$s > /dev/termination-log
             """.formatted(INFO_FILE);
 
-    public Verdict<Job> storing(Copy copy, Pod target) {
+    /** A script that never ends reports through a log that holds nothing else. */
+    private static final String REPORT_CHANGES = """
+            trap exit TERM
+            while sleep 1; do
+              now=`head -c 4096 %s 2>/dev/null | tr -d '\\n'`
+              [ -z "$now" ] || [ "$now" = "${last:-}" ] || printf '%%s\\n' "$now"
+              last=$now
+            done
+            """.formatted(INFO_FILE);
+
+    static Map<String, String> labels(HasMetadata owner, String role) {
+        return Map.of(Labels.MANAGED_BY, "rekindle", Labels.BACKUP_UID, Meta.uid(owner), Labels.JOB_ROLE, role);
+    }
+
+    public Verdict<Job> of(Task task, Pod target) {
+        ActionSet.ExecStep exec = task.step().exec();
+        if (exec != null) {
+            return Execs.command(exec, target, List.of()).map(command -> {
+                PodSpec pod = new PodSpecBuilder()
+                        .withServiceAccountName(task.jobName(backup))
+                        .withTolerations(target.getSpec().getTolerations())
+                        .addNewContainer()
+                        .withName("exec")
+                        .withImage(images.exec())
+                        .withImagePullPolicy("IfNotPresent")
+                        .withCommand(command)
+                        .endContainer()
+                        .withActiveDeadlineSeconds(Execs.deadline(exec).orElse(null))
+                        .build();
+                return job(task.jobName(backup), PlanStep.Action.PostReadyExec.name(), pod, retries);
+            });
+        }
+        return pod(requireNonNull(task.step().job()), task.copy(), Optional.of(target), List.of())
+                .map(pod -> {
+                    if (task.stage() == Task.Stage.DATA) {
+                        Container script = pod.getContainers().get(0);
+                        script.setArgs(script.getCommand());
+                        script.setCommand(Jobs.thenRun(HAND_OVER));
+                        pod.getInitContainers().add(new Chores(repo, images).claiming(backup, pod));
+                    }
+                    return job(task.jobName(backup), "Backup", pod, retries);
+                });
+    }
+
+    /** Named after all that it holds, so that it is replaced when its Pod or its settings change. */
+    public Verdict<Job> archiving(Task task, Pod target, Duration interval, boolean mayPrune) {
+        List<EnvVar> timing = List.of(
+                Environment.literal("DP_ARCHIVE_INTERVAL", interval.toSeconds() + "s"),
+                Environment.literal(
+                        "DP_TTL_SECONDS",
+                        Retention.period(backup.getSpec())
+                                .filter(period -> mayPrune)
+                                .map(period -> Long.toString(period.toSeconds()))
+                                .orElse("")));
+        return pod(requireNonNull(task.step().job()), task.copy(), Optional.of(target), timing)
+                .map(pod -> {
+                    Container script = pod.getContainers().get(0);
+                    pod.getInitContainers().add(new Chores(repo, images).claiming(backup, pod));
+                    pod.getInitContainers()
+                            .add(new ContainerBuilder()
+                                    .withName(PROGRESS_CONTAINER)
+                                    .withImage(images.datasafed())
+                                    .withImagePullPolicy("IfNotPresent")
+                                    .withRestartPolicy("Always")
+                                    .withCommand("/bin/sh", "-c", Jobs.literal(REPORT_CHANGES))
+                                    .withResources(script.getResources())
+                                    .addNewVolumeMount()
+                                    .withName("dp-manager")
+                                    .withMountPath("/dp-manager")
+                                    .endVolumeMount()
+                                    .build());
+                    Job job = job(
+                            Names.fit(task.name() + "-" + backup.name() + "-"
+                                    + Names.digest(Meta.uid(backup) + Json.write(pod))),
+                            "Backup",
+                            pod,
+                            Integer.MAX_VALUE);
+                    // The kubelet restarts it, even while no operator runs.
+                    job.getSpec().getTemplate().getSpec().setRestartPolicy("OnFailure");
+                    return job;
+                });
+    }
+
+    /** One for each copy. They need no Pod, which may be long gone. */
+    public Verdict<List<Job>> beforeDeletion() {
+        return Verdict.all(Stream.ofNullable(actionSet.backupSteps().preDelete())
+                .flatMap(script -> Copy.of(backup.status().allTargets()).stream()
+                        .map(copy -> pod(script, copy, Optional.empty(), List.of())
+                                .map(pod -> job(
+                                        Names.fit(Names.uid8(backup) + "-" + copy.action("predelete", "") + "-"
+                                                + backup.name()),
+                                        "Backup",
+                                        pod,
+                                        retries))))
+                .toList());
+    }
+
+    private Job job(String name, String role, PodSpec pod, int backoffLimit) {
+        return images.applyTo(
+                Jobs.running(pod, Meta.childOf(backup, name, labels(backup, role)), Map.of(), backoffLimit));
+    }
+
+    private Verdict<PodSpec> pod(ActionSet.JobStep script, Copy copy, Optional<Pod> target, List<EnvVar> more) {
         BackupMethod method = requireNonNull(backup.status().backupMethod());
-        ActionSet.JobStep script =
-                requireNonNull(requireNonNull(actionSet.getSpec().backup()).backupData());
-        return environment(copy, target, method)
+        return environment(copy, target, method, more)
                 .then(environment -> environment.image(script.image()).then(image -> {
                     PodSpec pod = new PodSpecBuilder()
-                            .withServiceAccountName(copy.target().serviceAccountName())
-                            .withTolerations(target.getSpec().getTolerations())
+                            .withServiceAccountName(
+                                    Optional.ofNullable(copy.target().serviceAccountName())
+                                            .filter(account -> !account.isEmpty())
+                                            .orElse(null))
+                            .withTolerations(target.map(found -> found.getSpec().getTolerations())
+                                    .orElse(List.of()))
                             .addNewContainer()
                             .withName("backupdata")
                             .withImage(image)
                             .withImagePullPolicy("IfNotPresent")
-                            .withCommand(Jobs.thenRun(HAND_OVER))
-                            .withArgs(script.command())
+                            .withCommand(script.command())
                             .withEnv(environment.variables())
-                            .addAllToEnvFrom(
-                                    target.getSpec().getContainers().get(0).getEnvFrom())
+                            .addAllToEnvFrom(target.map(found -> found.getSpec()
+                                            .getContainers()
+                                            .get(0)
+                                            .getEnvFrom())
+                                    .orElse(List.of()))
                             .addAllToEnvFrom(actionSet.getSpec().envFrom())
                             .withResources(
                                     method.runtimeSettings() == null
@@ -74,69 +201,74 @@ public record BackupJobs(
                                     .build(),
                             "/dp-manager",
                             false);
-                    DataAccess.attachRepository(pod, repo, datasafedImage);
-                    Map<String, String> labels = Map.of(
-                            Labels.MANAGED_BY,
-                            "rekindle",
-                            Labels.BACKUP_UID,
-                            Meta.uid(backup),
-                            Labels.JOB_ROLE,
-                            "Backup");
+                    DataAccess.attachRepository(pod, repo, images.datasafed());
                     return Verdict.unless(
-                                    script.onTargetNode()
-                                            ? DataAccess.joinTarget(pod, target, method.volumeMounts())
-                                            : Optional.empty(),
-                                    pod)
-                            .map(placed -> Jobs.running(
-                                    placed,
-                                    Meta.childOf(backup, copy.jobName(backup), labels),
-                                    Map.of(),
-                                    requireNonNullElse(policy.getSpec().backoffLimit(), 2)));
+                            target.filter(found -> script.onTargetNode())
+                                    .flatMap(found -> DataAccess.joinTarget(pod, found, method.volumeMounts())),
+                            pod);
                 }));
     }
 
-    private Verdict<Environment> environment(Copy copy, Pod target, BackupMethod method) {
-        return DataAccess.connectionVariables(
-                        target,
-                        copy.target().connectionCredential(),
-                        copy.target().containerPort())
+    private Verdict<Environment> environment(Copy copy, Optional<Pod> target, BackupMethod method, List<EnvVar> more) {
+        return target.map(pod -> DataAccess.connectionVariables(
+                        pod, copy.target().connectionCredential(), copy.target().containerPort()))
+                .orElse(go(List.of()))
                 .map(connection -> {
                     Environment environment = new Environment();
                     environment.append(
-                            Layer.POD, environment.admit(Layer.POD, PodVariables.of(target), Variables::choosesData));
+                            Environment.Layer.POD,
+                            environment.admit(
+                                    Environment.Layer.POD,
+                                    target.map(PodVariables::of).orElse(List.of()),
+                                    Variables::choosesData));
                     environment.append(
-                            Layer.PLAN,
+                            Environment.Layer.PLAN,
                             List.of(
                                     Environment.literal("DP_BACKUP_NAME", backup.name()),
-                                            Environment.literal("DP_TARGET_POD_NAME", copy.pod()),
+                                    Environment.literal("DP_TARGET_POD_NAME", copy.pod()),
                                     Environment.literal(
-                                                    "DP_TARGET_POD_ROLE",
-                                                    Meta.label(target, Labels.ROLE)
-                                                            .orElse("")),
-                                            Environment.literal("DP_BACKUP_BASE_PATH", copy.path(backup)),
+                                            "DP_TARGET_POD_ROLE",
+                                            target.flatMap(pod -> Meta.label(pod, Labels.ROLE))
+                                                    .orElse("")),
+                                    Environment.literal("DP_BACKUP_BASE_PATH", copy.path(backup)),
                                     Environment.literal("DP_BACKUP_INFO_FILE", INFO_FILE),
-                                            Environment.literal("DP_TTL", "")));
-                    environment.append(Layer.CONNECTION, connection);
+                                    Environment.literal(
+                                            "DP_TTL",
+                                            requireNonNullElse(backup.getSpec().retentionPeriod(), ""))));
+                    environment.append(Environment.Layer.PLAN, more);
+                    environment.append(Environment.Layer.CONNECTION, connection);
                     environment.append(
-                            Layer.ACTION_SET,
+                            Environment.Layer.ACTION_SET,
                             environment.admit(
-                                    Layer.ACTION_SET, actionSet.getSpec().env(), Variables::isPlanned));
+                                    Environment.Layer.ACTION_SET,
+                                    actionSet.getSpec().env(),
+                                    Variables::isPlanned));
                     environment.append(
-                            Layer.PARAMETERS,
+                            Environment.Layer.PARAMETERS,
                             environment.admit(
-                                    Layer.PARAMETERS,
+                                    Environment.Layer.PARAMETERS,
                                     backup.getSpec().parameters().stream()
                                             .map(parameter -> Environment.literal(parameter.name(), parameter.value()))
                                             .toList(),
                                     Variables::choosesData));
                     environment.append(
-                            Layer.PLAN,
+                            Environment.Layer.PLAN,
                             List.of(Environment.literal(
                                     "KB_NAMESPACE", backup.getMetadata().getNamespace())));
+                    Map.of("KB_CLUSTER_NAME", Labels.INSTANCE, "KB_COMP_NAME", Labels.COMPONENT_NAME)
+                            .entrySet()
+                            .stream()
+                            .sorted(Map.Entry.comparingByKey())
+                            .forEach(fact -> target.flatMap(pod -> Meta.label(pod, fact.getValue()))
+                                    .ifPresent(value -> environment.append(
+                                            Environment.Layer.PLAN,
+                                            List.of(Environment.literal(fact.getKey(), value)))));
                     environment.merge(
-                            Layer.METHOD, environment.admit(Layer.METHOD, method.env(), Variables::isPlanned));
+                            Environment.Layer.METHOD,
+                            environment.admit(Environment.Layer.METHOD, method.env(), Variables::isPlanned));
                     environment.append(
-                            Layer.REPOSITORY, DataAccess.repositoryVariables(repo, backup.status(), datasafedImage));
+                            Environment.Layer.REPOSITORY,
+                            DataAccess.repositoryVariables(repo, backup.status(), images.datasafed()));
                     return environment;
                 });
     }

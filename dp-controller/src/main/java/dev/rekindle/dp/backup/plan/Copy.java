@@ -5,15 +5,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupTarget;
-import dev.rekindle.kube.model.Names;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What one Job stores: the data of one Pod of one target. */
+/** The data of one Pod of one target. */
 public record Copy(BackupTarget target, int index) {
 
-    /** In the order of the Backup's actions. */
     public static List<Copy> of(List<BackupTarget> targets) {
         return targets.stream()
                 .flatMap(
@@ -26,12 +24,9 @@ public record Copy(BackupTarget target, int index) {
         return target.selectedTargetPods().get(index);
     }
 
-    public String action() {
-        return "dp-backup-" + (target.nameOrEmpty().isEmpty() ? "" : target.name() + "-") + index;
-    }
-
-    public String jobName(Backup backup) {
-        return Names.fit(action() + "-" + backup.name() + "-" + Names.uid8(backup));
+    /** The name of one of its actions. The step is empty, or a number and a hyphen. */
+    String action(String stage, String step) {
+        return "dp-" + stage + "-" + (target.nameOrEmpty().isEmpty() ? "" : target.name() + "-") + step + index;
     }
 
     String path(Backup backup) {

@@ -1,12 +1,10 @@
-package dev.rekindle.dispatch;
+package dev.rekindle.kube.control;
 
 import static dev.rekindle.kube.Async.ifGo;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.Kind;
-import dev.rekindle.kube.control.Children;
-import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
@@ -15,14 +13,16 @@ import io.fabric8.kubernetes.api.model.rbac.Role;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.api.model.rbac.RoleBindingBuilder;
 import io.fabric8.kubernetes.api.model.rbac.RoleBuilder;
+import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.util.Map;
 
 /** The account of an exec Job: it may enter one Pod, and goes when the Job goes. */
-final class ExecAccess {
+public final class ExecAccess {
     private ExecAccess() {}
 
-    static Uni<Verdict<Job>> grant(Pass pass, Job job, String pod) {
+    @CheckReturnValue
+    public static Uni<Verdict<Job>> grant(Pass pass, Job job, String pod) {
         String name = Meta.name(job);
         ObjectMeta metadata = Meta.childOf(job, name, Map.of(Labels.MANAGED_BY, "rekindle"));
         Role role = new RoleBuilder()

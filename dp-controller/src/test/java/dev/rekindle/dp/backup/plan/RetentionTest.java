@@ -1,0 +1,127 @@
+package dev.rekindle.dp.backup.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RetentionTest {
+    private static Instant day(int day) {
+        return Instant.parse("2026-03-01T00:00:00Z").plus(Duration.ofDays(day - 1L));
+    }
+
+    /** It ended on that day of March, and is kept for seven. */
+    private static Backup backup(String name, String type, int ended, String status) {
+        Backup backup = Json.readYaml("""
+                {metadata: {name: %s, namespace: n, uid: %1$s, labels: {%s: %s}}, spec: {backupPolicyName: p, backupMethod: %3$s, retentionPeriod: 1w},
+                 status: {%s}}""".formatted(name, Labels.BACKUP_TYPE, type, status), Backup.class);
+        return ended == 0
+                ? backup
+                : with(backup, backup.status().withPhase(Backup.COMPLETED).withCompletionTimestamp(day(ended)));
+    }
+
+    private static Backup with(Backup backup, BackupStatus status) {
+        backup.setStatus(status);
+        return backup;
+    }
+
+    private static List<String> held(int today, Backup... all) {
+        return Stream.of(all)
+                .filter(backup ->
+                        Retention.dependent(backup, List.of(all), day(today)).isPresent())
+                .map(Backup::name)
+                .toList();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1y1mo1w1d1h1m, PT9673H1M",
+        "90m, PT1H30M",
+        "'', for ever",
+        "0d, for ever",
+        "7, refused",
+        "7 d, refused",
+        "-1d, refused",
+        "99999y, PT876000H"
+    })
+    void periodsCombine(String text, String expected) {
+        assertThat(Retention.period(text)
+                        .<String>match(
+                                period -> period.map(Duration::toString).orElse("for ever"),
+                                wait -> "",
+                                refusal -> "refused"))
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void aChainStaysWholeUntilItsLastLinkExpires() {
+        Backup[] chain = {
+            backup("full", "Full", 1, ""),
+            backup("one", "Incremental", 2, "parentBackupName: full"),
+            backup("two", "Incremental", 3, "parentBackupName: one"),
+            backup("three", "Incremental", 5, "parentBackupName: two")
+        };
+
+        assertThat(held(11, chain)).containsExactly("full", "one", "two");
+        assertThat(held(12, chain)).isEmpty();
+    }
+
+    @Test
+    void aLogKeepsItsNewestBaseOnlyWhileNoOtherIsUnexpired() {
+        Backup log = backup(
+                "log",
+                "Continuous",
+                0,
+                "phase: Running, timeRange: {start: '%s', end: '%s'}".formatted(day(2), day(20)));
+        Backup[] all = {
+            log,
+            backup("before-the-log", "Full", 1, ""),
+            backup("old", "Full", 3, ""),
+            backup("new", "Full", 5, ""),
+            backup("dump", "Selective", 6, "")
+        };
+
+        assertThat(held(9, all)).isEmpty();
+        assertThat(held(20, all)).containsExactly("new");
+        assertThat(Stream.of(all)
+                        .filter(backup -> Retention.isLatest(backup, List.of(all)))
+                        .map(Backup::name))
+                .containsExactly("new", "dump");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/n/b, true",
+        "/all/n/shop/b, true",
+        "/n, false",
+        "/, false",
+        "/other/b, false",
+        "/n/../b, false",
+        "/n//b, false",
+        "/n/xb, false"
+    })
+    void onlyABackupsOwnFolderMayBeDeleted(String path, boolean own) {
+        assertThat(Retention.ownsPath(backup("b", "Full", 1, "path: '" + path + "'")))
+                .isEqualTo(own);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"/n/shop/x, true", "/n, true", "/n/shop, true", "/n/shopping, false"})
+    void foldersMustNotNest(String other, boolean overlaps) {
+        Backup backup = backup("shop", "Full", 1, "path: /n/shop");
+
+        assertThat(Retention.overlapping(
+                                backup, backup.status(), List.of(backup, backup("x", "Full", 1, "path: " + other)))
+                        .isPresent())
+                .isEqualTo(overlaps);
+    }
+}

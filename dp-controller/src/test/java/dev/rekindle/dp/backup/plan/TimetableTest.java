@@ -1,0 +1,89 @@
+package dev.rekindle.dp.backup.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupSchedule;
+import dev.rekindle.api.dataprotection.BackupType;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TimetableTest {
+    private static Instant at(String time) {
+        return Instant.parse("2026-03-" + time + "Z");
+    }
+
+    private static Timetable timetable(String cron, String deadline, String last, String now, Backup... backups) {
+        BackupSchedule schedule = Json.readYaml(
+                """
+                {metadata: {name: s, namespace: n, uid: 12345678-0, generation: 4, creationTimestamp: '2026-03-01T12:00:00Z'},
+                 spec: {backupPolicyName: p, startingDeadlineMinutes: %s, schedules: [{backupMethod: m, enabled: true, cronExpression: '%s'}]},
+                 status: {schedules: {m: {lastScheduleTime: %s}}}}""".formatted(deadline, cron, last == null ? null : "'" + at(last) + "'"), BackupSchedule.class);
+        return new Timetable(schedule, schedule.getSpec().schedules().get(0), List.of(backups), at(now));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            0 3 * * *  | null |             | 02T02:59:59 |                    | 02T03:00:00
+            0 3 * * *  | null |             | 02T03:00:00 | s-m-20260302030000 | 03T03:00:00
+            0 3 * * *  | null | 02T03:00:00 | 02T03:00:01 |                    | 03T03:00:00
+            0 3 * * *  | null | 02T03:00:00 | 09T14:00:00 | s-m-20260309030000 | 10T03:00:00
+            0 3 * * *  | 60   | 02T03:00:00 | 09T04:00:00 | s-m-20260309030000 | 10T03:00:00
+            0 3 * * *  | 60   | 02T03:00:00 | 09T04:00:01 |                    | 10T03:00:00
+            0 3 * * *  | 0    | 02T03:00:00 | 03T03:00:02 | s-m-20260303030000 | 04T03:00:00
+            @weekly    | null |             | 09T00:00:00 | s-m-20260308000000 | 15T00:00:00
+            0 0 10 * 1 | null | 09T00:00:00 | 10T00:00:00 | s-m-20260310000000 | 16T00:00:00
+            """)
+    void runsOnceForTheLastDueTimeWithinItsDeadline(
+            String cron, String deadline, String last, String now, String created, String next) {
+        Timetable.Turn turn = timetable(cron, deadline, last, now).turn(BackupType.Full);
+
+        assertThat(turn.create().map(Backup::name).orElse(null)).isEqualTo(created);
+        assertThat(turn.next()).contains(at(next));
+    }
+
+    @Test
+    void aRunWaitsForItsPredecessorAndIsNotRepeatedAfterACrash() {
+        Backup running = timetable("@hourly", "null", null, "02T01:00:00")
+                .turn(BackupType.Full)
+                .create()
+                .orElseThrow();
+
+        Timetable.Turn unrecorded =
+                timetable("@hourly", "null", null, "02T01:00:05", running).turn(BackupType.Full);
+        assertThat(unrecorded.create()).isEmpty();
+        assertThat(unrecorded.state().lastScheduleTime()).isEqualTo(at("02T01:00:00"));
+        assertThat(timetable("@hourly", "null", "02T01:00:00", "02T02:10:00", running)
+                        .turn(BackupType.Full)
+                        .state()
+                        .failureReason())
+                .contains("waits for Backup " + running.name());
+
+        running.setStatus(running.status().withPhase(Backup.FAILED));
+        assertThat(timetable("@hourly", "null", "02T01:00:00", "02T02:10:00", running)
+                        .turn(BackupType.Full)
+                        .create())
+                .isPresent();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"nightly", "0 3 * *", "0 0 3 * * *", "61 * * * *", "0 0 30 2 *", ""})
+    void aBadExpressionFailsItsEntry(String cron) {
+        assertThat(timetable(cron, "null", null, "02T00:00:00")
+                        .turn(BackupType.Full)
+                        .state()
+                        .failureReason())
+                .contains("cronExpression");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"*/5 * * * *, 300", "0 */2 * * *, 7200", "0 3 * * *, 60", "0 0 */2 * *, 60"})
+    void aContinuousScriptGetsItsIntervalFromTheExpression(String cron, long seconds) {
+        assertThat(Timetable.interval(cron)).hasSeconds(seconds);
+    }
+}

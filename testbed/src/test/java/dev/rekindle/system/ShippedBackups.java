@@ -1,0 +1,93 @@
+package dev.rekindle.system;
+
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.testbed.ObjectStore;
+import dev.rekindle.testbed.Scratch;
+import dev.rekindle.testbed.cluster.Checkout;
+import dev.rekindle.testbed.cluster.Image;
+import dev.rekindle.testbed.demo.Databases;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.Optional;
+
+/** The ActionSets that we ship, with the manual's policy, on StatefulSet shop. */
+record ShippedBackups(NodeRig rig) {
+
+    static String actionSets() {
+        return Scratch.read(Checkout.root().resolve("deploy/actionsets/postgresql.yaml"))
+                .replace("intervalSeconds: 5", "intervalSeconds: 1");
+    }
+
+    static String bucket(ObjectStore store, String metadata) {
+        return """
+                {apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {accessKeyId: %s, secretAccessKey: %s}}
+                ---
+                {apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupRepo, metadata: {%s}, spec: {storageProviderRef: minio, accessMethod: Tool,
+                  pvReclaimPolicy: Retain, credential: {name: keys, namespace: '%%{namespace}'}, config: {bucket: backups, endpoint: 'https://%s', insecure: 'true'}}}""".formatted(ObjectStore.ACCESS_KEY, ObjectStore.SECRET_KEY, metadata, store.host());
+    }
+
+    /** The repository is named after the namespace. */
+    void repository(String spec) {
+        rig.space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupRepo, metadata: {name: '%%{namespace}'}, spec: {pvReclaimPolicy: Retain, %s}}"
+                        .formatted(spec));
+    }
+
+    ObjectStore bucket() {
+        ObjectStore store = ObjectStore.start(rig.space, "s3", rig.image(Image.MINIO));
+        rig.space.apply(bucket(store, "name: '%{namespace}'"));
+        return store;
+    }
+
+    /** Applies the manual's example, with the WAL uploaded each second, and gives the Continuous Backup once it covers a moment. */
+    String schedule(String pod, String secret) {
+        rig.space.apply(actionSets());
+        rig.space.apply(Rig.example("standalone.yaml")
+                .replace("backupRepoName: main", "backupRepoName: '%{namespace}'\n  backoffLimit: 0")
+                .replace("statefulset.kubernetes.io/pod-name: shop-0", pod)
+                .replace("secretName: postgres", "secretName: " + secret)
+                // So that no scheduled run falls into the test.
+                .replace(
+                        "0 3 * * *",
+                        "0 %d * * *".formatted((LocalTime.now(ZoneOffset.UTC).getHour() + 12) % 24))
+                .replace(
+                        "\"postgres:15\"}",
+                        rig.image(Image.POSTGRES) + "}\n        - {name: DP_ARCHIVE_INTERVAL, value: 1s}"));
+        return rig.space.until(
+                "the Continuous Backup to cover a moment",
+                () -> rig.space.list(Kind.BACKUP).stream()
+                        .filter(backup -> backup.status().timeRange() != null)
+                        .map(Backup::name)
+                        .findAny());
+    }
+
+    /** Writes "before", notes the time, writes "after", and waits until the log covers that time. */
+    Instant straddle(String pod, String log) {
+        Databases databases = rig.databases();
+        databases.sql(pod, "create table ledger as select 'before' as moment");
+        databases.sql(pod, "select pg_switch_wal()");
+        Instant time = Instant.ofEpochSecond(
+                Long.parseLong(databases.sql(pod, "select floor(extract(epoch from clock_timestamp()))::bigint + 1")));
+        until(pod, "clock_timestamp() > '" + time + "'");
+        databases.sql(pod, "insert into ledger values ('after')");
+        rig.space.await(
+                Kind.BACKUP,
+                log,
+                backup -> backup.end().filter(end -> end.isAfter(time)).isPresent());
+        return time;
+    }
+
+    void until(String pod, String condition) {
+        rig.space.until(
+                condition,
+                () -> Optional.of(rig.databases().sql(pod, "select " + condition))
+                        .filter("t"::equals));
+    }
+
+    String ledgerOncePromoted(String pod) {
+        until(pod, "not pg_is_in_recovery()");
+        return rig.databases().sql(pod, "select string_agg(moment, ',') from ledger");
+    }
+}

@@ -1,0 +1,14 @@
+package dev.rekindle.system;
+
+import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.testbed.cluster.NativeCluster;
+import org.junit.jupiter.api.BeforeEach;
+
+/** The standalone round trips again, with the real datasafed. */
+class StandaloneInterop extends StandaloneNodeIT {
+    @BeforeEach
+    void useTheRealDatasafed() {
+        rig.images = new JobImages(Host.datasafed((NativeCluster) rig.shared.cluster, "localhost/datasafed:real"), "");
+        rig.start();
+    }
+}
