@@ -67,7 +67,26 @@
           </execution>
         </executions>
       </plugin>
-    <plugin>
+      <plugin>
+        <!-- The chart's CRDs are what the command prints. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <commandlineArgs>-XX:TieredStopAtLevel=1 -cp %classpath dev.rekindle.deploy.Main crds --standalone --cnpg</commandlineArgs>
+              <outputFile>${project.build.directory}/crds.yaml</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- The archive, and the same files as a folder for the images. -->
         <artifactId>maven-assembly-plugin</artifactId>
         <version>3.7.1</version>

@@ -154,7 +154,7 @@
         </plugins>
       </build>
     </profile>
-  <profile>
+    <profile>
       <!-- With the real KubeBlocks and CloudNativePG. See docs/testing.md. -->
       <id>interop</id>
       <activation>

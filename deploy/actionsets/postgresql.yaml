@@ -50,9 +50,15 @@ spec:
           touch .rekindle-restoring
           datasafed pull base.tar.gz - | gzip --decompress | tar --extract --numeric-owner
           pg_verifybackup --quiet --ignore=.rekindle-restoring --ignore=lost+found .
-          rm -rf backup_manifest standby.signal recovery.signal rekindle_wal
+          rm -rf backup_manifest standby.signal rekindle_wal
+          # A primary starts a new timeline, so that its WAL cannot be mistaken for what its source wrote next.
           sed -i '/# rekindle/d' postgresql.auto.conf
-          chown --reference=PG_VERSION .
+          cat >>postgresql.auto.conf <<'END'
+          restore_command = 'false' # rekindle
+          recovery_end_command = 'sed -i "/# rekindle/d" postgresql.auto.conf' # rekindle
+          END
+          touch recovery.signal
+          chown --reference=PG_VERSION . recovery.signal postgresql.auto.conf
           chmod 700 .
           rm .rekindle-restoring
 ---
@@ -76,31 +82,39 @@ spec:
           export PGHOST=$DP_DB_HOST PGPORT=$DP_DB_PORT PGUSER=$DP_DB_USER PGPASSWORD=$DP_DB_PASSWORD PGCONNECT_TIMEOUT=30
           sql() { psql -XAtd postgres -c "$1"; }
           iso() { date --utc --date="@$1" +%FT%TZ; }
-          trap 'exit 0' TERM
+          fail() { echo "$1" >&2; exit 1; }
+          anew="Start a new Continuous Backup, and take a new base."
+          stopping=
+          trap stopping=yes TERM
           cd "`mktemp -d`"
           name=rekindle_$RANDOM$RANDOM
 
-          # "range" holds the first moment that the files cover, the segment that was being written, and the database.
+          # "range" holds the first moment that the files cover, the last segment, the database, and the last position.
           # No replication slot is used, so a stopped archiver cannot fill the server's disk. It can leave a gap.
           system=`sql 'select system_identifier from pg_control_system()'`
           start= last= blank=
           files=`datasafed list /`
           if grep -qx range <<<"$files"; then
             range=`datasafed pull range -`
-            read -r start last owner <<<"$range"
-            [[ $owner == "$system" ]] || { echo "The files are of another database. Start a new Continuous Backup." >&2; exit 1; }
-            if [[ `sql "select count(*) from pg_ls_waldir() where name = '$last'"` == 1 ]]; then
-              # pg_receivewal resumes after the newest whole segment that it finds, so it is given a blank one.
-              size=`sql "select setting from pg_settings where name = 'wal_segment_size'"`
-              per_log=$((0x100000000 / size))
-              number=$((0x${last:8:8} * per_log + 0x${last:16:8} - 1))
-              blank=`printf %s%08X%08X "${last:0:8}" $((number / per_log)) $((number % per_log))`
-              truncate --size="$size" "$blank"
-            else
-              echo "The server no longer has $last, so the archive begins anew. Raise wal_keep_size." >&2
-              start=
+            read -r start last owner position <<<"$range"
+            [[ $owner == "$system" ]] || fail "The files are of another database. $anew"
+            # How far the server's own history follows the timeline that was being archived.
+            current=`sql 'select pg_walfile_name(pg_current_wal_flush_lsn())'`
+            shared=`sql 'select pg_current_wal_flush_lsn()'`
+            if [[ ${current:0:8} != "${last:0:8}" ]]; then
+              shared=`sql "select pg_read_file('pg_wal/${current:0:8}.history')" | awk -v id=$((0x${last:0:8})) '$1 == id { print $2 }'`
             fi
+            [[ `sql "select '${shared:-0/0}'::pg_lsn >= '$position'"` == t ]] || fail "The server has gone back behind what is archived. $anew"
+            [[ `sql "select count(*) from pg_ls_waldir() where substr(name, 9, 16) = '${last:8}'"` != 0 ]] ||
+              fail "The server no longer has $last. Raise wal_keep_size. $anew"
+            # pg_receivewal resumes after the newest whole segment that it finds, so it is given a blank one.
+            size=`sql "select setting from pg_settings where name = 'wal_segment_size'"`
+            per_log=$((0x100000000 / size))
+            number=$((0x${last:8:8} * per_log + 0x${last:16:8} - 1))
+            blank=`printf %s%08X%08X "${last:0:8}" $((number / per_log)) $((number % per_log))`
+            truncate --size="$size" "$blank"
           fi
+          [[ `sql "select pg_has_role('pg_monitor', 'usage')"` == t ]] || fail "$PGUSER cannot see how far WAL is received. Use a superuser."
           PGAPPNAME=$name pg_receivewal --directory=. --synchronous --no-loop &
           receiver=$!
           reached() {
@@ -115,7 +129,8 @@ spec:
           while true; do
             # Recovery stops at the first commit after its target, so there must be one after the reported end.
             end=`sql "select floor(extract(epoch from now()))::bigint from pg_logical_emit_message(true, 'rekindle', '')"`
-            reached "flush_lsn >= '`sql 'select pg_current_wal_flush_lsn()'`'"
+            position=`sql 'select pg_current_wal_flush_lsn()'`
+            reached "flush_lsn >= '$position'"
 
             # The open segment is copied first and stored last. If it fills meanwhile, the whole one goes in this round too.
             rm -f .*.gz
@@ -138,14 +153,16 @@ spec:
               start=$((end - DP_TTL_SECONDS))
               expired=`datasafed list -f --older-than $((start - 3600)) wal | sed '/history/d'`
             fi
-            echo "$start $last $system" | datasafed push - range
+            echo "$start $last $system $position" | datasafed push - range
             if ((start <= end)); then
               size=`datasafed stat / | sed -n 's/^TotalSize: //p'`
               printf '{"totalSize": "%s", "timeRange": {"start": "%s", "end": "%s"}}' "$size" `iso $start` `iso $end` >"$DP_BACKUP_INFO_FILE"
             fi
             for file in $expired; do datasafed rm "$file"; done
+            # A request to stop ends the pause, and one more round stores what has arrived since.
+            [[ -z $stopping ]] || exit 0
             sleep "$DP_ARCHIVE_INTERVAL" &
-            wait $!
+            wait $! || true
           done
   restore:
     prepareData:
@@ -161,7 +178,7 @@ spec:
           cd "$DATA_DIR"
           first=`sed -n 's/^START WAL LOCATION: .*(file \(.*\))/\1/p' backup_label`
           range=`datasafed pull range -`
-          read -r _ last system <<<"$range"
+          read -r _ last system _ <<<"$range"
           [[ $system == "`control 'Database system identifier'`" ]] || fail "The base Backup and the WAL are of different databases."
           size=`control 'Bytes per WAL segment'`
           number() { echo $((0x${1:8:8} * (0x100000000 / size) + 0x${1:16:8})); }

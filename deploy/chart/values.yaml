@@ -5,6 +5,11 @@ nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 
+crds:
+  # Installs and upgrades those that are absent or this release's own. Tools that only render the chart cannot see
+  # whose a CRD is: with those, turn this off if another product has installed one of them.
+  install: true
+
 operator:
   enabled: true
   # Required. There is no published image: see docs/install.md.

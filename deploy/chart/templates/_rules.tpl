@@ -36,7 +36,7 @@
 - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [get]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [get]}
-- {apiGroups: [apps.kubeblocks.io], resources: [componentdefinitions], verbs: [get]}
+- {apiGroups: [apps.kubeblocks.io], resources: [componentdefinitions, shardingdefinitions], verbs: [get]}
 {{- if .Values.dashboard.expose }}
 - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

@@ -1,6 +1,6 @@
 {{- if .Values.operator.enabled }}
 {{- $values := .Values.operator }}
-{{- $args := list "operator" "--leader-elect" (print "--log-format=" $values.logFormat) (print "--datasafed-image=" .Values.jobs.datasafedImage) (print "--exec-image=" .Values.jobs.execImage) }}
+{{- $args := list "operator" "--leader-elect" (print "--lease-name=" .Release.Name) (print "--log-format=" $values.logFormat) (print "--datasafed-image=" .Values.jobs.datasafedImage) (print "--exec-image=" .Values.jobs.execImage) }}
 {{- if $values.standalone }}{{ $args = append $args "--standalone" }}{{ end }}
 {{- if .Values.dashboard.expose }}{{ $args = append $args "--http-address=0.0.0.0" }}{{ end }}
 {{- with $values.namespaces }}{{ $args = append $args (print "--namespaces=" (join "," .)) }}{{ end }}

@@ -13,36 +13,19 @@
     <file>
       <source>../LICENSE</source>
     </file>
-  <file>
+    <file>
       <source>actionsets/postgresql.yaml</source>
       <outputDirectory>actionsets</outputDirectory>
+    </file>
+    <file>
+      <source>target/crds.yaml</source>
+      <outputDirectory>chart</outputDirectory>
     </file>
   </files>
   <fileSets>
     <fileSet>
       <directory>chart</directory>
       <outputDirectory>chart</outputDirectory>
-    </fileSet>
-    <fileSet>
-      <directory>../api-model/target/classes/META-INF/fabric8</directory>
-      <includes>
-        <include>*.rekindle.dev-v1.yml</include>
-      </includes>
-      <outputDirectory>chart/crds</outputDirectory>
-    </fileSet>
-    <fileSet>
-      <directory>../api-model/target/classes/META-INF/fabric8</directory>
-      <includes>
-        <include>*.kubeblocks.io-v1.yml</include>
-      </includes>
-      <outputDirectory>chart/charts/standalone-crds/crds</outputDirectory>
-    </fileSet>
-    <fileSet>
-      <directory>../api-model/target/classes/META-INF/fabric8</directory>
-      <includes>
-        <include>archives.*</include>
-      </includes>
-      <outputDirectory>chart/charts/plugin-crds/crds</outputDirectory>
     </fileSet>
   </fileSets>
   <dependencySets>

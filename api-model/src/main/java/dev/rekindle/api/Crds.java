@@ -1,6 +1,7 @@
 package dev.rekindle.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.cnpg.Archive;
@@ -12,11 +13,17 @@ import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 
 /** The CustomResourceDefinitions that the build generates from the types in this module. */
 public final class Crds {
@@ -39,8 +46,26 @@ public final class Crds {
 
     private static List<String> read(Class<?>... types) {
         return Stream.of(types)
-                .map(type -> resource("/META-INF/fabric8/" + HasMetadata.getFullResourceName(type) + "-v1.yml"))
+                .map(type -> tidied(resource("/META-INF/fabric8/" + HasMetadata.getFullResourceName(type) + "-v1.yml")))
                 .toList();
+    }
+
+    /** The generator repeats each rule on a record's component, which server-side apply rejects, and sorts Age first. */
+    private static String tidied(String yaml) {
+        JsonNode definition = Json.readYaml(yaml, JsonNode.class);
+        for (JsonNode rules : definition.findValues("x-kubernetes-validations")) {
+            Set<JsonNode> seen = new HashSet<>();
+            ((ArrayNode) rules).removeIf(rule -> !seen.add(rule));
+        }
+        for (JsonNode columns : definition.findValues("additionalPrinterColumns")) {
+            List<JsonNode> ordered = columns.valueStream()
+                    .sorted(comparing(column -> column.path("type").asString("").equals("date")))
+                    .toList();
+            ((ArrayNode) columns).removeAll().addAll(ordered);
+        }
+        return new KubernetesSerialization()
+                .asYaml(Json.convert(definition, CustomResourceDefinition.class))
+                .replaceFirst("^---\n", "");
     }
 
     private static String resource(String path) {

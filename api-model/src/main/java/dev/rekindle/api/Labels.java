@@ -17,7 +17,7 @@ public final class Labels {
     /** On a postReady Job, written together with its release, so that it is released only once. */
     public static final String RELEASED = "rekindle.dev/released";
 
-    /** On a Restore: its request runs the chain's other stage, prepareData or postReady, in another Restore. */
+    /** On a Restore: its request runs the chain's other stage, prepareData or postReady, in another Restore. The value is its own name, so that a copy is not taken for it. */
     public static final String ONE_STAGE = "rekindle.dev/one-stage";
 
     public static final String FINALIZER = "rekindle.dev/cleanup";

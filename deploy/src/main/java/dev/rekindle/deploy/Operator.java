@@ -1,5 +1,6 @@
 package dev.rekindle.deploy;
 
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.dispatch.DispatchVerticle;
 import dev.rekindle.dp.backup.Rival;
 import dev.rekindle.dp.backup.Standalone;
@@ -47,7 +48,7 @@ public final class Operator implements AutoCloseable {
         this.settings = settings;
         this.transport = new Transport(vertx, cluster, CALL_TIMEOUT);
         PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        Leadership leadership = settings.leaderElect() ? Leadership.contested() : Leadership.uncontested();
+        Leadership leadership = settings.lease().isPresent() ? Leadership.contested() : Leadership.uncontested();
         KubeApi api = new KubeApi(leadership.fence(new MeteredChannel(transport, meters)));
         this.kube = Kube.assemble(
                 vertx,
@@ -109,10 +110,10 @@ public final class Operator implements AutoCloseable {
         deploy(kube.watches());
         // Not before the caches are full, or it would report Restores as missing.
         listen(dashboard, settings.httpPort(), "--http-port");
-        if (settings.leaderElect()) {
-            // Before the controllers, so that it gives the Lease up only after they have stopped.
-            deploy(new Election(new KubeApi(transport), settings.lease(), kube.leadership()));
-        }
+        // Before the controllers, so that it gives the Lease up only after they have stopped.
+        settings.lease()
+                .ifPresent(name -> deploy(
+                        new Election(new KubeApi(transport), new ObjectKey(settings.home(), name), kube.leadership())));
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
         deploy(new OpsVerticle(kube, settings.accountKey()));

@@ -6,6 +6,7 @@ import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.client.Config;
 import java.time.Clock;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
@@ -47,6 +48,12 @@ final class OperatorCommand implements Callable<Integer> {
             description =
                     "Lets several replicas run. One writes, by a Lease in its own namespace, and all serve the dashboard.")
     private boolean leaderElect;
+
+    @Option(
+            names = "--lease-name",
+            paramLabel = "NAME",
+            description = "That Lease. Operators that serve other namespaces each need their own.")
+    private String leaseName = "rekindle";
 
     @Option(
             names = "--http-address",
@@ -101,7 +108,7 @@ final class OperatorCommand implements Callable<Integer> {
                         probePort,
                         accountOptions.key(),
                         requireNonNullElse(cluster.getNamespace(), "default"),
-                        leaderElect,
+                        Optional.of(leaseName).filter(name -> leaderElect),
                         Clock.systemUTC()));
 
         LOG.info(

@@ -1,15 +1,12 @@
 package dev.rekindle.deploy;
 
 import dev.rekindle.api.Buildable;
-import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.model.JobImages;
-import dev.rekindle.kube.model.Names;
 import dev.rekindle.ops.AccountKey;
 import java.time.Clock;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 
 /**
  * How one operator runs.
@@ -17,7 +14,7 @@ import java.util.TreeSet;
  * @param namespaces empty for all
  * @param httpAuth asks for a token even on loopback
  * @param home the operator's own namespace
- * @param leaderElect whether only the replica that holds a Lease there writes
+ * @param lease if given, only the replica that holds the Lease of this name there writes
  * @param httpPort 0 for any free one, like {@code probePort}
  */
 @Buildable
@@ -32,7 +29,7 @@ public record Settings(
         int probePort,
         Optional<AccountKey> accountKey,
         String home,
-        boolean leaderElect,
+        Optional<String> lease,
         Clock clock)
         implements SettingsBuilder.With {
 
@@ -49,15 +46,8 @@ public record Settings(
                 0,
                 Optional.empty(),
                 "default",
-                false,
+                Optional.empty(),
                 Clock.systemUTC());
-    }
-
-    /** Operators that serve different namespaces do not contend. */
-    ObjectKey lease() {
-        return new ObjectKey(
-                home,
-                namespaces.isEmpty() ? "rekindle" : "rekindle-" + Names.digest(new TreeSet<>(namespaces).toString()));
     }
 
     /** Where repositories are checked. It must be served, or the checks would not be seen to end. */

@@ -81,6 +81,12 @@ public record Kind<T extends HasMetadata>(
             "componentdefinitions",
             false,
             GenericKubernetesResource.class);
+    public static final Kind<GenericKubernetesResource> SHARDING_DEFINITION = new Kind<>(
+            "apps.kubeblocks.io/v1",
+            "ShardingDefinition",
+            "shardingdefinitions",
+            false,
+            GenericKubernetesResource.class);
     public static final Kind<GenericKubernetesResource> INSTANCE_SET =
             peer("workloads.kubeblocks.io/v1", "InstanceSet");
     public static final Kind<GenericKubernetesResource> INSTANCE = peer("workloads.kubeblocks.io/v1", "Instance");
@@ -102,6 +108,7 @@ public record Kind<T extends HasMetadata>(
                 CLUSTER,
                 COMPONENT,
                 COMPONENT_DEFINITION,
+                SHARDING_DEFINITION,
                 INSTANCE_SET,
                 INSTANCE);
     }

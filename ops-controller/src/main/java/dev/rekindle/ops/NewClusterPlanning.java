@@ -30,9 +30,11 @@ import dev.rekindle.ops.plan.Account;
 import dev.rekindle.ops.plan.Blueprint;
 import dev.rekindle.ops.plan.ClusterCopy;
 import dev.rekindle.ops.plan.ClusterRestores;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -83,7 +85,15 @@ public record NewClusterPlanning(
                         blueprint.fillings().stream(),
                         blueprint.loads().stream().map(load -> ClusterRestores.loading(request, load, request)))
                 .toList();
-        return vacant(blueprint)
+        return Async.found(
+                        blueprint.shardingDefinitions(),
+                        definition -> pass.api().get(Kind.SHARDING_DEFINITION, ObjectKey.clusterScoped(definition)))
+                .map(definitions -> Verdict.unless(
+                        definitions.values().stream()
+                                .flatMap(definition -> withActions(definition).stream())
+                                .findFirst(),
+                        blueprint))
+                .chain(ifGo(this::vacant))
                 .chain(ifGo(free -> each(
                                 restores, restore -> rehearse.apply(new RestoreQuestion(pass.waiter(), restore)))
                         .map(Verdict::all)))
@@ -110,6 +120,15 @@ public record NewClusterPlanning(
                                     blueprint.loads(),
                                     null));
                 }));
+    }
+
+    /** KubeBlocks gives these actions only to a shard that it has named itself. */
+    private static Optional<Problem> withActions(GenericKubernetesResource definition) {
+        return Optional.ofNullable(definition.<Map<String, Object>>get("spec", "lifecycleActions"))
+                .filter(actions -> !actions.isEmpty())
+                .map(actions -> Reason.UnsupportedField.because(
+                        "ShardingDefinition %s has lifecycleActions, which a shard whose name is known beforehand would lack. Restore it with KubeBlocks' own OpsRequest."
+                                .formatted(Meta.name(definition))));
     }
 
     /** Goes ahead unless something that the request did not create has a name that the Cluster needs. */

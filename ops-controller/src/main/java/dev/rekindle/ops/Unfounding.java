@@ -6,22 +6,25 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.ClaimRemoval;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.plan.ClusterRestores;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What an ended request of type Restore leaves: nothing if its Cluster never existed, and everything if it did. */
 record Unfounding(Pass pass, OpsRequest request, ScaleOutPlan instances, NewClusterPlan plan) {
@@ -51,6 +54,14 @@ record Unfounding(Pass pass, OpsRequest request, ScaleOutPlan instances, NewClus
                                                         .map(Meta::name)
                                                         .toList())));
                     }
+                    if (endedFor(Reason.BackupNotFound, Reason.BackupUnusable)
+                            && !restores.isEmpty()
+                            && restores.stream().filter(this::completed).count()
+                                    == instances.allInstances().size()) {
+                        return just(
+                                "The Backup went after its data was restored, so these may be the only copy, and are kept with the account Secrets: %s. Create the Cluster yourself."
+                                        .formatted(Text.list(instances.allClaims())));
+                    }
                     return each(shards, shard -> pass.api().delete(Kind.COMPONENT, shard))
                             .chain(() -> ClaimRemoval.remove(
                                     pass, instances.allClaims(), List.of(), Labels.OPS_UID, request.uid()))
@@ -62,10 +73,11 @@ record Unfounding(Pass pass, OpsRequest request, ScaleOutPlan instances, NewClus
     }
 
     private String stateOfData(List<Restore> restores) {
-        Set<String> completed = restores.stream()
-                .filter(restore -> restore.status().phase() == RestorePhase.Completed)
-                .map(Meta::name)
-                .collect(toSet());
+        if (endedFor(Reason.InstanceFailed, Reason.WorkloadChanged)) {
+            return "Do not trust its data: the Ready condition says why.";
+        }
+        Set<String> completed =
+                restores.stream().filter(this::completed).map(Meta::name).collect(toSet());
         List<String> unfinished = plan.loads().stream()
                 .filter(load -> !completed.contains(load.restoreName()))
                 .map(NewClusterPlan.Load::component)
@@ -76,6 +88,19 @@ record Unfounding(Pass pass, OpsRequest request, ScaleOutPlan instances, NewClus
                 : volumes
                         + "The postReady steps of %s did not complete, so its data is missing or partial. Do not use it: delete the Cluster and its claims, and create the request again."
                                 .formatted(Text.list(unfinished));
+    }
+
+    private boolean completed(Restore restore) {
+        return ClusterRestores.completed(plan, Meta.name(restore), restore.uid(), restore)
+                .obstacle()
+                .isEmpty();
+    }
+
+    private boolean endedFor(Reason... reasons) {
+        return Conditions.find(request.status().conditions(), Conditions.READY)
+                .filter(ready ->
+                        Stream.of(reasons).anyMatch(reason -> reason.name().equals(ready.getReason())))
+                .isPresent();
     }
 
     private boolean isOurs(HasMetadata object) {

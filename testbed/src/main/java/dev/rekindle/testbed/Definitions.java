@@ -23,7 +23,7 @@ public final class Definitions {
                 .map(document ->
                         client.getKubernetesSerialization().unmarshal(document, CustomResourceDefinition.class))
                 .filter(definition -> client.resource(definition).get() == null)
-                .map(definition -> client.resource(definition).create())
+                .map(definition -> client.resource(definition).serverSideApply())
                 .toList();
         created.forEach(definition ->
                 client.resource(definition).waitUntilCondition(Definitions::established, 1, TimeUnit.MINUTES));

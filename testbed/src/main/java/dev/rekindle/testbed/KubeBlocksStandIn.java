@@ -192,6 +192,11 @@ public record KubeBlocksStandIn(Space space) {
                         .withHostname(name)
                         .withSubdomain(workload + "-headless")
                         .build();
+                List<String> declared = defined.path("vars")
+                        .valueStream()
+                        .map(variable -> variable.path("name").asString())
+                        .toList();
+                pod.getContainers().get(0).getEnv().removeIf(variable -> declared.contains(variable.getName()));
                 defined.path("vars")
                         .forEach(variable -> pod.getContainers()
                                 .get(0)

@@ -230,6 +230,30 @@ class BackupIT {
     }
 
     @Test
+    void aJobThatNeverStartsFailsTheBackupWithItsBlocker() {
+        backUp("backupPolicyName: policy, backupMethod: one");
+        job("dp-backup");
+        restartLater(Duration.ofHours(1));
+
+        assertThat(awaitPhase(Backup.FAILED).failureReason())
+                .contains("did not start within", "waiting for the Job controller");
+    }
+
+    @Test
+    void anArchiverThatReportsNothingIsNamed() {
+        rig.space.patch(Kind.ACTION_SET, rig.space.name(), "spec: {backupType: Continuous}");
+        backUp("backupPolicyName: policy, backupMethod: one");
+        job("dp-backup");
+        restartLater(Duration.ofHours(1));
+
+        rig.space.await(
+                Kind.BACKUP,
+                "nightly",
+                backup -> String.valueOf(backup.status().failureReason())
+                        .contains("Nothing has been reported as archived"));
+    }
+
+    @Test
     void aFaultyActionSetOrPolicyIsUnavailable() {
         actionSet("withParameters: [undeclared]");
         rig.space.patch(Kind.BACKUP_POLICY, "policy", "spec: {useKopia: true}");

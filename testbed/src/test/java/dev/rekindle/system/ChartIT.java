@@ -40,7 +40,7 @@ class ChartIT {
     }
 
     private List<String> rendered(String kind, String operator, String plugin, String more) {
-        return helm().render("{" + IMAGES.formatted(operator, plugin) + ", " + more + "}", "--include-crds").stream()
+        return helm().render("{" + IMAGES.formatted(operator, plugin) + ", " + more + "}").stream()
                 .filter(object -> object.getKind().equals(kind))
                 .map(Meta::name)
                 .toList();
@@ -49,7 +49,7 @@ class ChartIT {
     @Test
     void eachSwitchAddsItsOwnObjects() {
         assertThat(rendered("CustomResourceDefinition", "", "", ""))
-                .containsExactly("opsrequests.rekindle.dev", "restores.rekindle.dev");
+                .containsExactlyInAnyOrder("opsrequests.rekindle.dev", "restores.rekindle.dev");
         assertThat(rendered("CustomResourceDefinition", "standalone: true", "enabled: true", ""))
                 .hasSize(Crds.own().size()
                         + Crds.standalone().size()
@@ -104,6 +104,8 @@ class ChartIT {
         assertThat(rig.other.get(Kind.SECRET, "rekindle-pgbackrest-server-tls").getData())
                 .isEqualTo(certificate.getData());
         helm().uninstall();
+        assertThat(rig.other.find(Kind.SECRET, "rekindle-pgbackrest-server-tls"))
+                .isEmpty();
 
         assertThat(definitions.get()).isEqualTo(before);
     }

@@ -24,7 +24,7 @@ class ElectionIT {
                 rig.shared.config(),
                 Settings.local(false, Set.of(rig.space.name()), rig.images, false)
                         .withHome(rig.space.name())
-                        .withLeaderElect(true));
+                        .withLease(Optional.of("rekindle")));
     }
 
     private String metrics(Operator replica) {

@@ -23,7 +23,6 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Variables;
-import dev.rekindle.testbed.Definitions;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.Resources;
 import dev.rekindle.testbed.Scratch;
@@ -107,7 +106,7 @@ class KubeBlocksInterop {
         host.kubectl("config", "set-context", "--current", "--namespace=" + SYSTEM);
         host.apply(manifest);
         host.kubectl("scale", "deployment/" + DATA_PROTECTION, "--replicas=0");
-        Definitions.installMissing(host.client, Crds.own());
+        host.apply(String.join("---\n", Crds.own()));
 
         space = Space.create(host.client, "shop");
         databases = new Databases(

@@ -25,6 +25,11 @@ class ManualTest {
 
     @ParameterizedTest
     @CsvSource({
+        "cloudnativepg.md, cnpg.yaml",
+        "cloudnativepg.md, cnpg-backup.yaml",
+        "cloudnativepg.md, cnpg-recovery.yaml",
+        "disaster-recovery.md, restore-cluster.yaml",
+        "standalone.md, standalone.yaml",
         "restore.md, restore-claims.yaml",
         "restore.md, restore-into-pod.yaml",
         "scale-out.md, scale-out-statefulset.yaml",

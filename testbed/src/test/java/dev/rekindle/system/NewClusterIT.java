@@ -23,7 +23,6 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -178,7 +177,8 @@ class NewClusterIT {
                 "nightly",
                 LOGICAL.replace("Full", "Continuous"),
                 "timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
-        Stream.of("base", "nightly").forEach(backup -> describe(rig.space, backup, 1));
+        describe(rig.space, "base", 1);
+        describe(rig.space, "nightly", 3);
         request("restorePointInTime: 'Mar 05,2026 22:00:00 UTC+0800'");
 
         assertThat(ApiRig.env(rig.running())).containsEntry("DP_BACKUP_NAME", "base");
@@ -201,8 +201,8 @@ class NewClusterIT {
                 rig.space,
                 "nightly",
                 Labels.SHARDING_NAME + ": part",
-                "terminationPolicy: Delete, shardings: [{name: part, shards: %d, template: {name: part, %s}}]"
-                        .formatted(shards, part(1)),
+                "terminationPolicy: Delete, shardings: [{name: part, shards: %d, shardingDef: %s, template: {name: part, %s}}]"
+                        .formatted(shards, rig.space.name(), part(1)),
                 "part: {root: '%s'}, part-xq7: {root: '%1$s'}, part-b2c: {root: '%1$s'}"
                         .formatted(LostCluster.ENCRYPTED));
     }
@@ -245,11 +245,13 @@ class NewClusterIT {
             secret taken    | NameTaken             | Secret shop-proxy-account-root already exists
             shard missing   | SourceTargetAmbiguous | has 3 shards, but Backup
             bad parameter   | InvalidParameters     | Parameter jobs
+            no volumes      | NothingToRestore      | has no targetVolumes
+            shard actions   | UnsupportedField      | has lifecycleActions
             no consent      | ConsentMissing        | has no consent
             """)
     void isRefusedBeforeAnythingIsCreated(String fault, Reason reason, String words) {
-        if (fault.equals("shard missing")) {
-            shardedBackup(3);
+        if (fault.startsWith("shard")) {
+            shardedBackup(fault.equals("shard missing") ? 3 : 2);
         } else {
             backup(rig.space, fault.equals("bad parameter") ? LOGICAL : PHYSICAL, 1);
         }
@@ -258,6 +260,10 @@ class NewClusterIT {
             case "no snapshot" ->
                 rig.space.patch(
                         Kind.BACKUP, "nightly", "metadata: {annotations: {kubeblocks.io/cluster-snapshot: null}}");
+            case "no volumes" -> rig.space.setStatus(Kind.BACKUP, "nightly", "backupMethod: {targetVolumes: null}");
+            case "shard actions" ->
+                rig.space.apply(
+                        "{apiVersion: apps.kubeblocks.io/v1, kind: ShardingDefinition, metadata: {name: '%{namespace}'}, spec: {lifecycleActions: {shardAdd: {}}}}");
             case "wrong key" -> LostCluster.giveKey(rig, "another");
             case "no key" -> {
                 rig.accountKey = Optional.empty();
@@ -323,6 +329,20 @@ class NewClusterIT {
                         "back", OpsPhase.Failed, how.equals("failure") ? Reason.JobFailed : Reason.BackupChanged);
         assertThat(cleanUp(ended)).contains("The Cluster was not created");
         assertNothingExists();
+    }
+
+    @Test
+    void filledClaimsOutliveABackupThatGoes() {
+        backup(rig.space, PHYSICAL, 1);
+        rig.start("cannot-raise");
+        request("");
+        rig.succeed(rig.running());
+        rig.awaitRequest("back", Reason.ApiError, "clusters");
+        rig.space.delete(Kind.BACKUP, "nightly");
+
+        assertThat(cleanUp(rig.awaitEnd("back", OpsPhase.Failed, Reason.BackupNotFound)))
+                .contains("may be the only copy");
+        assertThat(rig.restoredClaims()).containsExactly("data-shop-db-0");
     }
 
     @Test

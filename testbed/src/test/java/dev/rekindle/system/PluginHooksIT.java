@@ -364,7 +364,10 @@ class PluginHooksIT {
         rig.space.setStatus(
                 Kind.POSTGRES_CLUSTER, "db", "phase: Cluster is unrecoverable and needs manual intervention");
         awaitListed("Failed", "<shop>");
-        rig.space.setStatus(Kind.POSTGRES_CLUSTER, "db", "currentPrimary: db-1");
+        rig.space.patch(Kind.POSTGRES_CLUSTER, "db", "spec: {replica: {enabled: true, source: old}}");
+        rig.space.setStatus(Kind.POSTGRES_CLUSTER, "db", "{currentPrimary: db-1, phase: Setting up primary}");
+        awaitListed("Running", "<shop>");
+        rig.space.setStatus(Kind.POSTGRES_CLUSTER, "db", "readyInstances: 1");
         JsonNode item = awaitListed("Completed", "<shop>");
 
         assertThat(Stream.of("kind", "name", "archive", "target")

@@ -325,6 +325,22 @@ class PluginNodeIT {
     }
 
     @Test
+    void aHoleInTheArchiveIsNotItsEnd() {
+        String segment = near.shell("ls -d db/archive/shop/*/*/*.lz4 | tail -2 | head -1");
+        target.become(recovery("near", "shop", ""));
+        target.manager("restore");
+        near.shell("mv %s /data/aside".formatted(segment));
+        try {
+            target.manager("replay");
+            awaitEvent("ReplayWaiting", "lacks it, but goes on to");
+        } finally {
+            near.shell("mv /data/aside " + segment);
+        }
+
+        assertThat(rowsOncePromoted(target)).isEqualTo("123456789");
+    }
+
+    @Test
     void oneRepositoryThatIsDownIsNotTheEndOfTheArchive() {
         target.become(recovery("both", "shop", ""));
         target.manager("restore");
@@ -448,7 +464,11 @@ class PluginNodeIT {
 
         old.sql("alter system set archive_command = 'true'");
         old.sql("select pg_reload_conf()");
-        assertThatThrownBy(() -> old.backUp(Map.of())).hasMessageContainingAll("cannot be restored", "isWALArchiver");
+        assertThatThrownBy(() -> old.backUp(Map.of("type", "full")))
+                .hasMessageContainingAll("cannot be restored", "isWALArchiver");
+        assertThat(near.shell("ls -d db/backup/old/*F"))
+                .as("the good backup stays, and the bad one goes")
+                .isEqualTo("db/backup/old/" + kept);
 
         // A catalog version that no pgBackRest knows stands in for a future PostgreSQL.
         job.shell(

@@ -35,6 +35,7 @@ final class SharedCluster implements AutoCloseable {
                 client,
                 List.of(
                         Definitions.standIn(Kind.SNAPSHOT_CONTENT),
+                        Definitions.standIn(Kind.SHARDING_DEFINITION),
                         Definitions.standIn(Kind.POSTGRES_CLUSTER),
                         Crds.plugin().get(0)));
         if (form == TestCluster.Form.API) {
@@ -72,7 +73,7 @@ final class SharedCluster implements AutoCloseable {
         Space anywhere = new Space(client, "default");
         new Helm(cluster, "tests")
                         .render(
-                                "{operator: {image: none, standalone: true}, dashboard: {expose: true}, jobs: {serviceAccountAnnotations: {a: b}}}")
+                                "{crds: {install: false}, operator: {image: none, standalone: true}, dashboard: {expose: true}, jobs: {serviceAccountAnnotations: {a: b}}}")
                         .stream()
                         .filter(object -> object.getKind().startsWith("ClusterRole"))
                         .forEach(object -> {

@@ -10,8 +10,10 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.demo.Databases;
+import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -136,7 +138,29 @@ class StandaloneNodeIT {
     @Test
     void inABucketEachKindComesBackAlsoElsewhereAndAFullOrAbsentStoreIsNamed() {
         ObjectStore store = shipped.bucket();
-        stopArchiving(roundTrips());
+        String log = roundTrips();
+        // The server that was restored from the base is the same database, with another history since.
+
+        rig.space.setStatus(
+                Kind.BACKUP,
+                log,
+                "target: {podSelector: {matchLabels: {statefulset.kubernetes.io/pod-name: plain-0}}}");
+        rig.space.await(
+                Kind.BACKUP,
+                log,
+                backup -> String.valueOf(backup.status().failureReason()).contains("back-off"));
+        Pod archiver = rig.space.list(Kind.POD).stream()
+                .filter(pod -> Meta.name(pod).startsWith("dp-backup") && !Pods.ended(pod))
+                .findAny()
+                .orElseThrow();
+        assertThat(rig.shared
+                        .client
+                        .pods()
+                        .resource(archiver)
+                        .inContainer("backupdata")
+                        .getLog())
+                .contains("has gone back behind what is archived");
+        stopArchiving(log);
 
         rig.space.patch(
                 Kind.BACKUP,
@@ -158,7 +182,7 @@ class StandaloneNodeIT {
 
         store.shell("dd if=/dev/zero of=../filling bs=1M 2>/dev/null || true");
         assertThatThrownBy(() -> rig.databases().backUp("no-room", "shop", "physical"))
-                .hasMessageContaining("XMinioStorageFull");
+                .hasMessageContaining("StorageFull");
         store.stop();
         assertThatThrownBy(() -> rig.databases().backUp("no-store", "shop", "physical"))
                 .hasMessageContaining("connection refused")

@@ -17,6 +17,7 @@ spec:
   lifecycleActions:
     accountProvision:
       exec:
+        image: docker.io/library/postgres:15
         container: postgres
         targetPodSelector: Any
         command: [bash, -c, 'eval "statement=\"$KB_ACCOUNT_STATEMENT\""; psql -h 127.0.0.1 -U postgres -c "$statement"']

@@ -59,6 +59,24 @@ record Archives(PostgresCluster cluster, List<PostgresCluster.Use> uses, SortedM
                                 .formatted(use.stanza(), use.archive(), other));
             }
         }
+        if (cluster.use(Role.ARCHIVE).isPresent()
+                && cluster.tree()
+                        .at("/spec/plugins")
+                        .valueStream()
+                        .noneMatch(plugin -> plugin.path("isWALArchiver").asBoolean(false))) {
+            doubts.add(
+                    "The plugin lacks isWALArchiver: true, so CloudNativePG drops WAL whenever the sidecar is absent. Set it.");
+        }
+        if (cluster.bootstrapping() && cluster.use(Role.RECOVERY).isPresent()) {
+            if (cluster.isReplica() && cluster.use(Role.REPLICA_SOURCE).isEmpty()) {
+                doubts.add(
+                        "A replica cluster replays only from spec.replica.source, which names no Archive. Unless that server still has the backup's WAL, it never starts. Add the plugin to that external cluster.");
+            }
+            if (cluster.tree().at("/spec/bootstrap/recovery/volumeSnapshots").isObject()) {
+                doubts.add(
+                        "A recovery from volume snapshots skips the restore hook. Give it a recoveryTarget, so that a replay that is cut short fails, and a stanza of its own to archive to.");
+            }
+        }
         return doubts;
     }
 }

@@ -1,12 +1,20 @@
 package dev.rekindle.cnpg.plan;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
 
 import dev.rekindle.api.Json;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.StringWriter;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectReader;
@@ -37,6 +45,43 @@ public record Catalog(JsonNode stanza) {
 
     public static Catalog parse(String json) {
         return new Catalog(READER.readTree(json).path(0));
+    }
+
+    /** The command's output without each backup's list of all before it, which grows with the square of a chain. */
+    public static String slim(InputStream output) {
+        StringWriter kept = new StringWriter();
+        try (JsonParser parser = READER.createParser(new InputStreamReader(output, UTF_8));
+                JsonGenerator copy = Json.MAPPER.createGenerator(kept)) {
+            while (parser.nextToken() != null) {
+                if (parser.hasToken(JsonToken.PROPERTY_NAME)
+                        && parser.currentName().equals("reference")) {
+                    parser.nextToken();
+                    parser.skipChildren();
+                } else {
+                    copy.copyCurrentEvent(parser);
+                }
+            }
+        }
+        return kept.toString();
+    }
+
+    /** A stored segment that a replay towards this timeline would reach after the given one. */
+    public Optional<String> laterThan(String segment, String timeline) {
+        boolean followsTimelines = timeline.isEmpty() || timeline.equals("latest");
+        // After an upgrade, the names of one database say nothing of the other's.
+        boolean oneDatabase = stanza.path("archive")
+                        .valueStream()
+                        .map(archive -> archive.path("id"))
+                        .distinct()
+                        .count()
+                == 1;
+        return walBounds().stream()
+                .filter(stored -> oneDatabase
+                        && Segments.isSegment(stored)
+                        && stored.substring(8).compareTo(segment.substring(8)) > 0)
+                .filter(stored -> stored.startsWith(segment.substring(0, 8))
+                        || (followsTimelines && stored.compareTo(segment) > 0))
+                .reduce((earlier, later) -> later);
     }
 
     public static List<String> stanzaNames(String json) {

@@ -110,6 +110,39 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
                 .set("compress-type", configuration.compression())
                 .set("process-max", data.jobs())
                 .set("start-fast", Boolean.TRUE.equals(data.immediateCheckpoint()) ? "y" : null);
+        new TreeMap<>(parameters).forEach(arguments::set);
+        // Older backups must stay until this one is known to be restorable.
+        retaining(arguments).set("expire-auto", "n");
+        arguments.annotate(NAME_ANNOTATION, name);
+        new TreeMap<>(data.tags()).forEach(arguments::annotate);
+        return arguments.line(data.additionalCommandArgs(), "backup");
+    }
+
+    /** Applies retention after a good backup, unless its parameters or the Archive turn that off. */
+    public Optional<List<String>> expire(Catalog.Entry backup, Map<String, String> parameters) {
+        List<String> extras = configuration.dataOrDefault().additionalCommandArgs();
+        boolean wanted = parameters.containsKey("expire-auto")
+                ? !"n".equals(parameters.get("expire-auto"))
+                : Collections.disjoint(extras, List.of("--no-expire-auto", "--expire-auto=n"));
+        return Optional.of(retaining(locking())
+                        .set("repo", backup.repository())
+                        .line(
+                                extras.stream()
+                                        .filter(extra -> extra.matches("--repo\\d+-retention-.*=.*"))
+                                        .toList(),
+                                "expire"))
+                .filter(line -> wanted);
+    }
+
+    /** Removes this backup alone. */
+    public List<String> discard(Catalog.Entry backup) {
+        return locking()
+                .set("repo", backup.repository())
+                .set("set", backup.label())
+                .line(List.of(), "expire");
+    }
+
+    private Arguments retaining(Arguments arguments) {
         eachRepository((prefix, repository) -> Optional.ofNullable(repository.retention())
                 .ifPresent(keep -> arguments
                         .set(prefix + "retention-full", keep.full())
@@ -118,10 +151,7 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
                         .set(prefix + "retention-archive", keep.archive())
                         .set(prefix + "retention-archive-type", keep.archiveType())
                         .set(prefix + "retention-history", keep.history())));
-        new TreeMap<>(parameters).forEach(arguments::set);
-        arguments.annotate(NAME_ANNOTATION, name);
-        new TreeMap<>(data.tags()).forEach(arguments::annotate);
-        return arguments.line(data.additionalCommandArgs(), "backup");
+        return arguments;
     }
 
     /** The timeline only lets pgBackRest check the backup against it. The host sets the target itself. */
@@ -135,7 +165,11 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
     }
 
     private Arguments onDatabase() {
-        return ofStanza().set("pg1-path", dataDirectory).set("lock-path", scratch + "/tmp/pgbackrest");
+        return locking().set("pg1-path", dataDirectory);
+    }
+
+    private Arguments locking() {
+        return ofStanza().set("lock-path", scratch + "/tmp/pgbackrest");
     }
 
     private Arguments ofStanza() {

@@ -15,6 +15,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -58,7 +59,11 @@ final class Backups {
                                             .formatted(stanza, name))
                             : stanza.unreadable(catalog));
             awaitWal(stanza, backup);
-            freshness.saw(catalog);
+            Optional<List<String>> retention = stanza.commands().expire(backup, parameters);
+            if (retention.isPresent()) {
+                stanza.run("expire", retention.orElseThrow()).orThrow();
+            }
+            freshness.saw(stanza.catalog());
             return backup;
         } catch (PluginException | IOException failure) {
             freshness.backupFailed();
@@ -91,6 +96,11 @@ final class Backups {
                     .forEach(stored -> missing.remove(stored.split("-", 2)[0]));
         }
         if (!missing.isEmpty()) {
+            if (!Files.exists(waiting)) {
+                // Its WAL will never come, and a recovery would choose it. pgBackRest keeps a stanza's only full
+                // backup.
+                stanza.run("expire", stanza.commands().discard(backup));
+            }
             throw PluginException.refusal(
                     "Backup %s cannot be restored: it needs WAL file %s, which has not reached the %s. Mend archiving, and set isWALArchiver: true on the plugin. %s"
                             .formatted(backup.label(), missing.first(), stanza, archiver.lastFailure())

@@ -49,12 +49,26 @@ final class Fetcher {
         Files.deleteIfExists(absence);
         if (use.isEmpty() || !fetch(wanted, use.orElseThrow())) {
             if (cluster.bootstrapping()) {
+                if (use.isPresent() && Segments.isSegment(wanted.name())) {
+                    requireEnd(stanzas.open(cluster, use.orElseThrow()), wanted);
+                }
                 Files.createDirectories(layout.absences());
                 Files.createFile(absence);
             }
             throw new PluginException(
                     PluginException.Code.NOT_FOUND,
                     wanted.name() + " is not in any archive that this instance replays from.");
+        }
+    }
+
+    /** A hole is no end: promoting there would drop all that follows it in silence. */
+    private static void requireEnd(PgBackRest stanza, Wanted wanted) throws IOException, InterruptedException {
+        Optional<String> later = stanza.wholeCatalog()
+                .laterThan(wanted.name(), wanted.cluster().target().timeline());
+        if (later.isPresent()) {
+            throw PluginException.refusal(
+                    "The %s lacks it, but goes on to %s. Put the file back, or create the Cluster again from a later backup or with a targetLSN before the gap."
+                            .formatted(stanza, later.orElseThrow()));
         }
     }
 

@@ -115,8 +115,9 @@ final class PgBackRest {
         builder.environment().clear();
         builder.environment().putAll(environment);
         Process process = builder.start();
-        Future<String> output =
-                threads.submit(() -> new String(process.getInputStream().readAllBytes(), UTF_8));
+        Future<String> output = threads.submit(() -> command.equals("info")
+                ? Catalog.slim(process.getInputStream())
+                : new String(process.getInputStream().readAllBytes(), UTF_8));
         Future<String> log = threads.submit(() -> follow(command, process.errorReader(UTF_8)));
         try {
             return new Exit(command, process.waitFor(), resultOf(output), resultOf(log));

@@ -1,9 +1,11 @@
 package dev.rekindle.cnpg.plan;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.Archive;
+import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -78,6 +80,19 @@ class CommandsTest {
                         .definitelyAbsent())
                 .isFalse();
         assertThat(new Exit("archive-get", 103, "", "").definitelyAbsent()).isFalse();
+    }
+
+    @Test
+    void aCatalogLosesItsReferencesAndKnowsWhatFollowsASegment() {
+        String json =
+                "[{\"archive\": [{\"id\": \"18-1\", \"max\": \"000000020000000000000009\"}], \"backup\": [{\"reference\": [\"x\"], \"label\": \"\u000f\"}]}]";
+        String slim = Catalog.slim(new ByteArrayInputStream(json.getBytes(UTF_8)));
+        Catalog catalog = Catalog.parse(slim);
+
+        assertThat(slim).doesNotContain("reference").contains("label");
+        assertThat(catalog.laterThan("000000010000000000000004", "")).isPresent();
+        assertThat(catalog.laterThan("000000010000000000000004", "1")).isEmpty();
+        assertThat(catalog.laterThan("00000001000000000000000A", "")).isEmpty();
     }
 
     @Test

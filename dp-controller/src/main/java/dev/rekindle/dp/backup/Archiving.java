@@ -42,6 +42,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -105,7 +106,7 @@ record Archiving(Pass pass, Backup backup, JobImages images) {
         BackupStatus status = backup.status();
         return Retention.ended(
                 status.withActions(status.actions().stream()
-                        .map(action -> action.withPhase(Backup.COMPLETED))
+                        .map(action -> action.withPhase(status.timeRange() == null ? Backup.FAILED : Backup.COMPLETED))
                         .toList()),
                 backup.getSpec(),
                 status.timeRange() == null
@@ -158,7 +159,12 @@ record Archiving(Pass pass, Backup backup, JobImages images) {
                                                                     .boxed()
                                                                     .toList(),
                                                             index -> progress(
-                                                                    tasks.get(index), running.get(index), pods))
+                                                                            tasks.get(index), running.get(index), pods)
+                                                                    .map(action -> overdue(
+                                                                            action,
+                                                                            running.get(index),
+                                                                            interval.plus(
+                                                                                    syncInterval(jobs.actionSet())))))
                                                     .map(actions ->
                                                             go(ScriptReport.overlapped(status.withActions(actions))
                                                                     .withFailureReason(actions.stream()
@@ -193,6 +199,18 @@ record Archiving(Pass pass, Backup backup, JobImages images) {
                         : just(waitFor(
                                 Reason.PodTerminating,
                                 "The archiver is being replaced, since its Pod or its settings changed.")));
+    }
+
+    /** A Job that runs, or that never gets a Pod, is no proof that anything is stored. */
+    private BackupAction overdue(BackupAction action, Job job, Duration round) {
+        Instant last = Optional.ofNullable(action.timeRange())
+                .map(BackupStatus.TimeRange::end)
+                .orElse(Meta.created(job));
+        return action.failureReason() != null
+                        || pass.now().isBefore(last.plus(round.multipliedBy(3)).plus(Duration.ofMinutes(5)))
+                ? action
+                : action.withFailureReason("Nothing has been reported as archived since %s. %s"
+                        .formatted(last, JobReports.progress(pass, job).message()));
     }
 
     private Uni<BackupAction> progress(Task task, Job job, List<Pod> pods) {

@@ -9,6 +9,7 @@ import static dev.rekindle.kube.Async.just;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.BackupJobs;
@@ -30,12 +31,15 @@ import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /** One pass over a Full or Selective Backup that is Running. A task is on record as running before its Job exists. */
 record BackupRun(Pass pass, Backup backup, JobImages images) {
+
+    private static final Duration TO_START = Duration.ofMinutes(30);
 
     Uni<Verdict<BackupStatus>> advance() {
         return Recipes.toContinue(pass, backup, images)
@@ -127,7 +131,22 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                     .map(details -> failed(task, "Job %s failed. %s".formatted(Meta.name(job), details)));
         }
         if (!Jobs.succeeded(job)) {
-            return just(new Verdict.Wait<>(JobReports.progress(pass, job)));
+            Problem state = JobReports.progress(pass, job);
+            // A pre step may be holding a lock, and the schedule waits too.
+            boolean neverStarted = state.reason() != Reason.JobRunning
+                    && task.stage() != Task.Stage.POST
+                    && Optional.ofNullable(job.getStatus())
+                            .filter(status -> status.getFailed() != null || status.getSucceeded() != null)
+                            .isEmpty()
+                    && pass.now().isAfter(Meta.created(job).plus(TO_START));
+            return neverStarted
+                    ? pass.api()
+                            .delete(Kind.JOB, job)
+                            .replaceWith(failed(
+                                    task,
+                                    "It did not start within %d minutes. %s"
+                                            .formatted(TO_START.toMinutes(), state.message())))
+                    : just(new Verdict.Wait<>(state));
         }
         return (task.stage() == Task.Stage.DATA
                         ? JobReports.lastPod(pass, job).map(ScriptReport::of)

@@ -33,6 +33,7 @@ import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -112,7 +113,7 @@ final class BackupVerticle extends StandaloneVerticle<Backup> {
                     : new BackupRun(pass, backup, images)
                             .advance()
                             .chain(verdict -> apply(pass, backup, verdict))
-                            .replaceWith(Next.ON_CHANGE);
+                            .replaceWith(new Next.After(Duration.ofMinutes(1)));
         }
         if (Meta.terminating(backup)) {
             return new Removal(pass, backup, images).run();

@@ -9,6 +9,8 @@ import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.BackupJobs;
@@ -22,6 +24,7 @@ import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.JobImages;
 import io.smallrye.mutiny.Uni;
+import java.util.Optional;
 
 /** Reads what a Backup is taken by. */
 final class Recipes {
@@ -44,9 +47,17 @@ final class Recipes {
         return method(pass, backup.getSpec())
                 .chain(ifGo(method -> actionSet(pass, backup.getSpec(), method.method())
                         .chain(ifGo(actionSet -> pass.freshList(Kind.BACKUP_REPO, Query.in(""))
-                                .map(repos -> Repositories.choose(backup, method.policy(), repos)
+                                .map(repos -> patientIfContinuous(
+                                                actionSet, Repositories.choose(backup, method.policy(), repos))
                                         .map(repo ->
                                                 new Recipe(method.policy(), method.method(), actionSet, repo)))))));
+    }
+
+    /** Nothing would take a log again. */
+    private static Verdict<BackupRepo> patientIfContinuous(ActionSet actionSet, Verdict<BackupRepo> repo) {
+        return actionSet.type().equals(Optional.of(BackupType.Continuous))
+                ? repo.match(Verdict::go, Verdict.Wait::new, Verdict.Wait::new)
+                : repo;
     }
 
     /** By the status alone, so that a post step runs even if the policy has changed or gone. */

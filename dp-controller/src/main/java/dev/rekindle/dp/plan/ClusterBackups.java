@@ -4,6 +4,9 @@ import dev.rekindle.api.Labels;
 import dev.rekindle.api.bus.ClusterBackup;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupTarget;
+import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.model.Meta;
 import java.time.Instant;
@@ -17,13 +20,26 @@ public final class ClusterBackups {
     public static Verdict<ClusterBackup> describe(Backup backup, Optional<Instant> time, Library library) {
         return library.source(backup)
                 .then(head -> Chain.of(head, time, library))
+                .check(ClusterBackups::namesNoVolume)
                 .map(chain -> {
+                    // A log is annotated once, when archiving begins. Its base is nearer to the moment that is
+                    // restored.
+                    Backup described = chain.head().type() != BackupType.Continuous
+                            ? backup
+                            : chain.members().stream()
+                                    .map(Source::backup)
+                                    .filter(member -> !member.name().equals(backup.name())
+                                            && Meta.annotation(member, Labels.CLUSTER_SNAPSHOT)
+                                                    .isPresent())
+                                    .reduce((older, newer) -> newer)
+                                    .orElse(backup);
                     List<Source> run =
                             chain.links().stream().map(Chain.Link::source).toList();
                     return new ClusterBackup(
                             Meta.uid(backup),
-                            Meta.annotation(backup, Labels.CLUSTER_SNAPSHOT).orElse(""),
-                            Meta.annotation(backup, Labels.ENCRYPTED_ACCOUNTS).orElse(""),
+                            Meta.annotation(described, Labels.CLUSTER_SNAPSHOT).orElse(""),
+                            Meta.annotation(described, Labels.ENCRYPTED_ACCOUNTS)
+                                    .orElse(""),
                             Meta.label(backup, Labels.SHARDING_NAME)
                                     .or(() -> Meta.label(backup, Labels.COMPONENT_NAME))
                                     .orElse(""),
@@ -39,6 +55,18 @@ public final class ClusterBackups {
                             run.stream().anyMatch(source -> !source.postReady().isEmpty()),
                             chain.head().method().volumeMounts());
                 });
+    }
+
+    private static Optional<Problem> namesNoVolume(Chain chain) {
+        return chain.links().stream()
+                .map(Chain.Link::source)
+                .filter(source ->
+                        (source.prepareData().isPresent() || source.method().takesSnapshots())
+                                && source.method().volumeNames().isEmpty())
+                .findFirst()
+                .map(source -> Reason.NothingToRestore.because(
+                        "Backup %s fills volumes, but its status.backupMethod has no targetVolumes to say which. Add them."
+                                .formatted(source.name())));
     }
 
     private static ClusterBackup.Target target(BackupTarget target) {

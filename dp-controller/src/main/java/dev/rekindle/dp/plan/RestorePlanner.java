@@ -33,8 +33,9 @@ public final class RestorePlanner {
 
     private RestorePlanner(Restore restore) {
         this.restore = restore;
-        this.oneStage = Meta.annotation(restore, Labels.ONE_STAGE).isPresent()
-                && Meta.label(restore, Labels.OPS_UID).isPresent();
+        this.oneStage = Meta.annotation(restore, Labels.ONE_STAGE)
+                .filter(Meta.name(restore)::equals)
+                .isPresent();
         this.claims = WantedClaim.of(restore.getSpec());
         this.selector = requireNonNullElse(restore.getSpec().backup().sourceTargetName(), "");
     }

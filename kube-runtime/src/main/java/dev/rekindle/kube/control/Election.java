@@ -37,7 +37,7 @@ public final class Election extends VerticleBase {
 
     private static final Duration RENEWAL = Duration.ofSeconds(2);
     private static final Duration STANDBY_LOOK = Duration.ofMillis(500);
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration PATIENCE = WRITING.minus(RENEWAL);
     private static final DateTimeFormatter MICRO_TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSSSSX").withZone(ZoneOffset.UTC);
 
@@ -110,7 +110,10 @@ public final class Election extends VerticleBase {
             seenAt = System.nanoTime();
         }
         String holder = holder(current);
-        if (!holder.isEmpty() && !holder.equals(identity) && System.nanoTime() - seenAt < LEASE.toNanos()) {
+        // Our own name without the right means that renewals land and their answers come too late. A standby may do
+        // better.
+        boolean renewing = holder.equals(identity) && leadership.held();
+        if (!holder.isEmpty() && !renewing && System.nanoTime() - seenAt < LEASE.toNanos()) {
             return just(false);
         }
         return api.patch(

@@ -49,12 +49,13 @@ public final class ExecAccess {
                 .withNamespace(pass.namespace())
                 .endSubject()
                 .build();
-        return Children.ensure(
+        // The account comes last: no Pod can start without it, so none starts without its rights.
+        return Children.ensure(pass, Kind.ROLE, role)
+                .chain(ifGo(granted -> Children.ensure(pass, Kind.ROLE_BINDING, binding)))
+                .chain(ifGo(bound -> Children.ensure(
                         pass,
                         Kind.SERVICE_ACCOUNT,
-                        new ServiceAccountBuilder().withMetadata(metadata).build())
-                .chain(ifGo(account -> Children.ensure(pass, Kind.ROLE, role)))
-                .chain(ifGo(granted -> Children.ensure(pass, Kind.ROLE_BINDING, binding)))
+                        new ServiceAccountBuilder().withMetadata(metadata).build())))
                 .map(verdict -> verdict.map(bound -> job));
     }
 }

@@ -101,8 +101,10 @@ public final class Watched {
     private static void keepRecovery(GenericKubernetesResource cluster) {
         ObjectNode tree = Json.MAPPER.valueToTree(cluster);
         cluster.setAdditionalProperties(Map.of(
-                "spec", tree.withObjectProperty("spec").retain("bootstrap", "externalClusters"),
-                "status", tree.withObjectProperty("status").retain("currentPrimary", "phase", "phaseReason")));
+                "spec", tree.withObjectProperty("spec").retain("bootstrap", "externalClusters", "replica"),
+                "status",
+                        tree.withObjectProperty("status")
+                                .retain("currentPrimary", "readyInstances", "phase", "phaseReason")));
     }
 
     private static void keepPhase(Backup backup) {

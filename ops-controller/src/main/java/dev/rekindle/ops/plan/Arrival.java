@@ -55,7 +55,8 @@ public record Arrival(OpsStatus.State state, String message) {
                                     name,
                                     Text.list(new TreeSet<>(instance.claims().values()))));
         }
-        if (instanceSet.failed(instance.name())) {
+        // In a new Cluster that can be one slow pull, and giving up would leave it to start without its load.
+        if (instanceSet.failed(instance.name()) && request.getSpec().restore() == null) {
             return new Arrival(OpsStatus.State.Failed, name + " has failed, its InstanceSet says. " + hindrance(pod));
         }
         return Pods.available(pod) && !instanceSet.unavailable(instance.name())

@@ -234,6 +234,15 @@ public final class Blueprint {
                 .toList();
     }
 
+    /** The ShardingDefinitions of the restored shards. */
+    public Stream<String> shardingDefinitions() {
+        return ClusterCopy.objects(copy.tree().at("/spec/shardings"))
+                .filter(sharding -> restored()
+                        .anyMatch(member ->
+                                member.sharding().equals(sharding.path("name").asString(""))))
+                .map(sharding -> sharding.path("shardingDef").asString(""));
+    }
+
     private String componentName(Member member) {
         return request.getSpec().clusterNameOrEmpty() + "-" + member.name();
     }

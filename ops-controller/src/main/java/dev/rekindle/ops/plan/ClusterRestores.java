@@ -47,7 +47,7 @@ public final class ClusterRestores {
     static Restore filling(OpsRequest request, @Nullable String target, Growth.Replica replica, ClusterBackup backup) {
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(request, replica.restoreName(request), Map.of(Labels.OPS_UID, request.uid())));
-        restore.getMetadata().setAnnotations(backup.loads() ? Map.of(Labels.ONE_STAGE, "true") : Map.of());
+        restore.getMetadata().setAnnotations(backup.loads() ? Map.of(Labels.ONE_STAGE, Meta.name(restore)) : Map.of());
         restore.setSpec(common(request, target)
                 .prepareDataConfig(replica.filling(
                         request, backup.volumes(), new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)))
@@ -69,7 +69,7 @@ public final class ClusterRestores {
 
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(owner, load.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
-        restore.getMetadata().setAnnotations(Map.of(Labels.ONE_STAGE, "true"));
+        restore.getMetadata().setAnnotations(Map.of(Labels.ONE_STAGE, Meta.name(restore)));
         restore.setSpec(common(request, load.sourceTargetName())
                 .readyConfig(ReadyConfig.of(leader, component, load.copyPerPod(), load.mounts(), load.secretName()))
                 .build());

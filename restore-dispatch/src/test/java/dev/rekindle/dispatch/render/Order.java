@@ -59,7 +59,7 @@ final class Order {
 
     Verdict<Job> postReady() {
         Pod pod = Json.readYaml("""
-                metadata: {name: db-0, uid: pod-uid, labels: {role: primary}}
+                metadata: {name: db-0, namespace: prod, uid: pod-uid, labels: {role: primary}}
                 spec:
                   nodeName: node-7
                   hostname: db-0

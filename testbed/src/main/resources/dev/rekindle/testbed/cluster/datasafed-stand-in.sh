@@ -40,6 +40,8 @@ case $command in
     rclone cat "$file"
     ;;
   list)
+    # Like the real one, it takes a base path that does not exist for an empty one.
+    [ -z "${DATASAFED_LOCAL_BACKEND_PATH:-}" ] || [ "$1" != / ] || [ -d "$(at /)" ] || exit 0
     found=$(rclone lsf $flags "$(at "$1")")
     [ -z "$found" ] || echo "$found" | sed "s#^#${1%/}/#; s#^/##"
     ;;

@@ -65,7 +65,10 @@ public final class Recovery extends GenericKubernetesResource {
         String last = warning.map(event -> "\nThe plugin's last warning, at %s: %s"
                         .formatted(event.getLastTimestamp(), event.getMessage()))
                 .orElse("");
-        if (!cluster.bootstrapping()) {
+        // A replica cluster gets its primary before it has replayed anything.
+        if (!cluster.bootstrapping()
+                && (!cluster.isReplica()
+                        || cluster.tree().at("/status/readyInstances").asInt(0) > 0)) {
             phase = RestorePhase.Completed;
             reason = "Completed";
             message = "CloudNativePG has finished the bootstrap. Its primary is now " + cluster.currentPrimary() + ".";

@@ -99,6 +99,9 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
                         Container script = pod.getContainers().get(0);
                         script.setArgs(script.getCommand());
                         script.setCommand(Jobs.thenRun(HAND_OVER));
+                    }
+                    // Not a post step, which must run even when the repository is the trouble.
+                    if (task.stage() != Task.Stage.POST) {
                         pod.getInitContainers().add(new Chores(repo, images).claiming(backup, pod));
                     }
                     return job(task.jobName(backup), "Backup", pod, retries);
@@ -144,9 +147,13 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
                 });
     }
 
-    /** One for each copy. They need no Pod, which may be long gone. */
+    /** One for each copy. They need no Pod, which may be long gone. None if nothing shows that the folder is its own. */
     public Verdict<List<Job>> beforeDeletion() {
-        return Verdict.all(Stream.ofNullable(actionSet.backupSteps().preDelete())
+        boolean stored = backup.status().timeRange() != null
+                || backup.status().actions().stream()
+                        .anyMatch(action -> String.valueOf(action.name()).startsWith("dp-backup-")
+                                && Backup.COMPLETED.equals(action.phase()));
+        return Verdict.all(Stream.ofNullable(stored ? actionSet.backupSteps().preDelete() : null)
                 .flatMap(script -> Copy.of(backup.status().allTargets()).stream()
                         .map(copy -> pod(script, copy, Optional.empty(), List.of())
                                 .map(pod -> job(

@@ -34,7 +34,6 @@ import java.util.stream.Stream;
 
 /** Fixes what a Backup will read, and where it will store it. */
 public final class BackupPlanner {
-    private static final List<String> IDENTITY = List.of(Labels.INSTANCE, Labels.COMPONENT_NAME);
 
     private BackupPlanner() {}
 
@@ -116,7 +115,7 @@ public final class BackupPlanner {
                 backup.getSpec().backupPolicyName(),
                 Labels.BACKUP_REPO,
                 Meta.name(recipe.repo())));
-        IDENTITY.forEach(key -> Meta.label(recipe.policy(), key).ifPresent(value -> labels.put(key, value)));
+
         labels.values().removeIf(value -> value.length() > 63);
         return labels;
     }

@@ -64,7 +64,9 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
     }
 
     private Optional<Backup> unfinished() {
-        return own().stream().filter(backup -> !backup.ended()).findFirst();
+        return own().stream()
+                .filter(backup -> !backup.ended() && !backup.inPhase(Backup.DELETING))
+                .findFirst();
     }
 
     public Backup.Spec spec() {
@@ -98,7 +100,14 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
             Optional<Backup> create = Optional.of(backup(
                             Names.uid8(schedule) + "-" + schedule.getMetadata().getGeneration()))
                     .filter(backup -> unfinished().isEmpty());
-            return new Turn(create, state("Available", null, before().lastScheduleTime()), Optional.empty());
+            return create.flatMap(wanted -> own().stream()
+                            .filter(namesake -> namesake.name().equals(wanted.name()))
+                            .findFirst())
+                    .map(ended -> failed(
+                            "Backup %s has ended, so nothing is archived. Its status says why. Delete it, and it starts again."
+                                    .formatted(ended.name())))
+                    .orElseGet(() ->
+                            new Turn(create, state("Available", null, before().lastScheduleTime()), Optional.empty()));
         }
         Optional<Instant> next = times.nextExecution(now.atZone(ZoneOffset.UTC)).map(ZonedDateTime::toInstant);
         return next.isEmpty()

@@ -64,11 +64,30 @@ class TimetableTest {
                         .failureReason())
                 .contains("waits for Backup " + running.name());
 
-        running.setStatus(running.status().withPhase(Backup.FAILED));
+        running.setStatus(running.status().withPhase(Backup.DELETING));
         assertThat(timetable("@hourly", "null", "02T01:00:00", "02T02:10:00", running)
                         .turn(BackupType.Full)
                         .create())
                 .isPresent();
+    }
+
+    @Test
+    void aContinuousBackupThatHasEndedFailsItsEntry() {
+        Backup log = timetable("@hourly", "null", null, "02T01:00:00")
+                .turn(BackupType.Continuous)
+                .create()
+                .orElseThrow();
+        assertThat(timetable("@hourly", "null", null, "02T02:00:00", log)
+                        .turn(BackupType.Continuous)
+                        .create())
+                .isEmpty();
+
+        log.setStatus(log.status().withPhase(Backup.FAILED));
+        assertThat(timetable("@hourly", "null", null, "02T02:00:00", log)
+                        .turn(BackupType.Continuous)
+                        .state()
+                        .failureReason())
+                .contains("nothing is archived");
     }
 
     @ParameterizedTest

@@ -1,4 +1,0 @@
-apiVersion: v2
-name: plugin-crds
-description: The Archive kind. The build adds it.
-version: 0.1.0
