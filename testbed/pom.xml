@@ -72,7 +72,11 @@
             <exclude>**/*NodeIT.java</exclude>
           </excludes>
           <systemPropertyVariables>
-            <junit.jupiter.execution.timeout.testable.method.default>6m</junit.jupiter.execution.timeout.testable.method.default>
+            <junit.jupiter.execution.timeout.testable.method.default>10m</junit.jupiter.execution.timeout.testable.method.default>
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>2</junit.jupiter.execution.parallel.config.fixed.parallelism>
             <logback.configurationFile>dev/rekindle/testbed/demo/logback.xml</logback.configurationFile>
           </systemPropertyVariables>
         </configuration>

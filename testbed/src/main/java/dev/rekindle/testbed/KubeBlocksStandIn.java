@@ -8,6 +8,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
+import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -192,21 +193,7 @@ public record KubeBlocksStandIn(Space space) {
                         .withHostname(name)
                         .withSubdomain(workload + "-headless")
                         .build();
-                List<String> declared = defined.path("vars")
-                        .valueStream()
-                        .map(variable -> variable.path("name").asString())
-                        .toList();
-                pod.getContainers().get(0).getEnv().removeIf(variable -> declared.contains(variable.getName()));
-                defined.path("vars")
-                        .forEach(variable -> pod.getContainers()
-                                .get(0)
-                                .getEnv()
-                                .add(Environment.fromSecret(
-                                        variable.path("name").asString(),
-                                        workload + "-account-"
-                                                + variable.at("/valueFrom/credentialVarRef/name")
-                                                        .asString(),
-                                        "password")));
+                givePasswords(pod.getContainers().get(0).getEnv(), defined.path("vars"), workload);
                 spec.path("volumeClaimTemplates")
                         .forEach(claim -> pod.getVolumes().add(volume(owner, name, claim, findsClaimsBy)));
                 return Json.convert(put(Kind.POD, Meta.childOf(owner, name, labels), pod), Pod.class);
@@ -221,6 +208,15 @@ public record KubeBlocksStandIn(Space space) {
                         "phase",
                         ready.contains(false) ? "Updating" : "Running"));
         return !ready.contains(false);
+    }
+
+    private static void givePasswords(List<EnvVar> env, JsonNode variables, String workload) {
+        for (JsonNode variable : variables) {
+            String name = variable.path("name").asString();
+            String account = variable.at("/valueFrom/credentialVarRef/name").asString();
+            env.removeIf(given -> given.getName().equals(name));
+            env.add(Environment.fromSecret(name, workload + "-account-" + account, "password"));
+        }
     }
 
     /** Like the real one, it adopts a claim only by its labels, and cannot create one whose name is taken. */

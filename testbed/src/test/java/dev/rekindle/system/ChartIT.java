@@ -26,9 +26,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** The chart against a real API server. Every other API test runs its operator under this chart's rights. */
 @Tag("own-crds")
+@Isolated
 class ChartIT {
     private static final String IMAGES = "operator: {image: operator, %s}, plugin: {image: plugin, %s}";
 

@@ -12,8 +12,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The chart and the operator's image on a real node. No operator runs in this process. */
+@ResourceLock(NodeRig.STANDALONE)
 class ChartNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

@@ -12,8 +12,10 @@ import dev.rekindle.testbed.demo.Scenes;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import picocli.CommandLine;
 
+@ResourceLock(NodeRig.STANDALONE)
 class DemoNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

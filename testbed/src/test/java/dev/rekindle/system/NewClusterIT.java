@@ -13,6 +13,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.ops.OpsPhase;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.deploy.Main;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
@@ -20,12 +21,18 @@ import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.KubeBlocksStandIn;
 import dev.rekindle.testbed.Space;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -93,6 +100,36 @@ class NewClusterIT {
         return Conditions.find(request.status().conditions(), Conditions.CLEANED_UP)
                 .orElseThrow()
                 .getMessage();
+    }
+
+    @Test
+    void thePlanNamesTheClaimsThatTheOperatorThenFillsAndShowsNoPassword(@TempDir Path folder) throws IOException {
+        backup(rig.space, BOTH_STAGES, 2);
+        Path manifest = Files.writeString(
+                folder.resolve("back.yaml"),
+                "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: back}, spec: {type: Restore, clusterName: shop, restore: {backupName: nightly}}}");
+        StringWriter out = new StringWriter();
+
+        int exit = Main.commandLine()
+                .setOut(new PrintWriter(out, true))
+                .execute(
+                        "plan",
+                        "-f",
+                        manifest.toString(),
+                        "--datasafed-image=",
+                        "--account-key-secret=" + rig.other.name() + "/kubeblocks",
+                        "--kubeconfig=" + rig.shared.cluster.kubeconfig(),
+                        "-n",
+                        rig.space.name());
+
+        assertThat(exit).as(out.toString()).isZero();
+        assertNothingExists();
+        request("");
+        rig.running(2);
+        assertThat(out.toString())
+                .contains(rig.restoredClaims())
+                .contains("proxy")
+                .doesNotContain(LostCluster.PASSWORD);
     }
 
     @Test

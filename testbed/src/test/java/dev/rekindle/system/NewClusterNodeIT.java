@@ -15,8 +15,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** A lost Cluster comes back on real PostgreSQL. KubeBlocks is a stand-in, and the test adds what it would note in each Backup. */
+@ResourceLock(NodeRig.STANDALONE)
 class NewClusterNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

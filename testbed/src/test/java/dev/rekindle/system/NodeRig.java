@@ -14,6 +14,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A rig on a real node, with a standalone operator. Nothing is played here. */
 class NodeRig extends ApiRig {
+    /** A standalone operator serves every ActionSet and BackupRepo, so only one may run at a time. */
+    static final String STANDALONE = "standalone";
+
     Databases databases;
 
     NodeRig() {

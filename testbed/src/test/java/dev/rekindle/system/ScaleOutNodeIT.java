@@ -10,8 +10,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Applies the manual's examples as they stand. KubeBlocks' controllers are the testbed's stand-in. */
+@ResourceLock(NodeRig.STANDALONE)
 class ScaleOutNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

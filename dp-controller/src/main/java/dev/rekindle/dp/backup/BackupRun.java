@@ -5,9 +5,11 @@ import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupAction;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
@@ -94,7 +96,7 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                                         Verdict.Wait::new,
                                         refusal -> failed(task, refusal.message())));
                     }
-                    return found.map(job -> outcome(task, job))
+                    return found.map(job -> outcome(task, course.action(task), job))
                             .orElseGet(() -> just(failed(task, "Job %s was deleted before it ended.".formatted(name))));
                 });
     }
@@ -122,7 +124,7 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                 : ExecAccess.grant(pass, job, task.copy().pod());
     }
 
-    private Uni<Verdict<UnaryOperator<Course>>> outcome(Task task, Job job) {
+    private Uni<Verdict<UnaryOperator<Course>>> outcome(Task task, BackupAction action, Job job) {
         if (Jobs.failed(job)) {
             return (task.step().exec() == null
                             ? just(Optional.<Pod>empty())
@@ -138,7 +140,9 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                     && Optional.ofNullable(job.getStatus())
                             .filter(status -> status.getFailed() != null || status.getSucceeded() != null)
                             .isEmpty()
-                    && pass.now().isAfter(Meta.created(job).plus(TO_START));
+                    && pass.now()
+                            .isAfter(requireNonNullElse(action.startTimestamp(), Meta.created(job))
+                                    .plus(TO_START));
             return neverStarted
                     ? pass.api()
                             .delete(Kind.JOB, job)

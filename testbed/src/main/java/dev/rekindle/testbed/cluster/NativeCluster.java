@@ -8,17 +8,17 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 
 /** Kubernetes' own binaries, run by sealed-cluster.sh for as long as this process holds its standard input open. */
 public final class NativeCluster implements TestCluster {
     private final Toolbox toolbox;
     private final Path work;
     private final Process script;
-    private final Set<Image> loaded = EnumSet.of(Image.SHELL);
+    private final Set<Image> loaded = new CopyOnWriteArraySet<>(Set.of(Image.SHELL));
 
     private NativeCluster(Toolbox toolbox, Path work, Process script) {
         this.toolbox = toolbox;
@@ -61,7 +61,12 @@ public final class NativeCluster implements TestCluster {
     }
 
     @Override
-    public synchronized String load(Image image) {
+    public String load(Image image) {
+        // One that is there does not wait for another's build.
+        return loaded.contains(image) ? image.local() : buildAndLoad(image);
+    }
+
+    private synchronized String buildAndLoad(Image image) {
         try {
             if (!loaded.contains(image)) {
                 ask("import " + new ImageArchives(toolbox).of(image).getFileName());
