@@ -77,6 +77,7 @@
             <junit.jupiter.execution.parallel.mode.classes.default>concurrent</junit.jupiter.execution.parallel.mode.classes.default>
             <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
             <junit.jupiter.execution.parallel.config.fixed.parallelism>2</junit.jupiter.execution.parallel.config.fixed.parallelism>
+            <junit.jupiter.execution.parallel.config.fixed.max-pool-size>3</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
             <logback.configurationFile>dev/rekindle/testbed/demo/logback.xml</logback.configurationFile>
           </systemPropertyVariables>
         </configuration>
@@ -100,6 +101,10 @@
                 <include>**/*NodeIT.java</include>
               </includes>
               <excludes combine.self="override"/>
+              <systemPropertyVariables>
+                <!-- A class that waits for the standalone lock holds a thread. -->
+                <junit.jupiter.execution.parallel.config.fixed.max-pool-size>16</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
+              </systemPropertyVariables>
             </configuration>
           </execution>
           <execution>
