@@ -92,7 +92,7 @@ spec:
           # "range" holds the first moment that the files cover, the last segment, the database, and the last position.
           # No replication slot is used, so a stopped archiver cannot fill the server's disk. It can leave a gap.
           system=`sql 'select system_identifier from pg_control_system()'`
-          start= last= blank=
+          start= last=
           files=`datasafed list /`
           if grep -qx range <<<"$files"; then
             range=`datasafed pull range -`
@@ -107,12 +107,8 @@ spec:
             [[ `sql "select '${shared:-0/0}'::pg_lsn >= '$position'"` == t ]] || fail "The server has gone back behind what is archived. $anew"
             [[ `sql "select count(*) from pg_ls_waldir() where substr(name, 9, 16) = '${last:8}'"` != 0 ]] ||
               fail "The server no longer has $last. Raise wal_keep_size. $anew"
-            # pg_receivewal resumes after the newest whole segment that it finds, so it is given a blank one.
-            size=`sql "select setting from pg_settings where name = 'wal_segment_size'"`
-            per_log=$((0x100000000 / size))
-            number=$((0x${last:8:8} * per_log + 0x${last:16:8} - 1))
-            blank=`printf %s%08X%08X "${last:0:8}" $((number / per_log)) $((number % per_log))`
-            truncate --size="$size" "$blank"
+            # pg_receivewal resumes at the start of an open segment that it finds.
+            touch "$last.partial"
           fi
           [[ `sql "select pg_has_role('pg_monitor', 'usage')"` == t ]] || fail "$PGUSER cannot see how far WAL is received. Use a superuser."
           PGAPPNAME=$name pg_receivewal --directory=. --synchronous --no-loop &
@@ -134,9 +130,9 @@ spec:
 
             # The open segment is copied first and stored last. If it fills meanwhile, the whole one goes in this round too.
             rm -f .*.gz
-            for open in *.partial; do gzip --fast <"$open" >".$open.gz" || rm ".$open.gz"; done
+            for open in *.partial; do gzip --fast <"$open" >".$open.gz" || rm -f ".$open.gz"; done
             for file in *; do
-              [[ $file != *.partial && $file != *.tmp && $file != "$blank" ]] || continue
+              [[ $file != *.partial && $file != *.tmp ]] || continue
               gzip --fast <"$file" | datasafed push - "wal/$file.gz"
               rm "$file"
               [[ $file == *.history || $file < $last ]] || last=$file

@@ -44,13 +44,13 @@ class StandaloneNodeIT {
         databases.fill(SOURCE, "shop");
         rows = databases.rows(SOURCE);
         String log = shipped.schedule("statefulset.kubernetes.io/pod-name: shop-0", "postgres");
-        databases.backUp("physical", "shop", "physical");
-        databases.backUp("logical", "shop", "logical");
-        // The archiver must go on where it was, so that the base stays usable.
+        // The archiver must go on where it was: in the very first segment, which the base leaves behind meanwhile.
         rig.space
                 .all(Kind.POD)
                 .withLabel(Labels.BACKUP_UID, Meta.uid(rig.space.get(Kind.BACKUP, log)))
                 .delete();
+        databases.backUp("physical", "shop", "physical");
+        databases.backUp("logical", "shop", "logical");
         Instant time = shipped.straddle(SOURCE, log);
 
         rig.restore("plain", from("physical") + claim("data-plain-0"));
