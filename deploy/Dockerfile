@@ -4,10 +4,12 @@ ARG DEBIAN_STABLE=docker.io/library/debian:trixie-slim
 ARG DEBIAN_TESTING=docker.io/library/debian:forky-slim
 
 FROM ${DEBIAN_STABLE} AS java
+# Debian's modules carry 700 MB of debug symbols, which --strip-debug leaves in.
 RUN apt-get update && apt-get install --yes --no-install-recommends binutils openjdk-25-jdk-headless \
  && jlink --add-modules java.base,java.logging,java.management,java.naming,java.xml,jdk.naming.dns,jdk.net,jdk.unsupported \
-      --strip-debug --no-header-files --no-man-pages --generate-cds-archive --output /java \
- && rm -rf /java/lib/server/classes_*.jsa /usr/lib/jvm /var/cache/apt
+      --strip-debug --exclude-files='**.debuginfo' --no-header-files --no-man-pages --generate-cds-archive --output /java \
+ && rm -rf /java/lib/server/classes_*.jsa /usr/lib/jvm /var/cache/apt \
+ && test "$(du -sm /java | cut -f1)" -lt 150
 
 FROM ${DEBIAN_STABLE} AS operator
 COPY --from=java /java /opt/rekindle/java
