@@ -16,16 +16,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceLock;
+
 
 /** What a postReady script really sees. KubeBlocks' controllers are the testbed's stand-in. */
-@ResourceLock(NodeRig.STANDALONE)
 class DispatchNodeIT {
     private static final String PRINT = "env | grep -e ^DP_TARGET_C -e ^COPY= -e ^DP_BACKUP_NAME= -e ^HARMLESS= | sort";
     private static final String SELECTOR = "podSelector: {matchLabels: {app.kubernetes.io/instance: shop}}";
 
     @RegisterExtension
-    final NodeRig rig = new NodeRig();
+    final NodeRig rig = new NodeRig(false);
 
     private Runnable stopStandIn;
 

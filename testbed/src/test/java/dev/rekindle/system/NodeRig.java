@@ -12,7 +12,7 @@ import dev.rekindle.testbed.demo.Databases;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** A rig on a real node, with a standalone operator. Nothing is played here. */
+/** A rig on a real node, with an operator that is standalone unless told otherwise. Nothing is played here. */
 class NodeRig extends ApiRig {
     /** A standalone operator serves every ActionSet and BackupRepo, so only one may run at a time. */
     static final String STANDALONE = "standalone";
@@ -20,13 +20,17 @@ class NodeRig extends ApiRig {
     Databases databases;
 
     NodeRig() {
+        this(true);
+    }
+
+    NodeRig(boolean standalone) {
         super(TestCluster.Form.NODE);
+        this.standalone = standalone;
     }
 
     @Override
     public void beforeEach(ExtensionContext context) {
         super.beforeEach(context);
-        standalone = true;
         images = new JobImages(image(Image.DATASAFED_STAND_IN), "kubectl");
         start();
     }

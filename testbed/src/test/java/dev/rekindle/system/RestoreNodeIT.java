@@ -1,5 +1,7 @@
 package dev.rekindle.system;
 
+import org.junit.jupiter.api.parallel.ResourceLock;
+
 import static dev.rekindle.system.ApiRig.ONE_CLAIM;
 import static dev.rekindle.system.ApiRig.PHYSICAL;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,14 +20,13 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceLock;
+
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-@ResourceLock(NodeRig.STANDALONE)
 class RestoreNodeIT {
     @RegisterExtension
-    final NodeRig rig = new NodeRig();
+    final NodeRig rig = new NodeRig(false);
 
     /** A Backup and a Restore, both of this name, into a claim of this name. */
     private void restore(String name, String actionSet, String spec) {
@@ -123,10 +124,9 @@ class RestoreNodeIT {
     /** The tool is the testbed's stand-in for datasafed, and the repositories are set up by the test. */
     @ParameterizedTest
     @CsvSource({"Mount, datasafed pull table -, stored rows", "Tool, datasafed config, [storage]"})
+    @ResourceLock(NodeRig.STANDALONE)
     void aScriptFindsDatasafedItsRepositoryTheKeyAndTheExtras(String access, String command, String fetched) {
-        rig.standalone = false;
-        rig.images = new JobImages(rig.image(Image.DATASAFED_STAND_IN), "");
-        rig.start();
+        
         rig.repository("s3", access, "Ready");
         rig.space.apply(
                 "{apiVersion: v1, kind: Secret, metadata: {name: repo}, stringData: {datasafed.conf: \"[storage]\\n\", phrase: open sesame}}");
@@ -139,7 +139,9 @@ class RestoreNodeIT {
                 rig.filling(
                         "export PATH=$PATH:$DP_DATASAFED_BIN_PATH DATASAFED_BACKEND_BASE_PATH=$DP_BACKUP_BASE_PATH; { "
                                 + command
-                                + "; echo $DATASAFED_ENCRYPTION_PASS_PHRASE; cat /dp_downward/status_extras; } > /data/seen"),
+                                + "; echo $DATASAFED_ENCRYPTION_PASS_PHRASE; cat /dp_downward/status_extras; } > /data/seen")
+                // The stand-in, unlike the real tool, needs a C library.
+                .replace(rig.image(Image.SHELL), rig.image(Image.POSTGRES)),
                 "backupRepoName: %s, extras: [{slot: '7'}], encryptionConfig: {algorithm: AES-256-CFB, passPhraseSecretKeyRef: {name: repo, key: phrase}}"
                         .formatted(rig.space.name()));
         rig.restore("r", ONE_CLAIM);

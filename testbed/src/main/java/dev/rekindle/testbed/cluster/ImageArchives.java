@@ -17,7 +17,13 @@ import java.util.stream.Stream;
 record ImageArchives(Toolbox toolbox) {
 
     Path of(Image image) throws IOException {
-        return image.shipped() ? shipped(image) : fromRecipe(image.local());
+        if (!image.shipped()) {
+            return fromRecipe(image.local());
+        }
+        // They share their bases, and each build prunes the store.
+        synchronized (ImageArchives.class) {
+            return shipped(image);
+        }
     }
 
     private Path fromRecipe(String image) throws IOException {

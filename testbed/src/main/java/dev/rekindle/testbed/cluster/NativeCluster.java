@@ -62,15 +62,13 @@ public final class NativeCluster implements TestCluster {
 
     @Override
     public String load(Image image) {
-        // One that is there does not wait for another's build.
-        return loaded.contains(image) ? image.local() : buildAndLoad(image);
-    }
-
-    private synchronized String buildAndLoad(Image image) {
         try {
-            if (!loaded.contains(image)) {
-                ask("import " + new ImageArchives(toolbox).of(image).getFileName());
-                loaded.add(image);
+            // No image waits for another's build.
+            synchronized (image) {
+                if (!loaded.contains(image)) {
+                    ask("import " + new ImageArchives(toolbox).of(image).getFileName());
+                    loaded.add(image);
+                }
             }
             return image.local();
         } catch (IOException e) {
@@ -92,7 +90,7 @@ public final class NativeCluster implements TestCluster {
     }
 
     @Override
-    public synchronized void restartApiServer() {
+    public void restartApiServer() {
         try {
             ask("restart-api");
         } catch (IOException e) {
@@ -100,7 +98,7 @@ public final class NativeCluster implements TestCluster {
         }
     }
 
-    private void ask(String command) throws IOException {
+    private synchronized void ask(String command) throws IOException {
         script.outputWriter(UTF_8).append(command).append('\n').flush();
         awaitAnswer();
     }

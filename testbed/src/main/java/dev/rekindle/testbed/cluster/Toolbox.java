@@ -75,7 +75,7 @@ final class Toolbox {
                 && Programs.run(Map.of(), List.of("id", "-u")).strip().equals("0");
     }
 
-    static void installDebian(List<String> packages) {
+    static synchronized void installDebian(List<String> packages) {
         Set<String> installed = Programs.run(
                         Map.of(), List.of("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"))
                 .lines()

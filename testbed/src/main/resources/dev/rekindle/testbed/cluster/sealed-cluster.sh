@@ -84,9 +84,10 @@ isolate() {
   done
   mount --make-rshared /
 
+  # A bridge without an address of its own borrows a Pod's, and when that Pod goes the others lose their gateway.
   ip -batch - <<END
 link set lo up
-link add cni0 up type bridge
+link add cni0 address 02:00:0a:4d:00:01 up type bridge
 address add $GATEWAY/16 dev cni0
 route add $SERVICE_RANGE dev cni0
 END
