@@ -159,7 +159,8 @@ public record Space(KubernetesClient client, String name) {
                     .pollInSameThread()
                     .dontCatchUncaughtExceptions()
                     .pollDelay(Duration.ZERO)
-                    .pollInterval(Duration.ofMillis(50))
+                    // Ever more slowly, since looking takes the processor from what is awaited.
+                    .pollInterval((count, last) -> Duration.ofMillis(Math.min(25L + 25L * count, 400)))
                     .atMost(Optional.ofNullable(Long.getLong("rekindle.patience"))
                             .map(Duration::ofSeconds)
                             .orElse(PATIENCE))

@@ -266,6 +266,7 @@ class RestoreIT {
         rig.backup(PHYSICAL, "");
         rig.restore("r", claims(2, "Serial"));
         Job first = rig.running();
+        rig.awaitRestore("r", Reason.WaitingForPod);
         switch (what) {
             case "env" ->
                 rig.space.patch(Kind.RESTORE, "r", "spec: {env: [{name: DP_BACKUP_BASE_PATH, value: /other}]}");
