@@ -10,6 +10,8 @@ RUN apt-get update && apt-get install --yes --no-install-recommends binutils ope
       --strip-debug --exclude-files='**.debuginfo' --no-header-files --no-man-pages --generate-cds-archive --output /java \
  && rm -rf /java/lib/server/classes_*.jsa /usr/lib/jvm /var/cache/apt \
  && test "$(du -sm /java | cut -f1)" -lt 150
+# With the option that every start has, or the JVM complains of the archive and uses only part of it.
+RUN /java/bin/java --enable-native-access=ALL-UNNAMED -Xshare:dump
 
 FROM ${DEBIAN_STABLE} AS operator
 COPY --from=java /java /opt/rekindle/java

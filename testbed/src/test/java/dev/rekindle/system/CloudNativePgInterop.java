@@ -75,6 +75,11 @@ class CloudNativePgInterop {
         host.awaitRollout(SYSTEM, "cnpg-controller-manager");
         postgres = host.cluster.load(Image.POSTGRES_18);
         space = Space.create(host.client, "cnpg");
+        // In place of fsGroup, which does nothing for the node's folders.
+        space.apply("""
+                {apiVersion: v1, kind: Pod, metadata: {name: opener}, spec: {volumes: [{name: all, hostPath: {path: /tmp/hostpath_pv, type: DirectoryOrCreate}}],
+                  containers: [{name: shell, image: '%s', command: [sh, -c, 'while sleep 0.3; do chmod -f 777 /all/*; done'],
+                    volumeMounts: [{name: all, mountPath: /all}]}]}}""".formatted(host.cluster.load(Image.SHELL)));
         return ours;
     }
 
