@@ -1,5 +1,7 @@
 package dev.rekindle.system;
 
+import dev.rekindle.api.Crds;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.cnpg.PostgresCluster;
@@ -123,6 +125,7 @@ class CloudNativePgInterop {
         assertThat(rows("copy"))
                 .as("from the Go plugin's backup, and the WAL of both")
                 .isEqualTo("123");
+        host.apply(String.join("---\n", Crds.own()));
         try (Operator operator = Operator.start(
                 Kubeconfigs.from(host.cluster.kubeconfig()),
                 Settings.local(false, Set.of(), new JobImages("", ""), false))) {
