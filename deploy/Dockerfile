@@ -7,19 +7,21 @@ FROM ${DEBIAN_STABLE} AS java
 # Debian's modules carry 700 MB of debug symbols, which --strip-debug leaves in.
 RUN apt-get update && apt-get install --yes --no-install-recommends binutils openjdk-25-jdk-headless \
  && jlink --add-modules java.base,java.logging,java.management,java.naming,java.xml,jdk.naming.dns,jdk.net,jdk.unsupported \
-      --strip-debug --exclude-files='**.debuginfo' --no-header-files --no-man-pages --generate-cds-archive --output /java \
- && rm -rf /java/lib/server/classes_*.jsa /usr/lib/jvm /var/cache/apt \
+      --strip-debug --exclude-files='**.debuginfo' --no-header-files --no-man-pages --output /java \
+ && rm -rf /usr/lib/jvm /var/cache/apt \
  && test "$(du -sm /java | cut -f1)" -lt 150
-# With the option that every start has, or the JVM complains of the archive and uses only part of it.
-RUN /java/bin/java --enable-native-access=ALL-UNNAMED -Xshare:dump
+# The JDK's classes are archived with the options of every start, or the JVM complains and uses only part of them.
+# An archive that is not relocated is shared by all Pods of a node.
+RUN echo --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseCompactObjectHeaders \
+      -XX:TrimNativeHeapInterval=2000 -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0 >/java/options \
+ && /java/bin/java @/java/options -Xshare:dump
 
 FROM ${DEBIAN_STABLE} AS operator
 COPY --from=java /java /opt/rekindle/java
 COPY rekindle /opt/rekindle
 ENV PATH=/opt/rekindle/bin:/usr/sbin:/usr/bin
 # A start that finds no API server loads most classes. Archiving them halves every later start.
-RUN echo "--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow" >/opt/rekindle/java.options \
- && { KUBERNETES_MASTER=https://127.0.0.1:1 REKINDLE_JAVA_OPTIONS="-XX:ArchiveClassesAtExit=/opt/rekindle/classes.jsa -Xlog:cds=off" rekindle operator || true; } \
+RUN { KUBERNETES_MASTER=https://127.0.0.1:1 REKINDLE_JAVA_OPTIONS="-XX:ArchiveClassesAtExit=/opt/rekindle/classes.jsa -Xlog:cds=off" rekindle operator || true; } \
  && test -s /opt/rekindle/classes.jsa
 USER 65532:65532
 ENTRYPOINT ["rekindle"]
@@ -35,8 +37,7 @@ COPY --from=java /java /opt/rekindle/java
 COPY rekindle /opt/rekindle
 ENV PATH=/opt/rekindle/bin:/usr/sbin:/usr/bin
 # One start of the sidecar, to archive the classes that it loads.
-RUN echo "--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow" >/opt/rekindle/java.options \
- && export NAMESPACE=none POD_NAME=none PGDATA=/tmp SPOOL_DIRECTORY=/tmp \
+RUN export NAMESPACE=none POD_NAME=none PGDATA=/tmp SPOOL_DIRECTORY=/tmp \
  && { REKINDLE_JAVA_OPTIONS="-XX:ArchiveClassesAtExit=/opt/rekindle/classes.jsa -Xlog:cds=off" rekindle cnpg instance --plugin-path=/tmp & } \
  && timeout 300 sh -c 'until [ -S /tmp/pgbackrest.cnpg.opera.com ]; do sleep 1; done' \
  && kill $! && wait && rm -f /tmp/pgbackrest.cnpg.opera.com \

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.deploy.input.InputException;
 import dev.rekindle.kube.model.Text;
 import java.io.PrintWriter;
+import java.util.Optional;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -50,7 +51,16 @@ public final class Main {
         });
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
+        Optional<SidecarCommand> sidecar = SidecarCommand.plainly(args);
+        if (sidecar.isPresent()) {
+            try {
+                System.exit(sidecar.orElseThrow().call());
+            } catch (StartException failure) {
+                System.err.println("rekindle: " + Text.printable(requireNonNull(failure.getMessage())));
+                System.exit(1);
+            }
+        }
         // Whatever the locale, as kubectl does: JSON has no other encoding.
         System.exit(commandLine()
                 .setOut(new PrintWriter(System.out, true, UTF_8))

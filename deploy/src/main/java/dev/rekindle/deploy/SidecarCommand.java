@@ -1,5 +1,7 @@
 package dev.rekindle.deploy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.cnpg.plan.Injection;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.sidecar.Layout;
@@ -10,7 +12,10 @@ import dev.rekindle.kube.model.Text;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,6 +45,18 @@ abstract class SidecarCommand implements Callable<Integer> {
 
     SidecarCommand(SidecarVerticle.Place place) {
         this.place = place;
+    }
+
+    /** The arguments that a Pod gives, without picocli, which would load every other command and keep it in memory. */
+    static Optional<SidecarCommand> plainly(String... args) {
+        Matcher call = Pattern.compile("cnpg (instance|restore)(?: --plugin-path=(\\S+))?")
+                .matcher(String.join(" ", args));
+        if (!call.matches()) {
+            return Optional.empty();
+        }
+        SidecarCommand command = "instance".equals(call.group(1)) ? new Instance() : new RecoveryJob();
+        command.sockets = Path.of(requireNonNullElse(call.group(2), Injection.SOCKETS));
+        return Optional.of(command);
     }
 
     @Override
