@@ -99,7 +99,10 @@ class KubeBlocksInterop {
                 version,
                 "COPY dataprotection /\nUSER 65532\nENTRYPOINT [\"/dataprotection\"]");
         host.cluster.derive(
-                Host.imageIn(manifest, "/kubeblocks-tools:"), Image.KUBECTL, version, "COPY kbagent /bin/\nUSER 65532");
+                Host.imageIn(manifest, "/kubeblocks-tools:"),
+                Image.KUBECTL,
+                version,
+                "COPY kbagent tini-static /bin/\nUSER 65532");
         datasafed = Host.datasafed(host.cluster, Host.imageIn(manifest, "/datasafed:"));
         host.kubectl("create", "-f", version.resolve("crds").toString());
         host.kubectl("create", "namespace", SYSTEM);
@@ -121,8 +124,14 @@ class KubeBlocksInterop {
                 Resources.text(Databases.class, "postgres-pod.yaml").replace("%{image}", databases.image()),
                 ObjectNode.class);
         ((ArrayNode) pod.at("/containers/0/env")).remove(1);
+        // Without a rule, 1.2 gives an account no password.
+        String passwordRule = host.kubectl("explain", "componentdefinitions.spec.systemAccounts")
+                        .contains("passwordConfig")
+                ? "passwordConfig"
+                : "passwordGenerationPolicy";
         space.apply(
-                Resources.text(KubeBlocksInterop.class, "kubeblocks-addon.yaml"), Map.of("podSpec", pod.toString()));
+                Resources.text(KubeBlocksInterop.class, "kubeblocks-addon.yaml"),
+                Map.of("podSpec", pod.toString(), "passwordRule", passwordRule));
         host.awaitRollout(SYSTEM, "kubeblocks");
 
         cluster("old", "clusterDef: pg, topology: standalone, componentSpecs: [{name: db, %s}]".formatted(PART));

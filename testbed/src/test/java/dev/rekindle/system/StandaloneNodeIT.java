@@ -13,12 +13,14 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.demo.Databases;
-import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
@@ -151,17 +153,20 @@ class StandaloneNodeIT {
                 Kind.BACKUP,
                 log,
                 backup -> String.valueOf(backup.status().failureReason()).contains("back-off"));
-        Pod archiver = rig.space.list(Kind.POD).stream()
-                .filter(pod -> Meta.name(pod).startsWith("dp-backup") && !Pods.ended(pod))
-                .findAny()
-                .orElseThrow();
-        assertThat(rig.shared
-                        .client
-                        .pods()
-                        .resource(archiver)
-                        .inContainer("backupdata")
-                        .getLog())
-                .contains("has gone back behind what is archived");
+        // Its log is empty, or not to be had, while the container starts again.
+        Awaitility.await()
+                .atMost(Duration.ofMinutes(3))
+                .pollInterval(Duration.ofMillis(300))
+                .ignoreException(KubernetesClientException.class)
+                .until(() -> rig.space.list(Kind.POD).stream()
+                        .filter(pod -> Meta.name(pod).startsWith("dp-backup") && !Pods.ended(pod))
+                        .anyMatch(pod -> rig.shared
+                                .client
+                                .pods()
+                                .resource(pod)
+                                .inContainer("backupdata")
+                                .getLog()
+                                .contains("has gone back behind what is archived")));
         stopArchiving(log);
 
         rig.space.patch(

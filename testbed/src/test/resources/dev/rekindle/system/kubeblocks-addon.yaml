@@ -9,8 +9,9 @@ spec:
   runtime: %{podSpec}
   volumes: [{name: data}]
   systemAccounts:
-    - {name: postgres, initAccount: true}
+    - {name: postgres, initAccount: true, %{passwordRule}: {length: 16}}
     - name: reporter
+      %{passwordRule}: {length: 16}
       statement: {create: "create user reporter password '${KB_ACCOUNT_PASSWORD}'"}
   vars:
     - {name: PGPASSWORD, valueFrom: {credentialVarRef: {name: postgres, password: Required}}}
