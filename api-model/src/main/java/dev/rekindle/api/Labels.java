@@ -14,7 +14,7 @@ public final class Labels {
     public static final String JOB_ROLE = "rekindle.dev/job-role";
     /** On a Backup: the namespaces, separated by commas, that may restore from it. */
     public static final String ALLOW_RESTORE_TO = "rekindle.dev/allow-restore-to";
-    /** On a postReady Job, written together with its release, so that it is released only once. */
+    /** On a restore Job, written together with its release, so that it is released only once. */
     public static final String RELEASED = "rekindle.dev/released";
 
     /** On a Restore: its request runs the chain's other stage, prepareData or postReady, in another Restore. The value is its own name, so that a copy is not taken for it. */

@@ -7,8 +7,12 @@ import dev.rekindle.dp.backup.Standalone;
 import dev.rekindle.dp.restore.RestoreVerticle;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.Loop;
 import dev.rekindle.kube.MeteredChannel;
+import dev.rekindle.kube.Throttle;
 import dev.rekindle.kube.Transport;
+import dev.rekindle.kube.control.Bus;
+import dev.rekindle.kube.control.ControllerVerticle;
 import dev.rekindle.kube.control.Election;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Leadership;
@@ -25,17 +29,24 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The verticles of one operator, on a Vert.x of their own. */
 public final class Operator implements AutoCloseable {
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
 
-    private final Vertx vertx = Vertx.vertx();
+    /** An event loop that is held for longer is logged. */
+    private static final long LOOP_PATIENCE_MILLIS = Long.getLong("rekindle.loopPatience", 2000);
+
+    private final Vertx vertx = Vertx.vertx(new VertxOptions()
+            .setMaxEventLoopExecuteTime(TimeUnit.MILLISECONDS.toNanos(LOOP_PATIENCE_MILLIS))
+            .setBlockedThreadCheckInterval(Math.max(1, LOOP_PATIENCE_MILLIS / 2)));
     private final AtomicBoolean ready = new AtomicBoolean();
     private final Transport transport;
     private final Kube kube;
@@ -49,9 +60,12 @@ public final class Operator implements AutoCloseable {
         this.transport = new Transport(vertx, cluster, CALL_TIMEOUT);
         PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         Leadership leadership = settings.lease().isPresent() ? Leadership.contested() : Leadership.uncontested();
-        KubeApi api = new KubeApi(leadership.fence(new MeteredChannel(transport, meters)));
+        // The fence comes after the pause, in which the right to write may run out.
+        KubeApi api = new KubeApi(new Throttle(
+                leadership.fence(new MeteredChannel(transport, meters)),
+                (delay, task) -> Loop.on(vertx.getOrCreateContext()).schedule(delay, task)));
         this.kube = Kube.assemble(
-                vertx,
+                Bus.on(vertx),
                 api,
                 new Watches(api, settings.namespaces(), settings.standalone() ? Watched.standalone() : Watched.all()),
                 settings.clock(),
@@ -106,7 +120,7 @@ public final class Operator implements AutoCloseable {
     /** Whoever answers on the bus starts before whoever asks. */
     private void deployAll() {
         listen(probes, settings.probePort(), "--probe-port");
-        List<Deployable> standalone = settings.standalone() ? standalone() : List.of();
+        List<ControllerVerticle> standalone = settings.standalone() ? standalone() : List.of();
         deploy(kube.watches());
         // Not before the caches are full, or it would report Restores as missing.
         listen(dashboard, settings.httpPort(), "--http-port");
@@ -121,7 +135,7 @@ public final class Operator implements AutoCloseable {
         ready.set(true);
     }
 
-    private List<Deployable> standalone() {
+    private List<ControllerVerticle> standalone() {
         if (settings.images().datasafed().isEmpty()) {
             throw new StartException(
                     "--standalone checks repositories and deletes files with datasafed, so --datasafed-image cannot be empty.");

@@ -2,14 +2,20 @@ package dev.rekindle.kube;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.kube.model.Text;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** The API server answered with an error. */
 public final class ApiException extends RuntimeException {
     private static final long serialVersionUID = 1L;
+    private static final int LONGEST_PAUSE_SECONDS = 30;
+
     private final int code;
+    private int retryAfterSeconds = 1;
 
     ApiException(int code, String request, String answer) {
         super("%s was answered %d: %s".formatted(request, code, answer));
@@ -25,6 +31,18 @@ public final class ApiException extends RuntimeException {
             explanation = Text.shorten(body.strip(), 200);
         }
         return new ApiException(code, method + " /" + path.replaceFirst("\\?.*", ""), explanation);
+    }
+
+    /** With the answer's Retry-After header. Only a number of seconds is understood. */
+    public ApiException retryAfter(@Nullable String header) {
+        if (header != null && header.matches("\\d{1,9}")) {
+            retryAfterSeconds = Math.min(Integer.parseInt(header), LONGEST_PAUSE_SECONDS);
+        }
+        return this;
+    }
+
+    Optional<Duration> askedToWait() {
+        return code == 429 ? Optional.of(Duration.ofSeconds(retryAfterSeconds)) : Optional.empty();
     }
 
     int code() {

@@ -3,11 +3,13 @@ package dev.rekindle.kube;
 import static dev.rekindle.kube.Async.just;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Preconditions;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
@@ -24,12 +26,22 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Typed calls to the API server. Every read here goes past the caches. */
 public final class KubeApi {
     private static final int PAGE_SIZE = 250;
     private static final Predicate<Throwable> NOT_FOUND = ApiException.withCode(404);
+
+    private static final JsonMapper DECODER = Json.MAPPER
+            .rebuild()
+            .addMixIn(ObjectMeta.class, WithoutManagedFields.class)
+            .build();
+
+    /** They are often the larger half of an object, and never of use to us. */
+    @JsonIgnoreProperties("managedFields")
+    private interface WithoutManagedFields {}
 
     private final Channel transport;
 
@@ -207,28 +219,24 @@ public final class KubeApi {
     }
 
     private <T extends HasMetadata> Uni<T> call(Kind<T> kind, String method, String path, @Nullable Object body) {
-        return transport.send(method, path, body).map(answer -> decode(kind, Json.MAPPER.readTree(answer)));
+        return transport.send(method, path, body).map(answer -> {
+            try {
+                return DECODER.readValue(answer, kind.type());
+            } catch (JacksonException e) {
+                throw new UndecodableException(
+                        kind, keyOf(Json.MAPPER.readTree(answer)).toString(), e);
+            }
+        });
     }
 
     /** Empty, after a line in the log, if the object does not fit our model. */
     public static <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object) {
         try {
-            return Optional.of(decode(kind, object));
-        } catch (UndecodableException e) {
-            LoggerFactory.getLogger(KubeApi.class).warn("{}", e.getMessage());
-            return Optional.empty();
-        }
-    }
-
-    private static <T extends HasMetadata> T decode(Kind<T> kind, JsonNode object) {
-        if (object.path("metadata") instanceof ObjectNode metadata) {
-            // Often the larger half of an object, and never of use to us.
-            metadata.remove("managedFields");
-        }
-        try {
-            return Json.MAPPER.treeToValue(object, kind.type());
+            return Optional.of(DECODER.treeToValue(object, kind.type()));
         } catch (JacksonException e) {
-            throw new UndecodableException(kind, keyOf(object).toString(), e);
+            LoggerFactory.getLogger(KubeApi.class)
+                    .warn("{}", new UndecodableException(kind, keyOf(object).toString(), e).getMessage());
+            return Optional.empty();
         }
     }
 

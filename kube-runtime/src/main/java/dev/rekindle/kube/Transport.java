@@ -56,7 +56,8 @@ public final class Transport implements Channel, AutoCloseable {
                 .map(response -> {
                     String text = requireNonNullElse(response.body(), "");
                     if (!response.isSuccessful()) {
-                        throw ApiException.answering(method, path, response.code(), text);
+                        throw ApiException.answering(method, path, response.code(), text)
+                                .retryAfter(response.header("Retry-After"));
                     }
                     return text;
                 });
@@ -75,7 +76,8 @@ public final class Transport implements Channel, AutoCloseable {
                         AsyncBody body = response.body();
                         if (!response.isSuccessful()) {
                             body.cancel();
-                            throw ApiException.answering("WATCH", path, response.code(), response.message());
+                            throw ApiException.answering("WATCH", path, response.code(), response.message())
+                                    .retryAfter(response.header("Retry-After"));
                         }
                         body.consume();
                         return Async.from(body::done).onTermination().invoke(body::cancel);

@@ -70,8 +70,19 @@ record Founding(Pass pass, OpsReport report, Optional<AccountKey> key) {
                                             ? fill(blueprint, instances, restores.size())
                                             : planning.vacant(blueprint)
                                                     .chain(ifGo(
-                                                            free -> found(blueprint, instances, plan, restores)))))));
+                                                            free -> found(blueprint, instances, plan, restores)))))))
+                            .chain(this::unlessCreatedMeanwhile);
                 });
+    }
+
+    /** An earlier creation can take effect late, and what its Cluster then does looks like somebody else's doing. */
+    private Uni<Verdict<OpsReport>> unlessCreatedMeanwhile(Verdict<OpsReport> verdict) {
+        return verdict instanceof Verdict.Refuse<?>
+                ? pass.fresh(Kind.CLUSTER, request().getSpec().clusterNameOrEmpty())
+                        .map(cluster -> cluster.filter(this::ours)
+                                .map(own -> go(created(own)))
+                                .orElse(verdict))
+                : just(verdict);
     }
 
     private Uni<Verdict<OpsReport>> plan(NewClusterPlanning planning) {

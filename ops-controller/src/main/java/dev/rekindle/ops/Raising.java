@@ -76,7 +76,19 @@ record Raising(Pass pass, OpsReport report, ScaleOutPlanner planner, ScaleOutPla
         }
         return restores()
                 .map(found -> Readiness.of(plan, found))
-                .chain(ifGo(restores -> raise(restores, growths.value())));
+                .chain(ifGo(restores -> raise(restores, growths.value())))
+                .chain(this::unlessRaisedMeanwhile);
+    }
+
+    /** An earlier patch can take effect late, and the new instance then looks like a stranger on its own claim. */
+    private Uni<Verdict<OpsReport>> unlessRaisedMeanwhile(Verdict<OpsReport> verdict) {
+        return verdict instanceof Verdict.Refuse<?> && report.status().replicaChange() != null
+                ? Workloads.read(pass, report.request())
+                        .map(found -> found.filter(live -> new ScaleOutPlanner(report.request(), live)
+                                        .isAt(plan, ScaleOutPlan.Part::shapeAfter))
+                                .map(raised -> go(applied()))
+                                .orElse(verdict))
+                : just(verdict);
     }
 
     private Uni<Map<String, Restore>> restores() {

@@ -109,15 +109,16 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
                 .findFirst()
                 .orElseThrow();
         return pass.fresh(Kind.JOB, recorded.jobName())
-                .map(found -> found.filter(job -> Meta.uid(job).equals(recorded.jobUid())
-                                && Jobs.suspended(job)
-                                && Meta.annotation(job, Labels.RELEASED).isEmpty())
+                .map(found -> found.filter(job -> Meta.uid(job).equals(recorded.jobUid()) && Jobs.held(job))
                         .map(job -> new Pending(slot, job)));
     }
 
     /** Any time may have passed since the Job was built, if the operator was down between. */
     private Uni<Verdict<Pending>> verifiedAgain(Pending held) {
-        RestoreAction.TargetPod pod = requireNonNull(held.slot().target());
+        RestoreAction.TargetPod pod = held.slot().target();
+        if (pod == null) {
+            return just(go(held));
+        }
         TargetReader targets = new TargetReader(pass, order);
         return targets.evidence(pod).chain(ifGo(evidence -> {
             if (evidence.pod()

@@ -116,6 +116,7 @@ class BrowserIT {
                 "backup: {name: nightly, namespace: '%%{namespace}', sourceTargetName: '%s'}, env: [{name: OWN, value: %s}, {name: DP_TARGET_CLUSTER_TOPOLOGY, value: %2$s}], "
                                 .formatted(MARKUP, PASSWORD)
                         + INTO_PODS);
+        rig.awaitRestore("r", Reason.WaitingForPod);
         rig.fail(rig.running());
         Restore failed = rig.awaitFailure("r", Reason.JobFailed);
         // No kubelet runs here to give a log, so the test writes the tail that the operator would have.

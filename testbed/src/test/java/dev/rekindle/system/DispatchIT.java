@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** The Restore and dispatch verticles together, over the event bus. KubeBlocks' controllers are the testbed's stand-in. */
@@ -293,10 +294,11 @@ class DispatchIT {
                 .containsExactly("db-0", "db-0");
     }
 
-    @Test
-    void aClusterThatWasWhollyRecreatedBetweenTwoStepsGetsNoSecondStep() {
+    @ParameterizedTest
+    @ValueSource(strings = {TWO_STEPS, LOGICAL})
+    void aClusterThatWasWhollyRecreatedDuringAStepGetsNoSecondStepAndNoSuccess(String steps) {
         rig.cluster(COMPONENT, "");
-        load(TWO_STEPS);
+        load(steps);
         rig.start();
         Job first = rig.running();
         Stream.of(Kind.POD, Kind.INSTANCE_SET, Kind.COMPONENT, Kind.CLUSTER)

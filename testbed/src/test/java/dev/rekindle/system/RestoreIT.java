@@ -236,9 +236,10 @@ class RestoreIT {
         rig.backup(PHYSICAL, "");
         rig.restore("r", ONE_CLAIM);
         rig.awaitRestore("r", Reason.ApiError, "denied by the test");
-        Job job = rig.running();
-        rig.succeed(job);
+        Job job = rig.space.list(Kind.JOB).get(0);
+        assertThat(job.getSpec().getSuspend()).isTrue();
         rig.start();
+        rig.succeed(rig.running());
         assertThat(rig.awaitRestore("r", Reason.Completed).status().allActions())
                 .singleElement()
                 .satisfies(action -> {

@@ -21,11 +21,11 @@ public record Address<Q, A>(String name) {
     public static final Address<RestoreQuestion, Verdict<RestorePlan>> REHEARSE_RESTORE =
             new Address<>("rekindle.restore.rehearse");
 
-    /** Restore to dispatch: create these Jobs of a step, all or none. postReady Jobs are created suspended. */
+    /** Restore to dispatch: create these Jobs of a step, all or none, suspended. */
     public static final Address<StepOrder, Verdict<List<RestoreAction>>> CREATE_JOBS =
             new Address<>("rekindle.dispatch.create");
 
-    /** Restore to dispatch: these postReady Jobs are on record; verify their targets again and let them run. */
+    /** Restore to dispatch: these Jobs are on record; verify their targets again and let them run. */
     public static final Address<StepOrder, Verdict<List<String>>> RELEASE_JOBS =
             new Address<>("rekindle.dispatch.release");
 

@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.dp.backup.plan.BackupJobs;
@@ -17,6 +18,7 @@ import dev.rekindle.dp.plan.Library;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.Events;
 import dev.rekindle.kube.control.JobLaunch;
 import dev.rekindle.kube.control.JobReports;
@@ -150,8 +152,10 @@ record Removal(Pass pass, Backup backup, JobImages images) {
         }
         Job wanted = jobs.get(0);
         return pass.fresh(Kind.JOB, Meta.name(wanted))
-                .chain(found -> found.filter(job -> Meta.controlledBy(job, Meta.uid(backup)))
-                        .map(job -> just(go(job)))
+                .chain(found -> found.map(job -> just(
+                                Meta.controlledBy(job, Meta.uid(backup))
+                                        ? go(job)
+                                        : Children.taken(Kind.JOB, job, Reason.NameTaken)))
                         .orElseGet(() -> JobLaunch.ensure(pass, wanted, images)))
                 .chain(verdict -> {
                     if (!(verdict instanceof Verdict.Go<Job> created)) {

@@ -19,6 +19,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Filling;
 import dev.rekindle.dp.plan.Source;
@@ -48,6 +49,21 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
     /** Past the caches, before a Job is created and before its success is recorded. */
     Uni<Optional<Problem>> inspect() {
         return check(true);
+    }
+
+    /** A Job finds its Pod by name, so one that was released just before its Cluster was replaced has worked on the namesake. */
+    Uni<Optional<Problem>> replacedCluster() {
+        return first(each(
+                restore.status().allActions().stream()
+                        .map(RestoreAction::cluster)
+                        .filter(Objects::nonNull)
+                        .distinct()
+                        .toList(),
+                loaded -> pass.fresh(Kind.CLUSTER, loaded.name())
+                        .map(found -> found.filter(cluster -> !Meta.uid(cluster).equals(loaded.uid()))
+                                .map(namesake -> Reason.TargetUnverified.because(
+                                        "Cluster %s was recreated during this or an earlier step, so it lacks some or all of the data. Create the request again."
+                                                .formatted(loaded.name()))))));
     }
 
     private Uni<Optional<Problem>> check(boolean fresh) {

@@ -25,6 +25,7 @@ import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.JobReports;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Jobs;
+import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -67,6 +68,7 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
         Report report = before.with(before.status().withAllActions(actions));
         Move next = Move.next(restore.getSpec(), plan, report.status());
         return guards().inspect()
+                .chain(problem -> problem.isPresent() ? just(problem) : guards().replacedCluster())
                 .map(problem -> Verdict.unless(problem, report))
                 .chain(ifGo(intact ->
                         next instanceof Move.Complete || next instanceof Move.Fail ? act(report) : just(go(report))));
@@ -118,18 +120,25 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
                                         new StepOrder(pass.waiter(), restore, step, sources, slots))))))
                 .map(created -> created.map(actions -> report.with(report.status()
                                 .withAllActions(Receipts.append(report.status().allActions(), actions)))
-                        .waiting(Reason.WaitingForPod.because(
+                        .waiting(Reason.Starting.because(
                                 "Job %s: created.".formatted(actions.get(0).jobName())))));
     }
 
     private Uni<Verdict<Report>> follow(Report report, Move.AwaitJobs await) {
-        return each(await.running(), new JobOutcomes(pass, restore, plan)::job).chain(found -> {
-            List<Job> jobs = found.stream().flatMap(Optional::stream).toList();
-            boolean held = await.step().kind() != PlanStep.Action.PrepareData
-                    && jobs.stream().anyMatch(Jobs::suspended);
-            return (held ? release(await) : just(go(List.<String>of())))
-                    .map(verdict -> verdict.map(released -> released.isEmpty() ? progress(report, jobs) : report));
-        });
+        return each(await.running(), new JobOutcomes(pass, restore, plan)::job)
+                .map(Run::present)
+                // A cached Job does not show whether it was released, and may be behind our own release.
+                .chain(jobs -> jobs.stream().anyMatch(Jobs::suspended)
+                        ? each(jobs, job -> pass.fresh(Kind.JOB, Meta.name(job)))
+                                .map(Run::present)
+                        : just(jobs))
+                .chain(jobs -> jobs.stream().anyMatch(Jobs::held)
+                        ? release(await).map(verdict -> verdict.map(released -> report))
+                        : just(go(progress(report, jobs))));
+    }
+
+    private static List<Job> present(List<Optional<Job>> found) {
+        return found.stream().flatMap(Optional::stream).toList();
     }
 
     private Uni<Verdict<List<String>>> release(Move.AwaitJobs await) {

@@ -1,94 +1,29 @@
 package dev.rekindle.kube.control;
 
-import static dev.rekindle.kube.Async.just;
-
 import dev.rekindle.api.bus.Address;
-import dev.rekindle.kube.Async;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.eventbus.DeliveryOptions;
-import io.vertx.core.eventbus.EventBus;
-import io.vertx.core.eventbus.MessageCodec;
-import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Typed messages over the Vert.x event bus, within one process. */
-public final class Bus {
-    private static final String CODEC = "by-reference";
-    /** Longer than any answer takes, since each API call behind it has a timeout of its own. */
-    private static final Duration PATIENCE = Duration.ofMinutes(10);
-
-    private final EventBus bus;
-
-    public Bus(Vertx vertx) {
-        this.bus = vertx.eventBus().registerCodec(new ByReference());
+/** Typed messages within one process. */
+public interface Bus {
+    /** Over the Vert.x event bus. */
+    static Bus on(Vertx vertx) {
+        return new VertxBus(vertx);
     }
 
     /** Fails with the answering side's own exception, if it has one. */
     @CheckReturnValue
-    @SuppressWarnings("unchecked") // The address fixes the type of the answer.
-    public <Q, A> Uni<A> ask(Address<Q, A> address, Q question) {
-        return Async.from(() -> bus.request(address.name(), question, options()).toCompletionStage())
-                .chain(reply -> reply.body() instanceof Throwable failure
-                        ? Uni.createFrom().failure(failure)
-                        : just((A) reply.body()));
-    }
+    <Q, A> Uni<A> ask(Address<Q, A> address, Q question);
 
     /** Answers on the calling verticle's context, until that is undeployed. */
-    public <Q, A> Future<Void> answer(Address<Q, A> address, Function<Q, Uni<A>> responder) {
-        return bus.<Q>localConsumer(
-                        address.name(),
-                        message -> Uni.createFrom()
-                                .deferred(() -> responder.apply(message.body()))
-                                .subscribe()
-                                .with(
-                                        answer -> message.reply(answer, options()),
-                                        failure -> message.reply(failure, options())))
-                .completion();
-    }
+    <Q, A> Future<Void> answer(Address<Q, A> address, Function<Q, Uni<A>> responder);
 
-    public <Q> void tell(Address<Q, Void> address, Q message) {
-        bus.publish(address.name(), message, options());
-    }
+    <Q> void tell(Address<Q, Void> address, Q message);
 
     /** Listens on the calling verticle's context, until that is undeployed. */
-    public <Q> Future<Void> listen(Address<Q, Void> address, Consumer<Q> listener) {
-        return bus.<Q>localConsumer(address.name(), message -> listener.accept(message.body()))
-                .completion();
-    }
-
-    private static DeliveryOptions options() {
-        return new DeliveryOptions().setCodecName(CODEC).setLocalOnly(true).setSendTimeout(PATIENCE.toMillis());
-    }
-
-    private static final class ByReference implements MessageCodec<Object, Object> {
-        @Override
-        public Object transform(Object message) {
-            return message;
-        }
-
-        @Override
-        public void encodeToWire(Buffer buffer, Object message) {
-            throw new UnsupportedOperationException("the bus is local");
-        }
-
-        @Override
-        public Object decodeFromWire(int position, Buffer buffer) {
-            throw new UnsupportedOperationException("the bus is local");
-        }
-
-        @Override
-        public String name() {
-            return CODEC;
-        }
-
-        @Override
-        public byte systemCodecID() {
-            return -1;
-        }
-    }
+    <Q> Future<Void> listen(Address<Q, Void> address, Consumer<Q> listener);
 }

@@ -7,11 +7,11 @@ import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Loop;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Cache;
 import io.micrometer.core.instrument.Gauge;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Context;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.NoSuchElementException;
@@ -32,12 +32,12 @@ public final class Controller {
     private final Function<Pass, Uni<Next>> reconciler;
     private final WorkQueue<ObjectKey> queue;
 
-    public Controller(Context context, Kube kube, String name, Kind<?> kind, Function<Pass, Uni<Next>> reconciler) {
+    public Controller(Loop loop, Kube kube, String name, Kind<?> kind, Function<Pass, Uni<Next>> reconciler) {
         this.kube = kube;
         this.name = name;
         this.kind = kind;
         this.reconciler = reconciler;
-        this.queue = new WorkQueue<>(this::pass, schedulerOn(context), WIDTH);
+        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, loop, WIDTH);
         Gauge.builder("rekindle.queue.depth", queue, WorkQueue::depth)
                 .description("Objects that wait for a pass")
                 .tag("controller", name)
@@ -88,20 +88,5 @@ public final class Controller {
         } else {
             LOG.warn("{} {}: trying again after: {}", kind.name(), key, Text.describe(failure));
         }
-    }
-
-    private static WorkQueue.Scheduler schedulerOn(Context context) {
-        return (delay, task) -> {
-            if (delay.isNegative() || delay.isZero()) {
-                context.runOnContext(ignored -> task.run());
-                return () -> {};
-            }
-            // A pass that comes a day early just sets the timer again.
-            long timer = context.owner()
-                    .setTimer(
-                            delay.toDays() > 0 ? Duration.ofDays(1).toMillis() : Math.max(1, delay.toMillis()),
-                            id -> task.run());
-            return () -> context.owner().cancelTimer(timer);
-        };
     }
 }

@@ -1,6 +1,7 @@
 package dev.rekindle.kube.control;
 
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Loop;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
@@ -35,7 +36,12 @@ public abstract class ControllerVerticle extends VerticleBase {
 
     @Override
     public final Future<?> start() {
-        Controller started = new Controller(context, kube, name, kind, this::reconcile);
+        return startOn(Loop.on(context));
+    }
+
+    /** Starts it without deploying it. */
+    public final Future<?> startOn(Loop loop) {
+        Controller started = new Controller(loop, kube, name, kind, this::reconcile);
         controller = started;
         return answerRequests().compose(answering -> started.start());
     }

@@ -23,12 +23,12 @@ public record Kube(
 
     /** Connects the parts, so that a change wakes whoever has read the thing that changed. */
     public static Kube assemble(Vertx vertx, KubeApi api, Set<String> namespaces, Clock clock) {
-        return assemble(vertx, api, new Watches(api, namespaces, Watched.all()), clock, Leadership.uncontested());
+        return assemble(
+                Bus.on(vertx), api, new Watches(api, namespaces, Watched.all()), clock, Leadership.uncontested());
     }
 
-    public static Kube assemble(Vertx vertx, KubeApi api, Watches watches, Clock clock, Leadership leadership) {
-        Kube kube = new Kube(
-                api, watches, new Interests(), new Bus(vertx), clock, new CompositeMeterRegistry(), leadership);
+    public static Kube assemble(Bus bus, KubeApi api, Watches watches, Clock clock, Leadership leadership) {
+        Kube kube = new Kube(api, watches, new Interests(), bus, clock, new CompositeMeterRegistry(), leadership);
         kube.watches.listen((key, topics) -> kube.interests.in(topics).forEach(kube::wake));
         kube.watches.listenForLists(kind -> kube.interests.inAny(kind).forEach(kube::wake));
         return kube;

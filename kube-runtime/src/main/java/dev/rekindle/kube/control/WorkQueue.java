@@ -1,11 +1,11 @@
 package dev.rekindle.kube.control;
 
 import dev.rekindle.kube.Backoff;
+import dev.rekindle.kube.Loop;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -13,23 +13,16 @@ import java.util.function.Function;
 
 /**
  * Runs one pass for a key at a time. A key added during its pass gets exactly one more; a failed pass is tried again
- * without end; no key is ever dropped. Not thread-safe: everything happens on the scheduler's one thread.
+ * without end; no key is ever dropped. Not thread-safe: everything happens on the loop's one thread.
  */
 public final class WorkQueue<K> {
-    /** The queue's thread and clock. */
-    @FunctionalInterface
-    public interface Scheduler {
-        /** Runs the task later, never within this call, and returns a way to call it off. */
-        Runnable schedule(Duration delay, Runnable task);
-    }
-
     static final Backoff RETRY = new Backoff(Duration.ofMillis(20), Duration.ofSeconds(15));
 
     private final Function<K, Uni<Next>> pass;
-    private final Scheduler scheduler;
+    private final Loop loop;
     private final int width;
 
-    private final Set<K> ready = new LinkedHashSet<>();
+    private final Turns<K> ready;
     private final Set<K> running = new HashSet<>();
     private final Set<K> addedWhileRunning = new HashSet<>();
     private final Map<K, Integer> failures = new HashMap<>();
@@ -37,15 +30,20 @@ public final class WorkQueue<K> {
     private boolean drainScheduled;
     private boolean closed;
 
-    /** At most {@code width} keys have a pass under way. */
-    public WorkQueue(Function<K, Uni<Next>> pass, Scheduler scheduler, int width) {
+    /** At most {@code width} keys have a pass under way, and those of different groups take turns. */
+    public WorkQueue(Function<K, Uni<Next>> pass, Function<K, String> group, Loop loop, int width) {
+        this.ready = new Turns<>(group);
         this.pass = pass;
-        this.scheduler = scheduler;
+        this.loop = loop;
         this.width = width;
     }
 
     public void add(K key) {
-        (running.contains(key) ? addedWhileRunning : ready).add(key);
+        if (running.contains(key)) {
+            addedWhileRunning.add(key);
+        } else {
+            ready.add(key);
+        }
         drainSoon();
     }
 
@@ -62,21 +60,21 @@ public final class WorkQueue<K> {
 
     // Never at once: a pass that ends without waiting would otherwise nest, or keep the thread from other work.
     private void drainSoon() {
-        if (!drainScheduled && !closed && !ready.isEmpty()) {
+        if (!drainScheduled && !closed && ready.size() > 0 && running.size() < width) {
             drainScheduled = true;
-            scheduler.schedule(Duration.ZERO, this::drain);
+            loop.soon(this::drain);
         }
     }
 
     private void drain() {
         drainScheduled = false;
         if (!closed) {
-            ready.stream().limit(width - running.size()).toList().forEach(this::start);
+            ready.take(width - running.size()).forEach(this::start);
         }
     }
 
     private void start(K key) {
-        ready.remove(key);
+
         running.add(key);
         Optional.ofNullable(timers.remove(key)).ifPresent(Runnable::run);
         Uni.createFrom()
@@ -95,7 +93,7 @@ public final class WorkQueue<K> {
         if (addedWhileRunning.remove(key)) {
             ready.add(key);
         } else if (next instanceof Next.After after && !closed) {
-            timers.put(key, scheduler.schedule(after.delay(), () -> add(key)));
+            timers.put(key, loop.schedule(after.delay(), () -> add(key)));
         }
         drainSoon();
     }

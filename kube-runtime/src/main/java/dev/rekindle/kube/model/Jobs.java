@@ -2,6 +2,7 @@ package dev.rekindle.kube.model;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Labels;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -38,6 +39,11 @@ public final class Jobs {
 
     public static boolean suspended(Job job) {
         return Boolean.TRUE.equals(job.getSpec().getSuspend());
+    }
+
+    /** Whether it still awaits its release. One that somebody suspended after that does not. */
+    public static boolean held(Job job) {
+        return suspended(job) && Meta.annotation(job, Labels.RELEASED).isEmpty();
     }
 
     /** Whether the Job's Pod ended with the exit code that its failure policy singles out. */

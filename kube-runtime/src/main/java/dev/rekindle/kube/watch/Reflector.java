@@ -6,16 +6,17 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Backoff;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.Loop;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.model.Text;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
-import io.vertx.core.Context;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +34,7 @@ public final class Reflector {
 
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
 
-    private final Context context;
+    private final Loop loop;
     private final KubeApi api;
     private final Cache<?> cache;
     private final Query query;
@@ -46,20 +47,20 @@ public final class Reflector {
     private boolean stopped;
     private @Nullable Cancellable running;
 
-    public Reflector(Context context, KubeApi api, Cache<?> cache, String namespace) {
-        this.context = context;
+    public Reflector(Loop loop, KubeApi api, Cache<?> cache, String namespace) {
+        this.loop = loop;
         this.api = api;
         this.cache = cache;
         this.query = new Query(namespace, cache.spec().labels(), cache.spec().fields());
     }
 
-    /** Completes after the first list, or on learning that the kind is not installed. Call it on the context. */
+    /** Completes after the first list, or on learning that the kind is not installed. Call it on the loop. */
     public Future<Void> start() {
         resume();
         return synced.future();
     }
 
-    /** Call it on the context. */
+    /** Call it on the loop. */
     public void stop() {
         stopped = true;
         if (running != null) {
@@ -78,7 +79,7 @@ public final class Reflector {
 
     private void resumeLater() {
         if (!stopped) {
-            context.owner().setTimer(BACKOFF.after(faults).toMillis(), timer -> resume());
+            loop.schedule(BACKOFF.after(faults), this::resume);
         }
     }
 
@@ -98,17 +99,13 @@ public final class Reflector {
     }
 
     private Uni<Void> watch() {
-        // Events hop to the context like the end of the stream does, so that they are applied before it.
-        return api.watch(
-                        cache.spec().kind(),
-                        query,
-                        version,
-                        WATCH_LENGTH,
-                        event -> context.runOnContext(ignored -> apply(event)))
-                .ifNoItem()
-                .after(WATCH_LENGTH.plus(SILENCE))
-                .fail()
-                .emitOn(task -> context.runOnContext(ignored -> task.run()));
+        Uni<Void> silence = Uni.createFrom()
+                .emitter(alarm -> alarm.onTermination(
+                        loop.schedule(WATCH_LENGTH.plus(SILENCE), () -> alarm.fail(new TimeoutException()))));
+        // Events hop to the loop like the end of the stream does, so that they are applied before it.
+        Uni<Void> events =
+                api.watch(cache.spec().kind(), query, version, WATCH_LENGTH, event -> loop.soon(() -> apply(event)));
+        return Uni.combine().any().of(silence, events).emitOn(loop::soon);
     }
 
     private void apply(JsonNode event) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.Loop;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -55,9 +56,14 @@ public final class Watches extends VerticleBase {
 
     @Override
     public Future<?> start() {
+        return startOn(Loop.on(context));
+    }
+
+    /** Starts them without deploying the verticle. */
+    public Future<?> startOn(Loop loop) {
         caches.forEach((kind, cache) -> {
             Set<String> scopes = kind.namespaced() ? scopes() : Set.of("");
-            scopes.forEach(namespace -> reflectors.add(new Reflector(context, api, cache, namespace)));
+            scopes.forEach(namespace -> reflectors.add(new Reflector(loop, api, cache, namespace)));
         });
         return Future.all(reflectors.stream().map(Reflector::start).toList());
     }

@@ -29,6 +29,7 @@ class WorkQueueTest {
                         .as("a second pass for one key")
                         .isNull();
             }),
+            key -> key.replaceFirst("[^/]*$", ""),
             (delay, task) -> {
                 Timer timer = new Timer(now.plus(delay), task);
                 timers.add(timer);
@@ -67,6 +68,17 @@ class WorkQueueTest {
         finish("a", Next.ON_CHANGE);
         finish("a", Next.ON_CHANGE);
         assertThat(started).containsExactly("a", "a");
+    }
+
+    @Test
+    void aFloodInOneGroupHoldsAnotherUpForOneTurnAtMost() {
+        add(IntStream.range(0, 1000).mapToObj(n -> "flood/" + n).toArray(String[]::new));
+        add("calm/one");
+
+        finish("flood/0", Next.ON_CHANGE);
+        finish("flood/1", Next.ON_CHANGE);
+
+        assertThat(started).containsExactly("flood/0", "flood/1", "flood/2", "calm/one");
     }
 
     @Test

@@ -132,18 +132,13 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                         new JobEnvironment(order, slot, images).forClaims().receipt());
     }
 
-    /** Suspended, so that it can be recorded before it runs. */
     public Verdict<Job> postReady(VerifiedTarget target, List<Import> imports) {
         ActionSet.Step step = order.sources()
                 .actionSet()
                 .restoreSteps()
                 .postReady()
                 .get(order.step().position());
-        return (step.exec() != null ? exec(step.exec(), target) : load(requireNonNull(step.job()), target, imports))
-                .map(job -> {
-                    job.getSpec().setSuspend(true);
-                    return job;
-                });
+        return step.exec() != null ? exec(step.exec(), target) : load(requireNonNull(step.job()), target, imports);
     }
 
     private Verdict<Job> load(ActionSet.JobStep script, VerifiedTarget target, List<Import> imports) {
@@ -268,6 +263,8 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                 Meta.childOf(order.restore(), name(), labels),
                 extras().isEmpty() ? Map.of() : Map.of(EXTRAS, Json.write(extras())),
                 requireNonNullElse(spec().backoffLimit(), defaultBackoffLimit));
+        // It runs only once it is on record, so a creation that arrives late, or from a former leader, does no harm.
+        job.getSpec().setSuspend(true);
         receipt.attachTo(job);
         return images.applyTo(job);
     }
