@@ -1,9 +1,8 @@
 package dev.rekindle.system;
 
-import dev.rekindle.api.Crds;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rekindle.api.Crds;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Injection;
 import dev.rekindle.deploy.Kubeconfigs;

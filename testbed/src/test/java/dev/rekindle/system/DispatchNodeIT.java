@@ -17,7 +17,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-
 /** What a postReady script really sees. KubeBlocks' controllers are the testbed's stand-in. */
 class DispatchNodeIT {
     private static final String PRINT = "env | grep -e ^DP_TARGET_C -e ^COPY= -e ^DP_BACKUP_NAME= -e ^HARMLESS= | sort";

@@ -1,7 +1,5 @@
 package dev.rekindle.system;
 
-import org.junit.jupiter.api.parallel.ResourceLock;
-
 import static dev.rekindle.system.ApiRig.ONE_CLAIM;
 import static dev.rekindle.system.ApiRig.PHYSICAL;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,7 +9,6 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.kube.Kind;
-import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.cluster.Image;
@@ -20,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -126,7 +123,7 @@ class RestoreNodeIT {
     @CsvSource({"Mount, datasafed pull table -, stored rows", "Tool, datasafed config, [storage]"})
     @ResourceLock(NodeRig.STANDALONE)
     void aScriptFindsDatasafedItsRepositoryTheKeyAndTheExtras(String access, String command, String fetched) {
-        
+
         rig.repository("s3", access, "Ready");
         rig.space.apply(
                 "{apiVersion: v1, kind: Secret, metadata: {name: repo}, stringData: {datasafed.conf: \"[storage]\\n\", phrase: open sesame}}");
@@ -137,11 +134,11 @@ class RestoreNodeIT {
                         .formatted(rig.space.name()));
         rig.backup(
                 rig.filling(
-                        "export PATH=$PATH:$DP_DATASAFED_BIN_PATH DATASAFED_BACKEND_BASE_PATH=$DP_BACKUP_BASE_PATH; { "
-                                + command
-                                + "; echo $DATASAFED_ENCRYPTION_PASS_PHRASE; cat /dp_downward/status_extras; } > /data/seen")
-                // The stand-in, unlike the real tool, needs a C library.
-                .replace(rig.image(Image.SHELL), rig.image(Image.POSTGRES)),
+                                "export PATH=$PATH:$DP_DATASAFED_BIN_PATH DATASAFED_BACKEND_BASE_PATH=$DP_BACKUP_BASE_PATH; { "
+                                        + command
+                                        + "; echo $DATASAFED_ENCRYPTION_PASS_PHRASE; cat /dp_downward/status_extras; } > /data/seen")
+                        // The stand-in, unlike the real tool, needs a C library.
+                        .replace(rig.image(Image.SHELL), rig.image(Image.POSTGRES)),
                 "backupRepoName: %s, extras: [{slot: '7'}], encryptionConfig: {algorithm: AES-256-CFB, passPhraseSecretKeyRef: {name: repo, key: phrase}}"
                         .formatted(rig.space.name()));
         rig.restore("r", ONE_CLAIM);

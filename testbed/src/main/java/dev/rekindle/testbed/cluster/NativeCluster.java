@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -91,8 +92,13 @@ public final class NativeCluster implements TestCluster {
 
     @Override
     public void restartApiServer() {
+        restartApiServer(Duration.ZERO);
+    }
+
+    /** With an outage of so long between. */
+    public void restartApiServer(Duration outage) {
         try {
-            ask("restart-api");
+            ask("restart-api " + outage.toSeconds());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -174,6 +174,7 @@ inside() {
       restart-api)
         kill -KILL "$api_process"
         wait "$api_process" 2>/dev/null || true
+        sleep "${argument:-0}"
         api_server
         ;;
       *) exit 2 ;;

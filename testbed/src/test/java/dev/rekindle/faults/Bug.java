@@ -1,0 +1,89 @@
+package dev.rekindle.faults;
+
+import dev.rekindle.kube.Channel;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.smallrye.mutiny.Uni;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** A mistake planted between the operator and its connection, so that the operator acts as if its code had it. */
+enum Bug {
+    /** It names each Job anew, and so cannot find the one that it made before a crash. */
+    RANDOM_JOB_NAMES(Flow.CHAIN, Fault.CRASH_AFTER_WRITE, "a second Job ran") {
+        @Override
+        Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
+            if (body instanceof Job job) {
+                job.getMetadata().setName(Meta.name(job) + "-" + api.version());
+            }
+            return next.send(method, path, body);
+        }
+    },
+    /** It takes any end of a Job for a success. */
+    ENDED_MEANS_SUCCEEDED(Flow.RESTORE, Fault.JOB_FAILS, "Completed with a step missing or failed") {
+        @Override
+        String read(String text) {
+            return text.replace("\"type\":\"Failed\"", "\"type\":\"Complete\"");
+        }
+    },
+    /** It deletes by name alone. */
+    NO_PRECONDITIONS(Flow.CANCEL, Fault.REPLACED_CLAIM, "a claim with a user's data was deleted") {
+        @Override
+        Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
+            return next.send(method, path, method.equals("DELETE") ? Map.of() : body);
+        }
+    },
+    /** It reads a Backup as it first was, and so misses a namesake. */
+    BACKUP_KNOWN_BY_NAME(Flow.RESTORE, Fault.REPLACED_BACKUP, "Completed from a Backup that was not pinned") {
+        @Override
+        Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
+            return next.send(method, path, body)
+                    .map(answer -> path.contains("/backups/")
+                            ? api.shelf(Kind.BACKUP).history.get(0).after().toString()
+                            : answer);
+        }
+    },
+    /** It goes on from the newest version when a watch has expired, and lists nothing. */
+    NO_LIST_AFTER_EXPIRY(Flow.RESTORE, Fault.DROPPED_EVENT, "it neither finishes nor names a blocker") {
+        @Override
+        String read(String text) {
+            return text.startsWith("{\"type\":\"ERROR\"")
+                    ? MemoryApi.event("BOOKMARK", "{\"metadata\":{\"resourceVersion\":\"999999\"}}")
+                    : text;
+        }
+    };
+
+    final Flow flow;
+    final Fault shownBy;
+    /** The rule that must catch it. */
+    final String rule;
+
+    Bug(Flow flow, Fault shownBy, String rule) {
+        this.shownBy = shownBy;
+        this.flow = flow;
+        this.rule = rule;
+    }
+
+    Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
+        return next.send(method, path, body).map(this::read);
+    }
+
+    String read(String text) {
+        return text;
+    }
+
+    Channel plantedIn(Channel next, MemoryApi api) {
+        return new Channel() {
+            @Override
+            public Uni<String> send(String method, String path, Object body) {
+                return Bug.this.send(next, api, method, path, body);
+            }
+
+            @Override
+            public Uni<Void> stream(String path, Consumer<String> onLine) {
+                return next.stream(path, line -> onLine.accept(read(line)));
+            }
+        };
+    }
+}

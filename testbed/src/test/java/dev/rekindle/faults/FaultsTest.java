@@ -1,0 +1,122 @@
+package dev.rekindle.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
+import dev.rekindle.kube.Channel;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.slf4j.LoggerFactory;
+
+/** The real controllers through every flow, with a fault at every step. See docs/reliability.md. */
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
+class FaultsTest {
+    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", 10_000);
+    private static final BiFunction<Channel, MemoryApi, Channel> SOUND = (channel, api) -> channel;
+
+    private final Logger log = (Logger) LoggerFactory.getLogger("dev.rekindle");
+    private final Level level = log.getLevel();
+    private final ListAppender<ILoggingEvent> errors = new ListAppender<>();
+
+    @BeforeEach
+    void hearOnlyErrors() {
+        log.setLevel(Level.ERROR);
+        errors.start();
+        log.addAppender(errors);
+    }
+
+    @AfterEach
+    void theOperatorFoundNoFaultInItself() {
+        log.setLevel(level);
+        log.detachAppender(errors);
+        assertThat(errors.list).isEmpty();
+    }
+
+    private static Simulation withoutFaults(Flow flow, BiFunction<Channel, MemoryApi, Channel> wiring) {
+        return new Simulation(new Schedule(flow, 1, List.of()), wiring).run();
+    }
+
+    private static Stream<Schedule> oneFaultAtEachStep(Flow flow, Simulation clean) {
+        return clean.possible().stream().map(strike -> new Schedule(flow, 1, List.of(strike)));
+    }
+
+    private static Stream<String> violation(Schedule schedule, BiFunction<Channel, MemoryApi, Channel> wiring) {
+        try {
+            new Simulation(schedule, wiring).run();
+            return Stream.empty();
+        } catch (RuntimeException broken) {
+            return Stream.of("-Drekindle.schedule=" + schedule + "  " + broken);
+        }
+    }
+
+    @Test
+    void everyPromiseHoldsUnderEachFaultAtEachStepAndUnderMixesOfThem() {
+        List<Flow> flows = List.of(Flow.values());
+        List<Simulation> clean =
+                flows.stream().map(flow -> withoutFaults(flow, SOUND)).toList();
+        List<Schedule> schedules = new ArrayList<>();
+        flows.forEach(
+                flow -> oneFaultAtEachStep(flow, clean.get(flow.ordinal())).forEach(schedules::add));
+        int single = schedules.size();
+        assertThat(schedules.stream()
+                        .map(schedule -> schedule.faults().get(0).fault())
+                        .distinct())
+                .containsExactlyInAnyOrder(Fault.values());
+        for (int seed = 0; seed < Math.max(SCHEDULES - single, SCHEDULES / 5); seed++) {
+            int flow = seed % flows.size();
+            schedules.add(Schedule.mixed(flows.get(flow), seed, clean.get(flow).steps()));
+        }
+        System.out.printf("%d schedules with one fault, and %d mixes%n", single, schedules.size() - single);
+        // So that each core gets its share of the long flows.
+        Collections.shuffle(schedules, new Random(0));
+
+        assertThat(schedules.parallelStream()
+                        .flatMap(schedule -> violation(schedule, SOUND))
+                        .toList())
+                .isEmpty();
+    }
+
+    /** Given -Drekindle.schedule, it prints each step of that one. */
+    @Test
+    void aScheduleReplaysFromItsText() {
+        String given = System.getProperty("rekindle.schedule", "");
+        Schedule schedule = given.isEmpty() ? Schedule.mixed(Flow.NEW_CLUSTER, 7, 200) : Schedule.parse(given);
+        Simulation first = new Simulation(schedule, SOUND);
+        try {
+            first.run();
+        } finally {
+            System.out.print(given.isEmpty() ? "" : first.trace() + "\n");
+        }
+
+        assertThat(new Simulation(Schedule.parse(schedule.toString()), SOUND)
+                        .run()
+                        .trace())
+                .isEqualTo(first.trace());
+    }
+
+    /** Each passes the run without faults, so it takes a fault to show it. */
+    @ParameterizedTest
+    @EnumSource
+    void aPlantedBugIsCaught(Bug bug) {
+        assertThat(oneFaultAtEachStep(bug.flow, withoutFaults(bug.flow, bug::plantedIn))
+                        .filter(schedule -> schedule.faults().get(0).fault() == bug.shownBy)
+                        .flatMap(schedule -> violation(schedule, bug::plantedIn))
+                        .filter(found -> found.contains(bug.rule))
+                        .findFirst())
+                .isPresent();
+    }
+}

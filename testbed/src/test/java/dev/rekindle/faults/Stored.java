@@ -1,0 +1,70 @@
+package dev.rekindle.faults;
+
+import dev.rekindle.api.Json;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** One version of one object. It never changes, so its text is made once. */
+final class Stored {
+    final ObjectNode json;
+    final String name;
+    final String uid;
+    private String text;
+
+    Stored(ObjectNode json) {
+        this.json = json;
+        this.name = text("metadata", "name");
+        this.uid = text("metadata", "uid");
+    }
+
+    JsonNode at(String... fields) {
+        JsonNode node = json;
+        for (String field : fields) {
+            node = node.path(field);
+        }
+        return node;
+    }
+
+    /** Empty if the field is absent. */
+    String text(String... fields) {
+        return at(fields).asString("");
+    }
+
+    String label(String key) {
+        return text("metadata", "labels", key);
+    }
+
+    String phase() {
+        return text("status", "phase");
+    }
+
+    String owner() {
+        return at("metadata", "ownerReferences").path(0).path("uid").asString("");
+    }
+
+    boolean terminating() {
+        return at("metadata").has("deletionTimestamp");
+    }
+
+    boolean finalized() {
+        return at("metadata", "finalizers").isEmpty();
+    }
+
+    boolean ended() {
+        return at("status").has("completionTimestamp");
+    }
+
+    /** The claims that a Pod mounts, or a Job's Pod would. */
+    List<String> claims() {
+        return at("spec").findValuesAsString("claimName");
+    }
+
+    @Override
+    public String toString() {
+        if (text == null) {
+            text = Json.write(json);
+        }
+        return text;
+    }
+}
