@@ -10,12 +10,13 @@ import java.util.function.Consumer;
 
 /** A mistake planted between the operator and its connection, so that the operator acts as if its code had it. */
 enum Bug {
-    /** It names each Job anew, and so cannot find the one that it made before a crash. */
+    /** It names each Job anew and starts it unrecorded, and so cannot find the one that it made before a crash. */
     RANDOM_JOB_NAMES(Flow.CHAIN, Fault.CRASH_AFTER_WRITE, "a second Job ran") {
         @Override
         Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
             if (body instanceof Job job) {
                 job.getMetadata().setName(Meta.name(job) + "-" + api.version());
+                job.getSpec().setSuspend(false);
             }
             return next.send(method, path, body);
         }

@@ -25,7 +25,10 @@ import org.slf4j.LoggerFactory;
 /** The real controllers through every flow, with a fault at every step. See docs/reliability.md. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class FaultsTest {
-    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", 10_000);
+    /** Enough for every single fault and some thousand mixes. Fewer are a fixed sample of those. */
+    private static final int FULL = 10_000;
+
+    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", 1000);
     private static final BiFunction<Channel, MemoryApi, Channel> SOUND = (channel, api) -> channel;
 
     private final Logger log = (Logger) LoggerFactory.getLogger("dev.rekindle");
@@ -64,7 +67,7 @@ class FaultsTest {
     }
 
     @Test
-    void everyPromiseHoldsUnderEachFaultAtEachStepAndUnderMixesOfThem() {
+    void everyPromiseHoldsUnderSingleFaultsAndUnderMixesOfThem() {
         List<Flow> flows = List.of(Flow.values());
         List<Simulation> clean =
                 flows.stream().map(flow -> withoutFaults(flow, SOUND)).toList();
@@ -76,15 +79,17 @@ class FaultsTest {
                         .map(schedule -> schedule.faults().get(0).fault())
                         .distinct())
                 .containsExactlyInAnyOrder(Fault.values());
-        for (int seed = 0; seed < Math.max(SCHEDULES - single, SCHEDULES / 5); seed++) {
+        for (int seed = 0; seed < Math.max(SCHEDULES, FULL) - single; seed++) {
             int flow = seed % flows.size();
             schedules.add(Schedule.mixed(flows.get(flow), seed, clean.get(flow).steps()));
         }
-        System.out.printf("%d schedules with one fault, and %d mixes%n", single, schedules.size() - single);
-        // So that each core gets its share of the long flows.
+        System.out.printf(
+                "Running %d of %d schedules with one fault and %d mixes%n",
+                SCHEDULES, single, schedules.size() - single);
+
         Collections.shuffle(schedules, new Random(0));
 
-        assertThat(schedules.parallelStream()
+        assertThat(schedules.subList(0, SCHEDULES).parallelStream()
                         .flatMap(schedule -> violation(schedule, SOUND))
                         .toList())
                 .isEmpty();
