@@ -11,6 +11,12 @@
   <artifactId>testbed</artifactId>
   <description>Local clusters, the demo and the system tests. Never shipped.</description>
 
+  <properties>
+    <!-- Tags to leave out. See docs/testing.md. -->
+    <rekindle.skips>nothing</rekindle.skips>
+    <rekindle.peerSkips>nothing</rekindle.peerSkips>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.rekindle</groupId>
@@ -88,7 +94,7 @@
               <goal>integration-test</goal>
             </goals>
             <configuration>
-              <excludedGroups>real-crds</excludedGroups>
+              <excludedGroups>real-crds,${rekindle.skips}</excludedGroups>
             </configuration>
           </execution>
           <execution>
@@ -101,6 +107,7 @@
                 <include>**/*NodeIT.java</include>
               </includes>
               <excludes combine.self="override"/>
+              <excludedGroups>${rekindle.skips}</excludedGroups>
               <systemPropertyVariables>
                 <!-- A class that waits for the standalone lock holds a thread. -->
                 <junit.jupiter.execution.parallel.config.fixed.max-pool-size>16</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
@@ -138,7 +145,7 @@
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludedGroups>own-crds,after-kubeblocks-1.0</excludedGroups>
+                  <excludedGroups>own-crds,after-kubeblocks-1.0,${rekindle.peerSkips}</excludedGroups>
                   <reportNameSuffix>kubeblocks-1.0</reportNameSuffix>
                   <systemPropertyVariables>
                     <rekindle.kubeblocks>1.0</rekindle.kubeblocks>
@@ -151,7 +158,7 @@
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludedGroups>own-crds</excludedGroups>
+                  <excludedGroups>own-crds,${rekindle.peerSkips}</excludedGroups>
                   <reportNameSuffix>kubeblocks-1.2</reportNameSuffix>
                   <systemPropertyVariables>
                     <rekindle.kubeblocks>1.2</rekindle.kubeblocks>

@@ -10,12 +10,14 @@ import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Demo;
 import dev.rekindle.testbed.demo.Scenes;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import picocli.CommandLine;
 
 @ResourceLock(NodeRig.STANDALONE)
+@Tag("long")
 class DemoNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

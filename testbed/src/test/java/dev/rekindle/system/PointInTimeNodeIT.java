@@ -12,11 +12,13 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 @ResourceLock(NodeRig.STANDALONE)
+@Tag("long")
 class PointInTimeNodeIT {
     private static final String REPLAY = """
             cp -r "$DATASAFED_LOCAL_BACKEND_PATH$DP_BACKUP_BASE_PATH" /data/wal

@@ -37,6 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("own-kinds")
 class RestoreIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();
@@ -297,7 +298,8 @@ class RestoreIT {
 
     @Test
     @Tag("own-crds")
-    void theMostClaimsAllowedAreAllFilled() {
+    @Tag("long")
+void theMostClaimsAllowedAreAllFilled() {
         rig.backup(PHYSICAL, "");
         rig.restore("r", claims(Limits.CLAIMS_PER_RESTORE, "Parallel"));
         rig.space.await(

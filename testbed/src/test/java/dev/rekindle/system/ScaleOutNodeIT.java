@@ -8,12 +8,14 @@ import dev.rekindle.testbed.demo.Databases;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Applies the manual's examples as they stand. KubeBlocks' controllers are the testbed's stand-in. */
 @ResourceLock(NodeRig.STANDALONE)
+@Tag("long")
 class ScaleOutNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

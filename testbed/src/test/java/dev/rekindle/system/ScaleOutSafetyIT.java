@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A scale-out that is cancelled, overtaken or interrupted. KubeBlocks' controllers are the testbed's stand-in. */
+@Tag("own-kinds")
 class ScaleOutSafetyIT {
     @RegisterExtension
     final OpsRig rig = new OpsRig();

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
@@ -96,7 +97,8 @@ class StandaloneNodeIT {
     }
 
     @Test
-    void onAClaimEachKindComesBackAndDamageIsNamed() {
+    @Tag("long")
+void onAClaimEachKindComesBackAndDamageIsNamed() {
         shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
         String log = roundTrips();
         Instant time = rig.space.get(Kind.BACKUP, log).end().orElseThrow();
