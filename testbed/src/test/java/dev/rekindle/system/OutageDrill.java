@@ -22,7 +22,7 @@ class OutageDrill {
     final NodeRig rig = new NodeRig();
 
     private OperatorProcess launch() {
-        return new OperatorProcess(rig.shared.cluster.kubeconfig(), "", "--datasafed-image=" + rig.images.datasafed());
+        return new OperatorProcess(rig.shared.cluster.kubeconfig(), "--datasafed-image=" + rig.images.datasafed());
     }
 
     private void scaleOutUntilItsJobRuns(String request) {

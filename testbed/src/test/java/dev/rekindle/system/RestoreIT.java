@@ -299,7 +299,7 @@ class RestoreIT {
     @Test
     @Tag("own-crds")
     @Tag("long")
-void theMostClaimsAllowedAreAllFilled() {
+    void theMostClaimsAllowedAreAllFilled() {
         rig.backup(PHYSICAL, "");
         rig.restore("r", claims(Limits.CLAIMS_PER_RESTORE, "Parallel"));
         rig.space.await(

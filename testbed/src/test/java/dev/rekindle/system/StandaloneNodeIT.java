@@ -98,7 +98,7 @@ class StandaloneNodeIT {
 
     @Test
     @Tag("long")
-void onAClaimEachKindComesBackAndDamageIsNamed() {
+    void onAClaimEachKindComesBackAndDamageIsNamed() {
         shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
         String log = roundTrips();
         Instant time = rig.space.get(Kind.BACKUP, log).end().orElseThrow();

@@ -41,7 +41,7 @@ import tools.jackson.databind.JsonNode;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         showDefaultValues = true,
-        subcommands = {RestoreBench.class, SidecarBench.class},
+        subcommands = SidecarBench.class,
         description = "Times the dashboard over many finished Restores, stored in a real API server.")
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 public final class Bench implements Runnable {

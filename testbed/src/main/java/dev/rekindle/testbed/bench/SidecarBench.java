@@ -119,8 +119,9 @@ final class SidecarBench implements Runnable {
     }
 
     private static void memory(Space space, Instance instance) {
+        // Rounded up.
         Supplier<String> resident = () -> instance.inSidecar(
-                "echo $(($(sed -n 's/VmRSS:\\(.*\\)kB/\\1/p' /proc/$(tr -d ' ' </proc/1/task/1/children)/status) / 1024))");
+                "echo $(($(sed -n 's/VmRSS:\\(.*\\)kB/\\1/p' /proc/$(tr -d ' ' </proc/1/task/1/children)/status) / 1024 + 1))");
         System.out.printf("Resident before any call: %s MiB%n", resident.get());
         instance.manager("initdb", "--wal-segsize=1");
         for (int archived = 0; archived < FILES; ) {

@@ -35,7 +35,7 @@ public final class Programs {
     }
 
     /** A loopback port for one of them to listen on. */
-    public static int freePort() {
+    static int freePort() {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         } catch (IOException e) {
