@@ -29,17 +29,24 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.vertx.core.Deployable;
 import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The verticles of one operator, on a Vert.x of their own. */
 public final class Operator implements AutoCloseable {
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
 
-    private final Vertx vertx = Vertx.vertx();
+    /** An event loop that is held for longer is logged. */
+    private static final long LOOP_PATIENCE_MILLIS = Long.getLong("rekindle.loopPatience", 2000);
+
+    private final Vertx vertx = Vertx.vertx(new VertxOptions()
+            .setMaxEventLoopExecuteTime(TimeUnit.MILLISECONDS.toNanos(LOOP_PATIENCE_MILLIS))
+            .setBlockedThreadCheckInterval(Math.max(1, LOOP_PATIENCE_MILLIS / 2)));
     private final AtomicBoolean ready = new AtomicBoolean();
     private final Transport transport;
     private final Kube kube;

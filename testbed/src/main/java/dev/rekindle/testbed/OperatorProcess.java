@@ -1,47 +1,95 @@
 package dev.rekindle.testbed;
 
-import dev.rekindle.testbed.cluster.Checkout;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.rekindle.testbed.cluster.Launcher;
+import dev.rekindle.testbed.cluster.Programs;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 
 /** The packaged operator as a process of its own, with the launcher's JVM options. */
 public final class OperatorProcess implements AutoCloseable {
+    private static final Pattern HELD = Pattern.compile("has been blocked for (\\d+) ms");
+
     private final Scratch scratch = Scratch.create();
     private final Path log = scratch.path().resolve("log");
+    private final int probePort = Programs.freePort();
+    private final HttpClient http = HttpClient.newBuilder()
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .version(HttpClient.Version.HTTP_1_1)
+            .build();
     private final Process process;
+    private final Duration untilReady;
+    private final int loggedUntilReady;
 
     /** Returns once it is ready. */
-    public OperatorProcess(Path kubeconfig, String... flags) {
-        ProcessBuilder builder = new ProcessBuilder(Stream.concat(
-                                Stream.of(
-                                        Checkout.root()
-                                                .resolve("deploy/target/rekindle/rekindle/bin/rekindle")
-                                                .toString(),
-                                        "operator",
-                                        "--kubeconfig=" + kubeconfig,
-                                        "--http-port=0",
-                                        "--probe-address=127.0.0.1",
-                                        "--probe-port=0"),
-                                Stream.of(flags))
+    public OperatorProcess(Launcher launcher, Path kubeconfig, String javaOptions, String... flags) {
+        ProcessBuilder builder = new ProcessBuilder(Stream.of(
+                                launcher.operator(kubeconfig),
+                                List.of("--http-port=0", "--probe-address=127.0.0.1", "--probe-port=" + probePort),
+                                List.of(flags))
+                        .flatMap(List::stream)
                         .toList())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
-        try {
-            process = builder.start();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        builder.environment().merge("REKINDLE_JAVA_OPTIONS", javaOptions, (given, ours) -> ours + " " + given);
+        long began = System.nanoTime();
+        process = Programs.start(builder);
         Awaitility.await("the operator to be ready")
                 .pollInterval(Duration.ofMillis(20))
                 .atMost(Duration.ofMinutes(3))
                 .until(() -> !process.isAlive() || Scratch.read(log).contains("Running against"));
+        untilReady = Duration.ofNanos(System.nanoTime() - began);
         if (!process.isAlive()) {
             throw new TestbedException("The operator did not start: " + Scratch.read(log));
         }
+        loggedUntilReady = Scratch.read(log).length();
+    }
+
+    public double secondsUntilReady() {
+        return untilReady.toMillis() / 1e3;
+    }
+
+    /** How many calls it has made with any of these methods. */
+    public long calls(String methods) {
+        String metrics = http.sendAsync(
+                        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + probePort + "/metrics"))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString())
+                .join()
+                .body();
+        return Pattern.compile("(?m)^rekindle_api_calls_total\\{method=\"(?:" + methods + ")\".* (\\S+)$")
+                .matcher(metrics)
+                .results()
+                .mapToLong(found -> (long) Double.parseDouble(found.group(1)))
+                .sum();
+    }
+
+    public long peakResidentMebibytes() {
+        return Pattern.compile("VmHWM:\\s*(\\d+)")
+                .matcher(Scratch.read(Path.of("/proc/" + process.pid() + "/status")))
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group(1)) / 1024)
+                .sum();
+    }
+
+    public Duration processorTime() {
+        return process.info().totalCpuDuration().orElseThrow();
+    }
+
+    /** In milliseconds, each time that Vert.x has logged a held event loop since the start was over. */
+    public LongSummaryStatistics loopHeld() {
+        return HELD.matcher(Scratch.read(log).substring(loggedUntilReady))
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group(1)))
+                .summaryStatistics();
     }
 
     /** As kill -9. */

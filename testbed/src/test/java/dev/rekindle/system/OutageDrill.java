@@ -9,6 +9,7 @@ import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.testbed.OperatorProcess;
 import dev.rekindle.testbed.Resources;
+import dev.rekindle.testbed.cluster.Launcher;
 import dev.rekindle.testbed.cluster.NativeCluster;
 import dev.rekindle.testbed.demo.Databases;
 import java.time.Duration;
@@ -22,7 +23,8 @@ class OutageDrill {
     final NodeRig rig = new NodeRig();
 
     private OperatorProcess launch() {
-        return new OperatorProcess(rig.shared.cluster.kubeconfig(), "--datasafed-image=" + rig.images.datasafed());
+        return new OperatorProcess(
+                Launcher.PACKAGE, rig.shared.cluster.kubeconfig(), "", "--datasafed-image=" + rig.images.datasafed());
     }
 
     private void scaleOutUntilItsJobRuns(String request) {

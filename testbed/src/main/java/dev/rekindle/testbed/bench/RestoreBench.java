@@ -1,0 +1,152 @@
+package dev.rekindle.testbed.bench;
+
+import dev.rekindle.kube.Kind;
+import dev.rekindle.testbed.Definitions;
+import dev.rekindle.testbed.OperatorProcess;
+import dev.rekindle.testbed.cluster.Launcher;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.stream.Stream;
+
+/** The measures of docs/performance.md, for floods of so many Restores. */
+record RestoreBench(Launcher launcher, int count, int rounds) {
+    private static final int SINGLES = 200;
+    private static final String WRITES = "POST|PUT|PATCH|DELETE";
+    /** Longer than the operator's own recheck. */
+    private static final Duration IDLENESS = Duration.ofSeconds(15);
+
+    private static Stage stage() {
+        return new Stage(Kind.RESTORE, Definitions.ours());
+    }
+
+    private OperatorProcess operator(Stage stage) {
+        return new OperatorProcess(launcher, stage.kubeconfig(), "-Drekindle.loopPatience=100");
+    }
+
+    void flood() {
+        try (Stage stage = stage()) {
+            System.out.println("Start to ready: "
+                    + Runs.of(rounds, () -> {
+                                try (OperatorProcess operator = operator(stage)) {
+                                    return operator.secondsUntilReady();
+                                }
+                            })
+                            .in("s"));
+            Runs ours;
+            try (OperatorProcess operator = operator(stage)) {
+                ours = floods(stage, operator);
+                singles(stage);
+                long before = operator.calls(WRITES);
+                Uni.createFrom()
+                        .voidItem()
+                        .onItem()
+                        .delayIt()
+                        .by(IDLENESS)
+                        .await()
+                        .indefinitely();
+                System.out.printf(
+                        "Writes in %d s of idleness: %d%n", IDLENESS.toSeconds(), operator.calls(WRITES) - before);
+                reportLoop(operator);
+            }
+            Runs baseline = Runs.of(rounds, () -> stage.baseline(count));
+            System.out.printf("Baseline: %s. Ratio %.2f%n", baseline.in("s"), ours.median() / baseline.median());
+        }
+    }
+
+    private Runs floods(Stage stage, OperatorProcess operator) {
+        String calm = stage.namespace();
+        List<Double> beside = new ArrayList<>();
+        Runs floods = Runs.of(
+                rounds,
+                () -> stage.flood(
+                        stage.namespace(),
+                        count,
+                        () -> beside.add(stage.single(calm).created())));
+        System.out.printf("%d Restores: %s%n", count, floods.in("s"));
+        System.out.println("Meanwhile, in another namespace, Restore to Job: " + new Runs(beside).in("ms"));
+        long events = stage.events();
+        double restores = rounds * (count + 1.0);
+        System.out.printf(
+                "For each Restore: %.2f writes, %.2f Events, %.1f reads, %.0f ms of the operator's processor time%n",
+                (operator.calls(WRITES) - events) / restores,
+                events / restores,
+                operator.calls("GET") / restores,
+                operator.processorTime().toMillis() / restores);
+        return floods;
+    }
+
+    private static void singles(Stage stage) {
+        String namespace = stage.namespace();
+        List<Stage.Latency> singles =
+                Stream.generate(() -> stage.single(namespace)).limit(SINGLES).toList();
+        Runs created = new Runs(singles.stream().map(Stage.Latency::created).toList());
+        Runs released = new Runs(singles.stream().map(Stage.Latency::released).toList());
+        System.out.printf(
+                "%d Restores in turn. To the Job: p50 %.0f ms, p99 %.0f ms. To its release: p50 %.0f ms, p99 %.0f ms%n",
+                SINGLES, created.median(), created.percentile(0.99), released.median(), released.percentile(0.99));
+    }
+
+    private static void reportLoop(OperatorProcess operator) {
+        LongSummaryStatistics held = operator.loopHeld();
+        System.out.printf(
+                "Event loop seen held for over 100 ms: %d times, at most %d ms%n",
+                held.getCount(), Math.max(0, held.getMax()));
+    }
+
+    /** The played Jobs have no Pods, and real ones would lengthen each look for a Pod that mounts the claim. */
+    void besidePods() {
+        try (Stage stage = stage();
+                OperatorProcess operator = operator(stage)) {
+            String namespace = stage.namespace();
+            stage.pods(namespace, count);
+            System.out.printf(
+                    "%d Restores beside as many Pods in their namespace: %s%n",
+                    count,
+                    Runs.of(rounds, () -> stage.flood(namespace, count, () -> {}))
+                            .in("s"));
+            reportLoop(operator);
+        }
+    }
+
+    void tenfold() {
+        try (Stage stage = stage()) {
+            try (OperatorProcess operator = operator(stage)) {
+                System.out.printf(
+                        "%d Restores, once: %.1f s, with at most %d MiB resident%n",
+                        10 * count,
+                        stage.flood(stage.namespace(), 10 * count, () -> {}),
+                        operator.peakResidentMebibytes());
+                reportLoop(operator);
+            }
+            String namespace = stage.namespace();
+            List<Double> starts = new ArrayList<>();
+            Runs jobs = Runs.of(rounds, () -> {
+                try (OperatorProcess operator = operator(stage)) {
+                    starts.add(operator.secondsUntilReady());
+                    return stage.single(namespace).created();
+                }
+            });
+            System.out.printf(
+                    "Restarted over them. Ready: %s. Then Restore to Job: %s%n",
+                    new Runs(starts).in("s"), jobs.in("ms"));
+        }
+    }
+
+    void memory() {
+        try (Stage stage = stage()) {
+            String crowded = stage.namespace();
+            stage.backups(crowded, 10 * count);
+            stage.pods(crowded, 10 * count);
+            try (OperatorProcess operator = operator(stage)) {
+                stage.flood(stage.namespace(), count, () -> {});
+                System.out.printf(
+                        "Beside %d Backups and as many Pods, once. Ready: %.1f s. Peak resident through %d Restores: %d MiB%n",
+                        10 * count, operator.secondsUntilReady(), count, operator.peakResidentMebibytes());
+                reportLoop(operator);
+            }
+        }
+    }
+}
