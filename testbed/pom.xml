@@ -70,6 +70,13 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- With its usual inlining, the compiler takes a third of two cores from the fault harness and never catches up. -->
+          <argLine>-XX:+UseSerialGC -Xmn256m -Xmx2g -XX:MaxInlineLevel=4 -XX:FreqInlineSize=60 -XX:InlineSmallCode=500 -XX:-DoEscapeAnalysis</argLine>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- Each execution is one JVM with one cluster, which all of its tests share. -->
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>

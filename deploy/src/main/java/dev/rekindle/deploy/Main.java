@@ -44,11 +44,15 @@ public final class Main {
             if (!(failure instanceof StartException || failure instanceof InputException)) {
                 throw failure;
             }
-            command.getErr().println("rekindle: " + Text.printable(requireNonNull(failure.getMessage())));
+            command.getErr().println(complaint(failure));
             return failure instanceof InputException
                     ? CommandLine.ExitCode.USAGE
                     : command.getCommandSpec().exitCodeOnExecutionException();
         });
+    }
+
+    private static String complaint(Exception failure) {
+        return "rekindle: " + Text.printable(requireNonNull(failure.getMessage()));
     }
 
     public static void main(String[] args) throws InterruptedException {
@@ -57,7 +61,7 @@ public final class Main {
             try {
                 System.exit(sidecar.orElseThrow().call());
             } catch (StartException failure) {
-                System.err.println("rekindle: " + Text.printable(requireNonNull(failure.getMessage())));
+                System.err.println(complaint(failure));
                 System.exit(1);
             }
         }

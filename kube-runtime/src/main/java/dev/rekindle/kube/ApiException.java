@@ -18,7 +18,8 @@ public final class ApiException extends RuntimeException {
     private int retryAfterSeconds = 1;
 
     ApiException(int code, String request, String answer) {
-        super("%s was answered %d: %s".formatted(request, code, answer));
+        // Most are a 404 that was expected, and the stack of an event loop tells nothing.
+        super(request + " was answered " + code + ": " + answer, null, true, false);
         this.code = code;
     }
 

@@ -1,7 +1,6 @@
 package dev.rekindle.kube;
 
 import static dev.rekindle.kube.Async.just;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import dev.rekindle.api.Json;
@@ -13,7 +12,6 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Preconditions;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Typed calls to the API server. Every read here goes past the caches. */
 public final class KubeApi {
-    private static final int PAGE_SIZE = 250;
+
     private static final Predicate<Throwable> NOT_FOUND = ApiException.withCode(404);
 
     private static final JsonMapper DECODER = Json.MAPPER
@@ -43,10 +41,27 @@ public final class KubeApi {
     @JsonIgnoreProperties("managedFields")
     private interface WithoutManagedFields {}
 
+    /** Turns an answer into an object. No reader changes one, so a test that replays the same answers may keep them. */
+    public interface Decoder {
+        Decoder EACH_TIME = DECODER::readValue;
+
+        <T> T read(String answer, Class<T> type);
+    }
+
     private final Channel transport;
+    private final Decoder decoder;
+    private final SharedReads<String> objects;
+    private final Pages pages;
 
     public KubeApi(Channel transport) {
+        this(transport, Decoder.EACH_TIME);
+    }
+
+    public KubeApi(Channel transport, Decoder decoder) {
         this.transport = transport;
+        this.decoder = decoder;
+        this.objects = new SharedReads<>(path -> transport.send("GET", path, null));
+        this.pages = new Pages(transport);
     }
 
     /** Empty if the object does not exist, or its kind is not installed. */
@@ -55,8 +70,8 @@ public final class KubeApi {
         if (!Names.isValid(key.name()) || (kind.namespaced() && !Names.isValid(key.namespace()))) {
             return just(Optional.empty());
         }
-        return call(kind, "GET", kind.path(key), null)
-                .map(Optional::of)
+        return objects.of(kind.path(key))
+                .map(answer -> Optional.of(decode(kind, answer)))
                 .onFailure(NOT_FOUND)
                 .recoverWithItem(Optional.empty());
     }
@@ -64,9 +79,19 @@ public final class KubeApi {
     /** Empty if the kind is not installed. An object that cannot be decoded is left out, so that it stops no other. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query) {
+        return list(kind, query, item -> true);
+    }
+
+    /** Decodes only the objects that pass the test. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query, Predicate<JsonNode> wanted) {
         return Uni.createFrom().deferred(() -> {
             List<T> items = new ArrayList<>();
-            return scan(kind, query, item -> decodeOrSkip(kind, item).ifPresent(items::add))
+            return pages.shared(listPath(kind, query), item -> {
+                        if (wanted.test(item)) {
+                            decodeOrSkip(kind, item).ifPresent(items::add);
+                        }
+                    })
                     .replaceWith(items)
                     .onFailure(NOT_FOUND)
                     .recoverWithItem(List.of());
@@ -76,27 +101,19 @@ public final class KubeApi {
     /** Hands over every object, a page at a time, and gives the resource version of the list. */
     @CheckReturnValue
     public Uni<String> scan(Kind<?> kind, Query query, Consumer<JsonNode> onItem) {
-        return scanFrom("", kind, query, onItem);
+        return pages.streamed(listPath(kind, query), onItem);
     }
 
-    private Uni<String> scanFrom(String token, Kind<?> kind, Query query, Consumer<JsonNode> onItem) {
-        String path = "%s?%s&limit=%d&continue=%s"
-                .formatted(kind.path(query.namespace()), query.encoded(), PAGE_SIZE, URLEncoder.encode(token, UTF_8));
-        return transport.send("GET", path, null).map(Json.MAPPER::readTree).chain(page -> {
-            page.path("items").forEach(onItem);
-            String next = page.path("metadata").path("continue").asString("");
-            return next.isEmpty()
-                    ? just(page.path("metadata").path("resourceVersion").asString())
-                    : scanFrom(next, kind, query, onItem);
-        });
+    private static String listPath(Kind<?> kind, Query query) {
+        return kind.path(query.namespace()) + "?" + query.encoded();
     }
 
     /** Hands over each watch event after the version, until the server ends the watch. */
     @CheckReturnValue
     public Uni<Void> watch(Kind<?> kind, Query query, String version, Duration atMost, Consumer<JsonNode> onEvent) {
-        String path = "%s?%s&watch=true&allowWatchBookmarks=true&resourceVersion=%s&timeoutSeconds=%d"
-                .formatted(kind.path(query.namespace()), query.encoded(), version, atMost.toSeconds());
-        return transport.stream(path, line -> onEvent.accept(Json.MAPPER.readTree(line)));
+        String path = listPath(kind, query) + "&watch=true&allowWatchBookmarks=true&resourceVersion=" + version
+                + "&timeoutSeconds=" + atMost.toSeconds();
+        return transport.stream(path, line -> onEvent.accept(decoder.read(line, JsonNode.class)));
     }
 
     @CheckReturnValue
@@ -219,14 +236,16 @@ public final class KubeApi {
     }
 
     private <T extends HasMetadata> Uni<T> call(Kind<T> kind, String method, String path, @Nullable Object body) {
-        return transport.send(method, path, body).map(answer -> {
-            try {
-                return DECODER.readValue(answer, kind.type());
-            } catch (JacksonException e) {
-                throw new UndecodableException(
-                        kind, keyOf(Json.MAPPER.readTree(answer)).toString(), e);
-            }
-        });
+        return transport.send(method, path, body).map(answer -> decode(kind, answer));
+    }
+
+    private <T extends HasMetadata> T decode(Kind<T> kind, String answer) {
+        try {
+            return decoder.read(answer, kind.type());
+        } catch (JacksonException e) {
+            throw new UndecodableException(
+                    kind, keyOf(Json.MAPPER.readTree(answer)).toString(), e);
+        }
     }
 
     /** Empty, after a line in the log, if the object does not fit our model. */

@@ -21,7 +21,7 @@ public final class Throttle implements Channel {
     public Uni<String> send(String method, String path, @Nullable Object body) {
         // One kind whose cache cannot start answers every list and watch so, and must not stop the others.
         return inTurn(() -> next.send(method, path, body)
-                .onFailure(failure -> !path.contains("&limit="))
+                .onFailure(failure -> !Pages.isPage(path))
                 .invoke(this::heed));
     }
 

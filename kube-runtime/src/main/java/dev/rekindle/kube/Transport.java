@@ -3,15 +3,19 @@ package dev.rekindle.kube;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.WebSocketClientOptions;
+import io.vertx.ext.web.client.WebClientOptions;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -20,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** HTTP to the API server, through fabric8's authentication and on our own Vert.x. */
 public final class Transport implements Channel, AutoCloseable {
-    private final KubernetesClient client;
+    private final HttpClient client;
     private final String server;
     private final Duration timeout;
 
@@ -31,10 +35,13 @@ public final class Transport implements Channel, AutoCloseable {
                 .withRequestRetryBackoffLimit(0)
                 .withUserAgent("rekindle")
                 .build();
-        this.client = new KubernetesClientBuilder()
-                .withConfig(noRetries)
-                .withHttpClientFactory(new Vertx5HttpClientFactory(vertx))
-                .build();
+        this.client = new Vertx5HttpClientFactory(vertx) {
+            /** The API server compresses long lists alone, and inflating one takes less than decrypting it would. */
+            @Override
+            protected void additionalConfig(WebClientOptions http, WebSocketClientOptions sockets, PoolOptions pool) {
+                http.setDecompressionSupported(true);
+            }
+        }.newBuilder(noRetries).build();
         this.server = config.getMasterUrl().replaceAll("/*$", "") + "/";
         this.timeout = timeout;
     }
@@ -49,10 +56,11 @@ public final class Transport implements Channel, AutoCloseable {
                         request.method(method, method.equals("PATCH") ? patch : "application/json", Json.write(body));
                     }
                     // The request's own timeout ends when the headers arrive, and a body can stall too.
-                    return client.getHttpClient()
-                            .sendAsync(request.build(), String.class)
+                    return client.sendAsync(request.build(), String.class)
                             .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
                 })
+                .onFailure()
+                .transform(Transport::withoutCredential)
                 .map(response -> {
                     String text = requireNonNullElse(response.body(), "");
                     if (!response.isSuccessful()) {
@@ -67,17 +75,18 @@ public final class Transport implements Channel, AutoCloseable {
     public Uni<Void> stream(String path, Consumer<String> onLine) {
         return Uni.createFrom().deferred(() -> {
             Lines lines = new Lines(onLine);
-            return Async.from(() -> client.getHttpClient()
-                            .consumeBytes(request(path).forStreaming().build(), (chunks, body) -> {
+            return Async.from(() ->
+                            client.consumeBytes(request(path).forStreaming().build(), (chunks, body) -> {
                                 chunks.forEach(lines::accept);
                                 body.consume();
                             }))
+                    .onFailure()
+                    .transform(Transport::withoutCredential)
                     .chain(response -> {
                         AsyncBody body = response.body();
                         if (!response.isSuccessful()) {
                             body.cancel();
-                            throw ApiException.answering("WATCH", path, response.code(), response.message())
-                                    .retryAfter(response.header("Retry-After"));
+                            throw ApiException.answering("WATCH", path, response.code(), response.message());
                         }
                         body.consume();
                         return Async.from(body::done).onTermination().invoke(body::cancel);
@@ -85,11 +94,15 @@ public final class Transport implements Channel, AutoCloseable {
         });
     }
 
+    /** Vert.x quotes a header that it cannot send. */
+    private static Throwable withoutCredential(Throwable failure) {
+        return Text.describe(failure).contains("Bearer ")
+                ? new IOException("the token holds a line break, or another character that HTTP cannot carry")
+                : failure;
+    }
+
     private HttpRequest.Builder request(String path) {
-        return client.getHttpClient()
-                .newHttpRequestBuilder()
-                .uri(server + path)
-                .timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+        return client.newHttpRequestBuilder().uri(server + path).timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     @Override

@@ -17,6 +17,7 @@ import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.dispatch.render.Receipt;
 import dev.rekindle.dispatch.render.RestoreJobs;
 import dev.rekindle.dispatch.verify.TargetVerifier;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.ExecAccess;
@@ -64,16 +65,8 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
     /** A Job that exists is the record of its action, and is not built again. */
     private Uni<Verdict<Pending>> existingOrRendered(StepOrder.Slot slot) {
         RestoreJobs jobs = new RestoreJobs(order, slot, images);
-        return pass.fresh(Kind.JOB, jobs.name())
-                .chain(found -> {
-                    if (found.isPresent()) {
-                        return just(
-                                Meta.controlledBy(found.get(), order.restore().uid())
-                                        ? go(found.get())
-                                        : Children.<Job>taken(Kind.JOB, found.get(), Reason.NameTaken));
-                    }
-                    return render(slot);
-                })
+        return Children.existing(pass, Kind.JOB, jobs.name(), order.restore().uid())
+                .chain(found -> found.map(Async::just).orElseGet(() -> render(slot)))
                 .map(verdict -> verdict.map(job -> new Pending(slot, job)));
     }
 

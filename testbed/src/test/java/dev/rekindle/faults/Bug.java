@@ -15,7 +15,8 @@ enum Bug {
         @Override
         Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
             if (body instanceof Job job) {
-                job.getMetadata().setName(Meta.name(job) + "-" + api.version());
+                job.getMetadata()
+                        .setName(Meta.name(job) + "-" + api.shelf(Kind.JOB).version());
                 job.getSpec().setSuspend(false);
             }
             return next.send(method, path, body);

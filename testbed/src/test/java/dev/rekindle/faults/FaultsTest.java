@@ -28,7 +28,7 @@ class FaultsTest {
     /** Enough for every single fault and some thousand mixes. Fewer are a fixed sample of those. */
     private static final int FULL = 10_000;
 
-    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", 1000);
+    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", FULL);
     private static final BiFunction<Channel, MemoryApi, Channel> SOUND = (channel, api) -> channel;
 
     private final Logger log = (Logger) LoggerFactory.getLogger("dev.rekindle");
@@ -47,6 +47,7 @@ class FaultsTest {
         log.setLevel(level);
         log.detachAppender(errors);
         assertThat(errors.list).isEmpty();
+        assertThat(Decoded.ONCE.changed()).isEmpty();
     }
 
     private static Simulation withoutFaults(Flow flow, BiFunction<Channel, MemoryApi, Channel> wiring) {

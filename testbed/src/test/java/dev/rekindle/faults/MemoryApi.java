@@ -30,7 +30,6 @@ public final class MemoryApi implements Channel {
     private final Map<String, Shelf> shelves = new TreeMap<>();
     private final List<Consumer<Shelf.Change>> listeners = new CopyOnWriteArrayList<>();
     private final Clock clock;
-    private long version;
 
     public MemoryApi(Clock clock) {
         this.clock = clock;
@@ -41,15 +40,7 @@ public final class MemoryApi implements Channel {
     }
 
     Shelf shelf(String apiVersion, String plural) {
-        return shelves.computeIfAbsent(apiVersion + "/" + plural, key -> new Shelf(this, plural));
-    }
-
-    long version() {
-        return version;
-    }
-
-    long nextVersion() {
-        return ++version;
+        return shelves.computeIfAbsent(apiVersion + "/" + plural, key -> new Shelf(this, apiVersion, plural));
     }
 
     String now() {
@@ -90,7 +81,8 @@ public final class MemoryApi implements Channel {
             return shelf.all().stream()
                     .filter(route::selects)
                     .map(Stored::toString)
-                    .collect(joining(",", "{\"metadata\":{\"resourceVersion\":\"" + version + "\"},\"items\":[", "]}"));
+                    .collect(joining(
+                            ",", "{\"metadata\":{\"resourceVersion\":\"" + shelf.version() + "\"},\"items\":[", "]}"));
         }
         Stored found = shelf.find(route.namespace(), route.name()).orElseThrow(() -> error.apply(404));
         if (method.equals("GET")) {

@@ -48,7 +48,7 @@ final class Replica implements Channel, Loop {
 
     /** Its first lists are answered at once. A process that fails before it serves has done nothing. */
     void start(boolean standalone, Channel channel) {
-        KubeApi through = new KubeApi(new Throttle(channel, this));
+        KubeApi through = new KubeApi(new Throttle(channel, this), Decoded.ONCE);
         Watches caches = new Watches(through, Set.of(), standalone ? Watched.standalone() : Watched.all());
         Kube kube = Kube.assemble(new LocalBus(this), through, caches, time, Leadership.uncontested());
         caches.startOn(this);
@@ -94,7 +94,7 @@ final class Replica implements Channel, Loop {
         if (path.endsWith("/events")) {
             // Nothing waits for an Event, so it is counted and no more.
             onEvent.run();
-            return Uni.createFrom().nothing();
+            return Uni.createFrom().item("{}");
         }
         return Uni.createFrom().emitter(reply -> calls.add(new Step.Call(this, method, path, body, reply)));
     }

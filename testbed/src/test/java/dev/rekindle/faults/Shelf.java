@@ -27,9 +27,17 @@ final class Shelf {
     private final SortedMap<String, Stored> objects = new TreeMap<>();
     final List<Change> history = new ArrayList<>();
 
-    Shelf(MemoryApi api, String plural) {
+    private int lastUid;
+
+    Shelf(MemoryApi api, String apiVersion, String plural) {
         this.api = api;
         this.plural = plural;
+        this.lastUid = (apiVersion + plural).hashCode();
+    }
+
+    /** Each kind counts by itself, which the API allows. */
+    long version() {
+        return history.size() + 1;
     }
 
     Collection<Stored> all() {
@@ -48,7 +56,7 @@ final class Shelf {
     /** It takes over the given node, status and all. */
     Stored create(ObjectNode object) {
         ObjectNode metadata = object.withObjectProperty("metadata")
-                .put("uid", HexFormat.of().toHexDigits((int) api.version() + 1) + "-0000-4000-8000-000000000000")
+                .put("uid", HexFormat.of().toHexDigits(++lastUid) + "-0000-4000-8000-000000000000")
                 .put("creationTimestamp", api.now())
                 .put("generation", 1);
         if (plural.equals("persistentvolumeclaims")) {
@@ -97,7 +105,7 @@ final class Shelf {
     }
 
     private Stored store(Stored before, ObjectNode object) {
-        long version = api.nextVersion();
+        long version = version() + 1;
         object.withObjectProperty("metadata").put("resourceVersion", Long.toString(version));
         Stored after = new Stored(object);
         String key = after.text("metadata", "namespace") + "/" + after.name;

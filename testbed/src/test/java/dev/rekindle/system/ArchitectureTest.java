@@ -10,7 +10,6 @@ import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.rekindle.kube.KubeApi;
-import dev.rekindle.kube.Transport;
 import dev.rekindle.kube.model.Jobs;
 import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -95,8 +94,6 @@ class ArchitectureTest {
                 .resideInAPackage("io.fabric8.kubernetes.client.dsl..")
                 .check(SHIPPED);
         noClasses()
-                .that()
-                .doNotBelongToAnyOf(Transport.class)
                 .should()
                 .dependOnClassesThat()
                 .areAssignableTo(KubernetesClient.class)

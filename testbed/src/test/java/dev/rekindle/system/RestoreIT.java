@@ -26,6 +26,7 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.testbed.Space;
 import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 import java.util.Optional;
@@ -67,7 +68,7 @@ class RestoreIT {
         assertThat(rig.awaitSettled("two-copies").status().conditions())
                 .allMatch(condition -> condition.getStatus().equals("True"))
                 .extracting(Condition::getType)
-                .containsOnly("CheckBackupRepo", "ValidationPassed", "PrepareData", "Ready", "CleanedUp");
+                .containsOnly("CheckBackupRepo", "ValidationPassed", "PrepareData", "Ready");
         rig.awaitEvents("two-copies", "RestoreStarting", "CreateRestorePVC", "CreateRestoreJob", "RestoreCompleted");
         assertThat(rig.space.list(Kind.JOB)).isEmpty();
         rig.space.delete(Kind.RESTORE, "two-copies");
@@ -247,6 +248,47 @@ class RestoreIT {
                     assertThat(action.jobUid()).isEqualTo(Meta.uid(job));
                     assertThat(action.env()).isNotEmpty();
                 });
+    }
+
+    @Test
+    void ourOwnClaimIsFoundAgainThoughItHasFilledTheQuota() {
+        rig.start("cannot-create-job");
+        rig.backup(PHYSICAL, "");
+        rig.restore("r", ONE_CLAIM);
+        rig.awaitRestore("r", Reason.ApiError, "denied by the test");
+        rig.stop();
+        rig.space.apply(
+                "{apiVersion: v1, kind: ResourceQuota, metadata: {name: one}, spec: {hard: {persistentvolumeclaims: 1}}}");
+        rig.space.setStatus(
+                Kind.of(ResourceQuota.class),
+                "one",
+                "{hard: {persistentvolumeclaims: 1}, used: {persistentvolumeclaims: 1}}");
+
+        rig.start();
+        rig.succeed(rig.running());
+        rig.awaitRestore("r", Reason.Completed);
+    }
+
+    @Test
+    void aSuccessIsNotLetGoWhileItsPodStaysAndSaysSo() {
+        rig.backup(PHYSICAL, "");
+        rig.restore("r", ONE_CLAIM);
+        Job job = rig.running();
+        rig.pod(
+                "{name: worker, labels: %s}"
+                        .formatted(Json.write(job.getMetadata().getLabels())),
+                "data");
+        rig.awaitRestore("r", Reason.WaitingForPod);
+        rig.succeed(job);
+
+        assertThat(Records.hasFinalizer(rig.space.await(
+                        Kind.RESTORE,
+                        "r",
+                        restore -> Json.write(restore.status()).contains("Waiting for Pod worker to go"))))
+                .isTrue();
+        rig.space.delete(Kind.POD, "worker");
+        assertThat(Conditions.isMet(rig.awaitSettled("r").status().conditions(), Conditions.CLEANED_UP))
+                .isTrue();
     }
 
     @Test

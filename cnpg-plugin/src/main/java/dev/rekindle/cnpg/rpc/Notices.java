@@ -4,6 +4,7 @@ import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.control.Events;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.Event;
@@ -27,7 +28,7 @@ public record Notices(KubeApi api, Clock clock) {
 
     private void send(PostgresCluster cluster, String type, String reason, String message) {
         Instant now = clock.instant().truncatedTo(ChronoUnit.SECONDS);
-        Event event = Events.about(cluster.identity(), type, reason, message, now);
+        Event event = new Events.Notice(Meta.reference(cluster.identity()), type, reason, message, now).toEvent();
         event.getMetadata()
                 .setName(Names.fit(cluster.name()) + "."
                         + Names.digest(cluster.uid() + message + now.getEpochSecond() / 600));

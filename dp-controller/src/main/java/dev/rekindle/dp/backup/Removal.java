@@ -8,7 +8,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
-import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.dp.backup.plan.BackupJobs;
@@ -16,6 +15,7 @@ import dev.rekindle.dp.backup.plan.Chores;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.kube.ApiException;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Children;
@@ -151,12 +151,8 @@ record Removal(Pass pass, Backup backup, JobImages images) {
             return release();
         }
         Job wanted = jobs.get(0);
-        return pass.fresh(Kind.JOB, Meta.name(wanted))
-                .chain(found -> found.map(job -> just(
-                                Meta.controlledBy(job, Meta.uid(backup))
-                                        ? go(job)
-                                        : Children.taken(Kind.JOB, job, Reason.NameTaken)))
-                        .orElseGet(() -> JobLaunch.ensure(pass, wanted, images)))
+        return Children.existing(pass, Kind.JOB, Meta.name(wanted), Meta.uid(backup))
+                .chain(found -> found.map(Async::just).orElseGet(() -> JobLaunch.ensure(pass, wanted, images)))
                 .chain(verdict -> {
                     if (!(verdict instanceof Verdict.Go<Job> created)) {
                         return stuck(verdict.obstacle().orElseThrow().message());

@@ -1,6 +1,8 @@
 package dev.rekindle.dp.restore;
 
 import static dev.rekindle.kube.Async.each;
+import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Labels;
@@ -11,10 +13,12 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Filling;
 import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.ClaimRemoval;
 import dev.rekindle.kube.control.Events;
+import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Conditions;
@@ -26,6 +30,7 @@ import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -34,14 +39,47 @@ import java.util.function.UnaryOperator;
 /** After the result is on record: delete the Jobs, await their Pods, remove unfinished claims, and let go. */
 record CleanUp(Pass pass, Restore restore) {
 
-    Uni<Void> run() {
+    /** A Pod that has ended is collected within this, and a write to say so would tell nobody anything. */
+    private static final Duration COLLECTION = Duration.ofSeconds(5);
+
+    Uni<Next> run() {
         if (Conditions.isMet(restore.status().conditions(), Conditions.CLEANED_UP)) {
-            return Records.removeFinalizer(pass, Kind.RESTORE, restore).replaceWithVoid();
+            return letGo(restore);
         }
         RestorePlan plan = restore.status().plan();
         if (plan == null) {
             return finish("Nothing was created.");
         }
+        return restore.status().phase() == RestorePhase.Completed ? afterSuccess(plan) : afterStop(plan);
+    }
+
+    /** Every Job is on record and has ended, and no claim goes. So there is nothing to search for, and nothing to report. */
+    private Uni<Next> afterSuccess(RestorePlan plan) {
+        return each(
+                        restore.status().allActions(),
+                        action -> new JobOutcomes(pass, restore, plan)
+                                .job(action)
+                                .chain(found -> found.map(job -> pass.api().delete(Kind.JOB, job))
+                                        .orElseGet(Async::done)))
+                .chain(() -> {
+                    List<String> pods = pass.tagged(Kind.POD, Watched.workingFor(restore.uid())).stream()
+                            .map(Meta::name)
+                            .sorted()
+                            .toList();
+                    if (pods.isEmpty()) {
+                        return Conditions.find(restore.status().conditions(), Conditions.CLEANED_UP)
+                                        .isPresent()
+                                ? finish("No Job is running.")
+                                : letGo(restore);
+                    }
+                    return Meta.within(
+                                    COLLECTION, requireNonNull(restore.status().completionTimestamp()), pass.now())
+                            ? just(new Next.After(COLLECTION))
+                            : await(pods);
+                });
+    }
+
+    private Uni<Next> afterStop(RestorePlan plan) {
         List<String> unfinished = Filling.unfinished(plan, restore.status()).stream()
                 .filter(claim -> claim.existingUid() == null)
                 .map(RestorePlan.PlannedClaim::name)
@@ -73,12 +111,15 @@ record CleanUp(Pass pass, Restore restore) {
                         ? ClaimRemoval.remove(pass, unfinished, List.of(), Labels.RESTORE_UID, restore.uid())
                                 .chain(result ->
                                         finish(("No Job is running. " + result.describe() + damage(plan)).strip()))
-                        : save(all -> all.unmet(
-                                        Conditions.CLEANED_UP,
-                                        Reason.WaitingForPod.name(),
-                                        "Waiting for Pod %s to go. If this lasts, check its node."
-                                                .formatted(Text.list(remaining))))
-                                .replaceWithVoid());
+                        : await(remaining));
+    }
+
+    private Uni<Next> await(List<String> pods) {
+        return save(all -> all.unmet(
+                        Conditions.CLEANED_UP,
+                        Reason.WaitingForPod.name(),
+                        "Waiting for Pod %s to go. If this lasts, check its node.".formatted(Text.list(pods))))
+                .replaceWith(Next.ON_CHANGE);
     }
 
     /** A deletion that orphans dependents takes the owner off a Job, but not the Job off the record. */
@@ -108,15 +149,18 @@ record CleanUp(Pass pass, Restore restore) {
                 : " Claim %s was there before and stays, but may be partly overwritten.".formatted(Text.list(touched));
     }
 
-    private Uni<Void> finish(String message) {
+    private Uni<Next> finish(String message) {
         return save(all -> all.met(Conditions.CLEANED_UP, Reason.Completed.name(), message))
                 .invoke(saved -> {
                     if (saved.status().phase() != RestorePhase.Completed) {
                         Events.normal(pass, saved, Conditions.CLEANED_UP, message);
                     }
                 })
-                .chain(saved -> Records.removeFinalizer(pass, Kind.RESTORE, saved))
-                .replaceWithVoid();
+                .chain(this::letGo);
+    }
+
+    private Uni<Next> letGo(Restore asSaved) {
+        return Records.removeFinalizer(pass, Kind.RESTORE, asSaved).replaceWith(Next.ON_CHANGE);
     }
 
     private Uni<Restore> save(UnaryOperator<Conditions> change) {

@@ -43,12 +43,12 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
 
     /** From the caches, for every pass. Only bad news is confirmed by a fresh read. */
     Uni<Optional<Problem>> glance() {
-        return check(false);
+        return check(plan.backups(), false);
     }
 
-    /** Past the caches, before a Job is created and before its success is recorded. */
+    /** Past the caches, before the success of a Job is recorded. */
     Uni<Optional<Problem>> inspect() {
-        return check(true);
+        return check(plan.backups(), true);
     }
 
     /** A Job finds its Pod by name, so one that was released just before its Cluster was replaced has worked on the namesake. */
@@ -66,10 +66,10 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
                                                 .formatted(loaded.name()))))));
     }
 
-    private Uni<Optional<Problem>> check(boolean fresh) {
+    private Uni<Optional<Problem>> check(List<RestorePlan.PinnedBackup> pins, boolean fresh) {
         return Uni.combine()
                 .all()
-                .unis(backups(fresh), claims(fresh), mounts(fresh))
+                .unis(backups(pins, fresh), claims(fresh), mounts(fresh))
                 .with((backups, claims, mounts) -> backups.or(() -> claims).or(() -> mounts));
     }
 
@@ -79,9 +79,9 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
                 .map(found -> found.filter(expected).isPresent());
     }
 
-    private Uni<Optional<Problem>> backups(boolean fresh) {
+    private Uni<Optional<Problem>> backups(List<RestorePlan.PinnedBackup> pins, boolean fresh) {
         return first(each(
-                plan.backups(),
+                pins,
                 pin -> holds(
                                 fresh,
                                 Kind.BACKUP,
@@ -133,13 +133,30 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
         return findings.map(all -> all.stream().flatMap(Optional::stream).findFirst());
     }
 
-    /** All that a step's Jobs are built from, read afresh, if consent still stands and nothing has changed. */
+    /** As {@link #sourcesOf}, if the claims and the chain's other Backups are in order too. No Job runs without it. */
+    Uni<Verdict<StepOrder.Sources>> clearedToRun(PlanStep step) {
+        List<RestorePlan.PinnedBackup> others = plan.backups().stream()
+                .filter(pin -> !pin.name().equals(restore.getSpec().backup().name()))
+                .toList();
+        return check(others, true).map(problem -> Verdict.unless(problem, step)).chain(ifGo(this::sourcesOf));
+    }
+
+    /** The Backup that the Restore names. Its consent covers the chain. */
+    private Uni<Verdict<Backup>> head() {
+        return new SourceReader(pass)
+                .consented(restore.getSpec().backup().key())
+                .chain(consent -> consent instanceof Verdict.Go<Backup> given
+                        ? pinned(given.value().name(), given.value())
+                        // Consent is withheld in the same words for a Backup that has gone.
+                        : backups(plan.backups(), true)
+                                .map(gone -> gone.<Verdict<Backup>>map(Verdict.Refuse::new)
+                                        .orElse(consent)));
+    }
+
+    /** All that a step's Jobs are built from, read afresh, if consent still stands and none of it has changed. */
     Uni<Verdict<StepOrder.Sources>> sourcesOf(PlanStep step) {
-        return inspect()
-                .map(problem -> Verdict.unless(
-                        problem.or(() -> SpecCheck.redirection(restore.getSpec())),
-                        restore.getSpec().backup().key()))
-                .chain(ifGo(new SourceReader(pass)::consented))
+        return just(Verdict.unless(SpecCheck.redirection(restore.getSpec()), step))
+                .chain(ifGo(undiverted -> head()))
                 .chain(ifGo(head -> each(
                                 Stream.concat(Stream.of(step.backupName()), Stream.ofNullable(step.baseBackupName()))
                                         .toList(),

@@ -3,6 +3,7 @@ package dev.rekindle.dp.restore;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.ObjectKey;
@@ -27,28 +28,42 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Learns how the recorded Jobs of a Restore have ended. */
 record JobOutcomes(Pass pass, Restore restore, RestorePlan plan) {
 
-    /** Every action, brought up to date. One that has ended is never looked at again. */
-    Uni<List<RestoreAction>> current() {
+    /** Every action, brought up to date, and the Jobs of those that were under way. */
+    record Seen(List<RestoreAction> actions, List<Job> jobs) {}
+
+    /** An action that has ended is never looked at again. */
+    Uni<Seen> current() {
+        List<RestoreAction> actions = restore.status().allActions();
         return each(
-                        restore.status().allActions(),
+                        actions,
                         action -> action.status() == RestoreAction.State.Processing
-                                ? job(action).chain(job -> updated(action, job))
-                                : just(action))
-                .map(Receipts::brief);
+                                ? job(action)
+                                : just(Optional.<Job>empty()))
+                .chain(jobs -> each(
+                                IntStream.range(0, actions.size()).boxed().toList(),
+                                index -> updated(actions.get(index), jobs.get(index)))
+                        .map(now -> new Seen(
+                                Receipts.brief(now),
+                                jobs.stream().flatMap(Optional::stream).toList())));
     }
 
-    /** The recorded Job, never a namesake. It may be trimmed. */
+    /** The recorded Job, never a namesake. It may be trimmed, unless it is suspended: a cache can be behind our own release. */
     Uni<Optional<Job>> job(RestoreAction action) {
         Predicate<Job> recorded = job -> Meta.uid(job).equals(action.jobUid());
-        return pass.confirmed(Kind.JOB, ObjectKey.of(restore).sibling(action.jobName()), recorded)
+        return pass.confirmed(
+                        Kind.JOB, ObjectKey.of(restore).sibling(action.jobName()), recorded.and(not(Jobs::suspended)))
                 .map(found -> found.filter(recorded));
     }
 
     private Uni<RestoreAction> updated(RestoreAction action, Optional<Job> found) {
+        if (action.status() != RestoreAction.State.Processing) {
+            return just(action);
+        }
         if (found.filter(job -> Jobs.ended(job) || !Meta.terminating(job)).isEmpty()) {
             return just(
                     failed(

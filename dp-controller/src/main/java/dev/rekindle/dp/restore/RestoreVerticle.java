@@ -10,6 +10,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.dp.plan.Report;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Bus;
@@ -70,22 +71,48 @@ public final class RestoreVerticle extends ControllerVerticle {
                         phase -> RestorePhase.valueOf(phase).ended()));
     }
 
+    /** The clean-up of any other end has a Job to stop. */
+    @Override
+    protected boolean canWait(ObjectKey key) {
+        return kube().watches()
+                .cache(Kind.RESTORE)
+                .get(key)
+                .filter(restore -> settled(restore) || restore.status().phase() == RestorePhase.Completed)
+                .isPresent();
+    }
+
     private static boolean settled(Restore restore) {
         return Meta.settled(restore, restore.status().ended());
     }
 
     private static Uni<Next> look(Pass pass, Restore found) {
-        if (found.status().ended()) {
-            return new CleanUp(pass, found).run().replaceWith(Next.ON_CHANGE);
-        }
-        Optional<Instant> deadline = Optional.ofNullable(found.getSpec().timeoutSeconds())
-                .map(seconds -> Meta.after(Meta.created(found), seconds));
-        return Records.addFinalizer(pass, Kind.RESTORE, found)
-                .chain(restore -> advance(pass, Report.on(restore, pass.now()), deadline))
-                .chain(report -> Records.saveStatus(pass, Kind.RESTORE, report.restore(), report.status())
-                        .invoke(saved -> Announcements.make(pass, found.status(), saved)))
-                .map(saved ->
-                        Next.atLatest(deadline.filter(at -> !saved.status().ended()), pass.now()));
+        return found.status().ended()
+                ? new CleanUp(pass, found).run()
+                : Records.addFinalizer(pass, Kind.RESTORE, found).chain(restore -> proceed(pass, restore));
+    }
+
+    /** The answer to a write is as fresh as any read, so the pass goes on from it for as long as there is more to do. */
+    private static Uni<Next> proceed(Pass pass, Restore restore) {
+        Optional<Instant> deadline = Optional.ofNullable(restore.getSpec().timeoutSeconds())
+                .map(seconds -> Meta.after(Meta.created(restore), seconds));
+        return advance(pass, Report.on(restore, pass.now()), deadline)
+                .chain(report -> Records.saveStatus(pass, Kind.RESTORE, restore, report.status()))
+                .invoke(saved -> Announcements.make(pass, restore.status(), saved))
+                .chain(saved -> {
+                    if (saved.status().ended()) {
+                        return just(Next.ON_CHANGE);
+                    }
+                    if (movedOn(restore.status(), saved.status())) {
+                        return proceed(pass, saved);
+                    }
+                    return just(
+                            Run.starting(saved) ? new Next.After(Run.STARTING) : Next.atLatest(deadline, pass.now()));
+                });
+    }
+
+    private static boolean movedOn(RestoreStatus before, RestoreStatus after) {
+        return after.plan() != null
+                && (before.plan() == null || !before.allActions().equals(after.allActions()));
     }
 
     private static Optional<Report> stopped(Pass pass, Report report, Optional<Instant> deadline) {

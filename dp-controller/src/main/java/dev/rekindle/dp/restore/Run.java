@@ -1,7 +1,6 @@
 package dev.rekindle.dp.restore;
 
 import static dev.rekindle.api.decision.Verdict.go;
-import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Comparator.comparing;
@@ -24,16 +23,21 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.JobReports;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
 /** One pass over a Restore that has a plan. It either records what has happened, or acts on what is on record. */
 record Run(Pass pass, Restore restore, RestorePlan plan) {
+
+    /** A healthy Pod is created, scheduled and started within this, and a write for each of those would tell nobody anything. */
+    static final Duration STARTING = Duration.ofSeconds(2);
 
     static Report outcome(Report before, Verdict<Report> verdict) {
         return verdict.match(after -> after, before::waiting, problem -> before.stopped(RestorePhase.Failed, problem));
@@ -44,9 +48,9 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
                 .map(problem -> Verdict.unless(problem, report))
                 .chain(ifGo(intact -> new JobOutcomes(pass, restore, plan)
                         .current()
-                        .chain(actions -> actions.equals(restore.status().allActions())
-                                ? act(report)
-                                : recordEnds(report, actions))))
+                        .chain(seen -> seen.actions().equals(restore.status().allActions())
+                                ? act(report, seen.jobs())
+                                : recordEnds(report, seen.actions()))))
                 .map(verdict -> outcome(report, verdict));
     }
 
@@ -54,6 +58,7 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
     Uni<Report> stop(Report report, Report stopped) {
         return new JobOutcomes(pass, restore, plan)
                 .current()
+                .map(JobOutcomes.Seen::actions)
                 .chain(actions -> actions.equals(restore.status().allActions())
                         ? just(stopped)
                         : recordEnds(report, actions).map(verdict -> outcome(report, verdict)));
@@ -70,16 +75,18 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
         return guards().inspect()
                 .chain(problem -> problem.isPresent() ? just(problem) : guards().replacedCluster())
                 .map(problem -> Verdict.unless(problem, report))
-                .chain(ifGo(intact ->
-                        next instanceof Move.Complete || next instanceof Move.Fail ? act(report) : just(go(report))));
+                .chain(ifGo(intact -> next instanceof Move.Complete || next instanceof Move.Fail
+                        ? act(report, List.of())
+                        : just(go(report))));
     }
 
-    private Uni<Verdict<Report>> act(Report report) {
+    private Uni<Verdict<Report>> act(Report report, List<Job> running) {
         Move move = Move.next(restore.getSpec(), plan, report.status());
         Destinations claims = new Destinations(pass, restore, plan);
         if (move instanceof Move.MakeClaims) {
             return claims.make()
-                    .map(made -> made.map(uids -> report.with(report.status().withClaimUids(uids))));
+                    .chain(ifGo(
+                            uids -> withFirstJobs(report.with(report.status().withClaimUids(uids)))));
         }
         if (move instanceof Move.AwaitSnapshots) {
             return claims.snapshotsUsable()
@@ -101,12 +108,21 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
                             .map(pods -> Slots.forPods(restore, load.step(), sources.backup(), pods)));
         }
         if (move instanceof Move.AwaitJobs await) {
-            return follow(report, await);
+            return running.stream().anyMatch(Jobs::held)
+                    ? release(await).map(verdict -> verdict.map(released -> report))
+                    : just(go(progress(report, running)));
         }
         return just(go(
                 move instanceof Move.Fail fail
                         ? report.stopped(RestorePhase.Failed, JobOutcomes.problemOf(fail.cause()))
                         : report.completed()));
+    }
+
+    /** A Job cannot run before it is on record, so one write can record both it and the claims. */
+    private Uni<Verdict<Report>> withFirstJobs(Report claimed) {
+        return Move.next(restore.getSpec(), plan, claimed.status()) instanceof Move.Fill
+                ? act(claimed, List.of()).map(verdict -> go(outcome(claimed, verdict)))
+                : just(go(claimed));
     }
 
     private Uni<Verdict<Report>> create(
@@ -124,28 +140,11 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
                                 "Job %s: created.".formatted(actions.get(0).jobName())))));
     }
 
-    private Uni<Verdict<Report>> follow(Report report, Move.AwaitJobs await) {
-        return each(await.running(), new JobOutcomes(pass, restore, plan)::job)
-                .map(Run::present)
-                // A cached Job does not show whether it was released, and may be behind our own release.
-                .chain(jobs -> jobs.stream().anyMatch(Jobs::suspended)
-                        ? each(jobs, job -> pass.fresh(Kind.JOB, Meta.name(job)))
-                                .map(Run::present)
-                        : just(jobs))
-                .chain(jobs -> jobs.stream().anyMatch(Jobs::held)
-                        ? release(await).map(verdict -> verdict.map(released -> report))
-                        : just(go(progress(report, jobs))));
-    }
-
-    private static List<Job> present(List<Optional<Job>> found) {
-        return found.stream().flatMap(Optional::stream).toList();
-    }
-
     private Uni<Verdict<List<String>>> release(Move.AwaitJobs await) {
         List<StepOrder.Slot> slots = await.running().stream()
                 .map(action -> new StepOrder.Slot(action.index(), null, List.of(), action.target()))
                 .toList();
-        return guards().sourcesOf(await.step())
+        return guards().clearedToRun(await.step())
                 .chain(ifGo(sources -> pass.kube()
                         .bus()
                         .ask(
@@ -160,8 +159,19 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
                 .map(problem -> problem.within("The Restore will fail once its other Jobs have ended"));
         return failure.or(() ->
                         jobs.stream().map(job -> JobReports.progress(pass, job)).min(comparing(Run::urgency)))
+                .filter(problem -> problem.reason() != Reason.WaitingForPod || !justCreated(jobs))
                 .map(report::waiting)
                 .orElse(report);
+    }
+
+    private boolean justCreated(List<Job> jobs) {
+        return starting(restore) && jobs.stream().allMatch(job -> Meta.within(STARTING, Meta.created(job), pass.now()));
+    }
+
+    static boolean starting(Restore restore) {
+        return Conditions.find(restore.status().conditions(), Conditions.READY)
+                .filter(ready -> ready.getReason().equals(Reason.Starting.name()))
+                .isPresent();
     }
 
     private static int urgency(Problem problem) {

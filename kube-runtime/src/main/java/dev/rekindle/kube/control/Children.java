@@ -14,6 +14,7 @@ import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Creates objects under deterministic names, so that a repeated pass meets its own work instead of doubling it. */
@@ -25,6 +26,19 @@ public final class Children {
     public static <T extends HasMetadata> Uni<Verdict<T>> ensure(Pass pass, Kind<T> kind, T child) {
         String ownerUid = Meta.controller(child).orElseThrow().getUid();
         return ensure(pass, kind, child, existing -> Meta.controlledBy(existing, ownerUid), Reason.NameTaken);
+    }
+
+    /** The child of that name if the owner has it, or nothing if the name is free. */
+    @CheckReturnValue
+    public static <T extends HasMetadata> Uni<Optional<Verdict<T>>> existing(
+            Pass pass, Kind<T> kind, String name, String ownerUid) {
+        return pass.fresh(kind, name)
+                .map(found -> found.map(
+                        child -> adopt(kind, child, other -> Meta.controlledBy(other, ownerUid), Reason.NameTaken)));
+    }
+
+    private static <T extends HasMetadata> Verdict<T> adopt(Kind<T> kind, T existing, Predicate<T> ours, Reason taken) {
+        return ours.test(existing) ? go(existing) : taken(kind, existing, taken);
     }
 
     /** The refusal to use somebody else's object. */
@@ -43,10 +57,12 @@ public final class Children {
         return pass.api()
                 .create(kind, child)
                 .map(Verdict::go)
-                .onFailure(ApiException.withCode(409))
+                // A quota that the child itself has filled answers before the name is found to be taken.
+                .onFailure(ApiException.withCode(403, 409))
                 .recoverWithUni(conflict -> pass.fresh(kind, ObjectKey.of(child))
-                        .chain(found -> found.map(existing -> just(
-                                        ours.test(existing) ? go(existing) : Children.<T>taken(kind, existing, taken)))
+                        .onFailure()
+                        .transform(unreadable -> conflict)
+                        .chain(found -> found.map(existing -> just(adopt(kind, existing, ours, taken)))
                                 .orElseGet(() -> Uni.createFrom().failure(conflict))))
                 .onFailure(ApiException.withCode(400, 422))
                 .recoverWithItem(invalid -> refuse(

@@ -16,13 +16,14 @@ import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.NoSuchElementException;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives every object of a kind a pass at start, when it changes, and when anything that it read changes. */
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
-    private static final int WIDTH = 16;
+    private static final int WIDTH = 32;
     /** For what no watch covers: Secrets, which we may get but not list, and namespaces that are not ours. */
     private static final Duration RECHECK = Duration.ofSeconds(10);
 
@@ -32,12 +33,18 @@ public final class Controller {
     private final Function<Pass, Uni<Next>> reconciler;
     private final WorkQueue<ObjectKey> queue;
 
-    public Controller(Loop loop, Kube kube, String name, Kind<?> kind, Function<Pass, Uni<Next>> reconciler) {
+    public Controller(
+            Loop loop,
+            Kube kube,
+            String name,
+            Kind<?> kind,
+            Function<Pass, Uni<Next>> reconciler,
+            Predicate<ObjectKey> canWait) {
         this.kube = kube;
         this.name = name;
         this.kind = kind;
         this.reconciler = reconciler;
-        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, loop, WIDTH);
+        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, canWait, loop, WIDTH);
         Gauge.builder("rekindle.queue.depth", queue, WorkQueue::depth)
                 .description("Objects that wait for a pass")
                 .tag("controller", name)

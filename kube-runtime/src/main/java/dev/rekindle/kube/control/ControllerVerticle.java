@@ -1,5 +1,6 @@
 package dev.rekindle.kube.control;
 
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Loop;
 import io.smallrye.common.annotation.CheckReturnValue;
@@ -29,6 +30,11 @@ public abstract class ControllerVerticle extends VerticleBase {
     @CheckReturnValue
     protected abstract Uni<Next> reconcile(Pass pass);
 
+    /** Whether nobody is waiting for this object's next pass, so that others may go first. */
+    protected boolean canWait(ObjectKey key) {
+        return false;
+    }
+
     /** Registers whatever the verticle answers on the event bus. */
     protected Future<?> answerRequests() {
         return Future.succeededFuture();
@@ -41,7 +47,7 @@ public abstract class ControllerVerticle extends VerticleBase {
 
     /** Starts it without deploying it. */
     public final Future<?> startOn(Loop loop) {
-        Controller started = new Controller(loop, kube, name, kind, this::reconcile);
+        Controller started = new Controller(loop, kube, name, kind, this::reconcile, this::canWait);
         controller = started;
         return answerRequests().compose(answering -> started.start());
     }

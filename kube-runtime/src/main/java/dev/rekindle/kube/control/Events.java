@@ -1,13 +1,15 @@
 package dev.rekindle.kube.control;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.api.ObjectKey;
-import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,35 +29,33 @@ public final class Events {
     }
 
     private static void send(Pass pass, HasMetadata about, String type, String reason, String message) {
-        ObjectKey key = ObjectKey.of(about);
-        LOG.info("{} {}: {}: {}", about.getKind(), key, reason, Text.oneLine(message));
-        Event event = about(about, type, reason, message, pass.now());
-        pass.api()
-                .create(Kind.EVENT, event)
-                .subscribe()
-                .with(
-                        created -> {},
-                        failure -> LOG.debug(
-                                "{} {}: Event not written: {}", about.getKind(), key, Text.describe(failure)));
+        LOG.info("{} {}: {}: {}", about.getKind(), ObjectKey.of(about), reason, Text.oneLine(message));
+        pass.kube().events().add(new Notice(Meta.reference(about), type, reason, message, pass.now()));
     }
 
-    public static Event about(HasMetadata about, String type, String reason, String message, Instant now) {
-        ObjectKey key = ObjectKey.of(about);
-        return new EventBuilder()
-                .withNewMetadata()
-                .withGenerateName(Names.fit(key.name()) + "-")
-                .withNamespace(key.namespace())
-                .endMetadata()
-                .withInvolvedObject(Meta.reference(about))
-                .withType(type)
-                .withReason(reason)
-                .withMessage(Text.shorten(message, 1000))
-                .withCount(1)
-                .withFirstTimestamp(now.toString())
-                .withLastTimestamp(now.toString())
-                .withNewSource()
-                .withComponent("rekindle")
-                .endSource()
-                .build();
+    /** What an Event will say. Thousands may wait, and an Event is many times larger. */
+    public record Notice(ObjectReference about, String type, String reason, String message, Instant time) {
+        boolean warns() {
+            return type.equals("Warning");
+        }
+
+        public Event toEvent() {
+            return new EventBuilder()
+                    .withNewMetadata()
+                    .withGenerateName(Names.fit(about.getName()) + "-")
+                    .withNamespace(requireNonNullElse(about.getNamespace(), ""))
+                    .endMetadata()
+                    .withInvolvedObject(about)
+                    .withType(type)
+                    .withReason(reason)
+                    .withMessage(Text.shorten(message, 1000))
+                    .withCount(1)
+                    .withFirstTimestamp(time.toString())
+                    .withLastTimestamp(time.toString())
+                    .withNewSource()
+                    .withComponent("rekindle")
+                    .endSource()
+                    .build();
+        }
     }
 }

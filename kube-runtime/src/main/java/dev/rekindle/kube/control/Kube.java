@@ -19,7 +19,8 @@ public record Kube(
         Bus bus,
         Clock clock,
         CompositeMeterRegistry meters,
-        Leadership leadership) {
+        Leadership leadership,
+        EventQueue events) {
 
     /** Connects the parts, so that a change wakes whoever has read the thing that changed. */
     public static Kube assemble(Vertx vertx, KubeApi api, Set<String> namespaces, Clock clock) {
@@ -28,7 +29,15 @@ public record Kube(
     }
 
     public static Kube assemble(Bus bus, KubeApi api, Watches watches, Clock clock, Leadership leadership) {
-        Kube kube = new Kube(api, watches, new Interests(), bus, clock, new CompositeMeterRegistry(), leadership);
+        Kube kube = new Kube(
+                api,
+                watches,
+                new Interests(),
+                bus,
+                clock,
+                new CompositeMeterRegistry(),
+                leadership,
+                new EventQueue(api));
         kube.watches.listen((key, topics) -> kube.interests.in(topics).forEach(kube::wake));
         kube.watches.listenForLists(kind -> kube.interests.inAny(kind).forEach(kube::wake));
         return kube;

@@ -73,10 +73,7 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
             return just(List.of());
         }
         claims.forEach(claim -> note(new Topic(Kind.POD, namespace(), Watched.mounting(claim))));
-        return api().list(Kind.POD, Query.in(namespace()))
-                .map(pods -> pods.stream()
-                        .filter(pod -> !Collections.disjoint(Pods.claimNames(pod.getSpec()), claims))
-                        .toList());
+        return api().list(Kind.POD, Query.in(namespace()), pod -> !Collections.disjoint(Pods.claimNames(pod), claims));
     }
 
     /** Trimmed, and possibly stale. */

@@ -2,10 +2,8 @@ package dev.rekindle.kube.control;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -32,19 +30,26 @@ final class Turns<K> {
         return size;
     }
 
-    List<K> take(int atMost) {
-        List<K> taken = new ArrayList<>();
-        while (taken.size() < atMost && size > 0) {
-            String name = lines.keySet().iterator().next();
-            Set<K> line = requireNonNull(lines.remove(name));
-            K key = line.iterator().next();
-            line.remove(key);
+    void remove(K key) {
+        Set<K> line = lines.get(group.apply(key));
+        if (line != null && line.remove(key)) {
             size--;
-            taken.add(key);
-            if (!line.isEmpty()) {
-                lines.put(name, line);
+            if (line.isEmpty()) {
+                lines.remove(group.apply(key));
             }
         }
-        return taken;
+    }
+
+    /** There must be one. */
+    K take() {
+        String name = lines.keySet().iterator().next();
+        Set<K> line = requireNonNull(lines.remove(name));
+        K key = line.iterator().next();
+        line.remove(key);
+        size--;
+        if (!line.isEmpty()) {
+            lines.put(name, line);
+        }
+        return key;
     }
 }

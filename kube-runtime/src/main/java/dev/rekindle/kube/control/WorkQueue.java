@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Runs one pass for a key at a time. A key added during its pass gets exactly one more; a failed pass is tried again
@@ -18,21 +19,33 @@ import java.util.function.Function;
 public final class WorkQueue<K> {
     static final Backoff RETRY = new Backoff(Duration.ofMillis(20), Duration.ofSeconds(15));
 
+    static final int UNHURRIED_SHARE = 20;
+
     private final Function<K, Uni<Next>> pass;
     private final Loop loop;
     private final int width;
 
+    private final Predicate<K> canWait;
     private final Turns<K> ready;
+    private final Turns<K> unhurried;
     private final Set<K> running = new HashSet<>();
     private final Set<K> addedWhileRunning = new HashSet<>();
     private final Map<K, Integer> failures = new HashMap<>();
     private final Map<K, Runnable> timers = new HashMap<>();
+    private long started;
     private boolean drainScheduled;
     private boolean closed;
 
-    /** At most {@code width} keys have a pass under way, and those of different groups take turns. */
-    public WorkQueue(Function<K, Uni<Next>> pass, Function<K, String> group, Loop loop, int width) {
+    /**
+     * At most {@code width} keys have a pass under way, and those of different groups take turns.
+     *
+     * @param canWait those that get only one pass in {@value #UNHURRIED_SHARE} while any other is due
+     */
+    public WorkQueue(
+            Function<K, Uni<Next>> pass, Function<K, String> group, Predicate<K> canWait, Loop loop, int width) {
+        this.canWait = canWait;
         this.ready = new Turns<>(group);
+        this.unhurried = new Turns<>(group);
         this.pass = pass;
         this.loop = loop;
         this.width = width;
@@ -42,14 +55,24 @@ public final class WorkQueue<K> {
         if (running.contains(key)) {
             addedWhileRunning.add(key);
         } else {
-            ready.add(key);
+            enqueue(key);
         }
         drainSoon();
     }
 
+    private void enqueue(K key) {
+        if (!canWait.test(key)) {
+            unhurried.remove(key);
+            ready.add(key);
+        } else {
+            ready.remove(key);
+            unhurried.add(key);
+        }
+    }
+
     /** How many keys are due and not yet under way. From another thread it may be a little stale. */
     public int depth() {
-        return ready.size();
+        return ready.size() + unhurried.size();
     }
 
     /** Starts no further pass. */
@@ -60,7 +83,7 @@ public final class WorkQueue<K> {
 
     // Never at once: a pass that ends without waiting would otherwise nest, or keep the thread from other work.
     private void drainSoon() {
-        if (!drainScheduled && !closed && ready.size() > 0 && running.size() < width) {
+        if (!drainScheduled && !closed && depth() > 0 && running.size() < width) {
             drainScheduled = true;
             loop.soon(this::drain);
         }
@@ -68,8 +91,9 @@ public final class WorkQueue<K> {
 
     private void drain() {
         drainScheduled = false;
-        if (!closed) {
-            ready.take(width - running.size()).forEach(this::start);
+        for (int free = width - running.size(); free > 0 && !closed && depth() > 0; free--) {
+            boolean unhurriedsTurn = ready.size() == 0 || (unhurried.size() > 0 && ++started % UNHURRIED_SHARE == 0);
+            start((unhurriedsTurn ? unhurried : ready).take());
         }
     }
 
@@ -91,7 +115,7 @@ public final class WorkQueue<K> {
     private void finish(K key, Next next) {
         running.remove(key);
         if (addedWhileRunning.remove(key)) {
-            ready.add(key);
+            enqueue(key);
         } else if (next instanceof Next.After after && !closed) {
             timers.put(key, loop.schedule(after.delay(), () -> add(key)));
         }

@@ -42,6 +42,11 @@ public final class Meta {
         return start.plusSeconds(Math.min(seconds, Duration.ofDays(36_500).toSeconds()));
     }
 
+    /** Whether two times are less than so far apart, either way, since they may be of two clocks. */
+    public static boolean within(Duration span, Instant one, Instant other) {
+        return Duration.between(one, other).abs().compareTo(span) < 0;
+    }
+
     public static Optional<String> label(HasMetadata object, String key) {
         return Optional.ofNullable(object.getMetadata().getLabels().get(key));
     }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /** Questions about Pods. */
 public final class Pods {
@@ -52,6 +53,11 @@ public final class Pods {
                 .filter(Objects::nonNull)
                 .map(PersistentVolumeClaimVolumeSource::getClaimName)
                 .toList();
+    }
+
+    /** Of a Pod that has not been decoded. */
+    public static List<String> claimNames(JsonNode pod) {
+        return pod.path("spec").path("volumes").findValuesAsString("claimName");
     }
 
     public static Optional<Pod> newest(List<Pod> pods) {

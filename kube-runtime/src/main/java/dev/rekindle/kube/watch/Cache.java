@@ -24,7 +24,7 @@ public final class Cache<T extends HasMetadata> {
         void changed(ObjectKey key, Set<Topic> topics);
     }
 
-    /** The object is absent if it could not be decoded. Its key is still announced, so that its controller can say so. */
+    /** The object is absent if it is not kept, or could not be decoded. Its key is still announced, so that its controller can say so. */
     record Entry<T>(String version, Optional<T> object) {}
 
     private final WatchSpec<T> spec;
@@ -79,7 +79,7 @@ public final class Cache<T extends HasMetadata> {
         String version = json.path("metadata").path("resourceVersion").asString("");
         Entry<T> known = entries.get(key);
         if (known == null || !known.version().equals(version)) {
-            Optional<T> object = KubeApi.decodeOrSkip(spec.kind(), json);
+            Optional<T> object = spec.kept().test(json) ? KubeApi.decodeOrSkip(spec.kind(), json) : Optional.empty();
             object.ifPresent(spec.trim());
             replace(key, new Entry<>(version, object));
         }

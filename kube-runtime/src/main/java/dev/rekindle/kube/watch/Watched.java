@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Everything that the operator watches. Most kinds only wake a pass, which then reads them afresh. */
@@ -54,7 +55,10 @@ public final class Watched {
                         .selecting(Labels.JOB_ROLE, "")
                         .trimmed(Watched::keepProgress)
                         .tagged(Watched::byController),
-                WatchSpec.whole(Kind.POD).trimmed(Watched::keepClaims).tagged(Watched::podTags),
+                WatchSpec.whole(Kind.POD)
+                        .keeping(Watched::mountsOrWorks)
+                        .trimmed(Watched::keepClaims)
+                        .tagged(Watched::podTags),
                 WatchSpec.whole(Kind.CLAIM).trimmed(claim -> {}),
                 WatchSpec.whole(Kind.STORAGE_CLASS).trimmed(storageClass -> {}),
                 WatchSpec.whole(Kind.STATEFUL_SET).trimmed(set -> set.setSpec(null)),
@@ -89,6 +93,11 @@ public final class Watched {
     private static List<String> byController(HasMetadata object) {
         return Meta.controller(object).map(owner -> about(owner.getUid())).stream()
                 .toList();
+    }
+
+    private static boolean mountsOrWorks(JsonNode pod) {
+        return !Pods.claimNames(pod).isEmpty()
+                || pod.path("metadata").path("labels").has(Labels.JOB_ROLE);
     }
 
     private static List<String> podTags(Pod pod) {

@@ -7,9 +7,11 @@ import io.smallrye.mutiny.subscription.UniEmitter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -20,6 +22,7 @@ class WorkQueueTest {
     private final List<Timer> timers = new ArrayList<>();
     private final List<String> started = new ArrayList<>();
     private final Map<String, UniEmitter<? super Next>> underWay = new HashMap<>();
+    private final Set<String> canWait = new HashSet<>();
     private Duration now = Duration.ZERO;
 
     private final WorkQueue<String> queue = new WorkQueue<>(
@@ -30,6 +33,7 @@ class WorkQueueTest {
                         .isNull();
             }),
             key -> key.replaceFirst("[^/]*$", ""),
+            canWait::contains,
             (delay, task) -> {
                 Timer timer = new Timer(now.plus(delay), task);
                 timers.add(timer);
@@ -79,6 +83,22 @@ class WorkQueueTest {
         finish("flood/1", Next.ON_CHANGE);
 
         assertThat(started).containsExactly("flood/0", "flood/1", "flood/2", "calm/one");
+    }
+
+    @Test
+    void thoseThatCanWaitLetOthersGoFirstButAreNotStarved() {
+        canWait.addAll(List.of("finished", "finished too", "replaced"));
+        Stream.of("finished", "finished too", "replaced").forEach(queue::add);
+        canWait.remove("replaced");
+        queue.add("replaced");
+        add(IntStream.range(0, 100).mapToObj(Integer::toString).toArray(String[]::new));
+        while (!underWay.isEmpty()) {
+            finish(underWay.keySet().iterator().next(), Next.ON_CHANGE);
+        }
+
+        assertThat(started).startsWith("replaced", "0").doesNotHaveDuplicates();
+        assertThat(started.indexOf("finished")).isEqualTo(WorkQueue.UNHURRIED_SHARE - 1);
+        assertThat(started.indexOf("finished too")).isEqualTo(2 * WorkQueue.UNHURRIED_SHARE - 1);
     }
 
     @Test
