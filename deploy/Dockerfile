@@ -5,24 +5,28 @@ ARG DEBIAN_TESTING=docker.io/library/debian:forky-slim
 
 FROM ${DEBIAN_STABLE} AS java
 # Debian's modules carry 700 MB of debug symbols, which --strip-debug leaves in.
-RUN apt-get update && apt-get install --yes --no-install-recommends binutils openjdk-25-jdk-headless \
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils curl openjdk-25-jdk-headless openssl socat \
  && jlink --add-modules java.base,java.logging,java.management,java.naming,java.xml,jdk.naming.dns,jdk.net,jdk.unsupported \
       --strip-debug --exclude-files='**.debuginfo' --no-header-files --no-man-pages --output /java \
  && rm -rf /usr/lib/jvm /var/cache/apt \
  && test "$(du -sm /java | cut -f1)" -lt 150
-# The JDK's classes are archived with the options of every start, or the JVM complains and uses only part of them.
-# An archive that is not relocated is shared by all Pods of a node.
+# An archive of classes that is not relocated is shared by all Pods of a node. It holds no machine code, which
+# would fit only the processor that built it.
 RUN echo --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:+UseCompactObjectHeaders \
-      -XX:TrimNativeHeapInterval=2000 -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0 >/java/options \
- && /java/bin/java @/java/options -Xshare:dump
+      -XX:TrimNativeHeapInterval=2000 -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0 \
+      -XX:-AOTAdapterCaching >/java/options
+
+FROM java AS operator-files
+COPY rekindle /opt/rekindle
+RUN cp -a /java /opt/rekindle && /opt/rekindle/libexec/archive-classes operator
+
+FROM java AS plugin-files
+COPY rekindle /opt/rekindle
+RUN cp -a /java /opt/rekindle && /opt/rekindle/libexec/archive-classes sidecar
 
 FROM ${DEBIAN_STABLE} AS operator
-COPY --from=java /java /opt/rekindle/java
-COPY rekindle /opt/rekindle
+COPY --from=operator-files /opt/rekindle /opt/rekindle
 ENV PATH=/opt/rekindle/bin:/usr/sbin:/usr/bin
-# A start that finds no API server loads most classes. Archiving them halves every later start.
-RUN { KUBERNETES_MASTER=https://127.0.0.1:1 REKINDLE_JAVA_OPTIONS="-XX:ArchiveClassesAtExit=/opt/rekindle/classes.jsa -Xlog:cds=off" rekindle operator || true; } \
- && test -s /opt/rekindle/classes.jsa
 USER 65532:65532
 ENTRYPOINT ["rekindle"]
 CMD ["operator"]
@@ -33,15 +37,8 @@ RUN apt-get update && apt-get install --yes --no-install-recommends ca-certifica
  && usermod --uid 26 --gid 26 postgres \
  && dpkg --compare-versions "$(pgbackrest version | cut -d' ' -f2)" ge 2.57 \
  && rm -rf /etc/pgbackrest.conf /var/lib/apt/lists/* /var/cache/apt/*
-COPY --from=java /java /opt/rekindle/java
-COPY rekindle /opt/rekindle
+COPY --from=plugin-files /opt/rekindle /opt/rekindle
 ENV PATH=/opt/rekindle/bin:/usr/sbin:/usr/bin
-# One start of the sidecar, to archive the classes that it loads.
-RUN export NAMESPACE=none POD_NAME=none PGDATA=/tmp SPOOL_DIRECTORY=/tmp \
- && { REKINDLE_JAVA_OPTIONS="-XX:ArchiveClassesAtExit=/opt/rekindle/classes.jsa -Xlog:cds=off" rekindle cnpg instance --plugin-path=/tmp & } \
- && timeout 300 sh -c 'until [ -S /tmp/pgbackrest.cnpg.opera.com ]; do sleep 1; done' \
- && kill $! && wait && rm -f /tmp/pgbackrest.cnpg.opera.com \
- && test -s /opt/rekindle/classes.jsa
 USER 26:26
 # tini reaps the workers of a pgBackRest that was killed.
 ENTRYPOINT ["tini", "--", "rekindle", "cnpg"]

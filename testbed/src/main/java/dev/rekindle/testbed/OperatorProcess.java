@@ -1,7 +1,9 @@
 package dev.rekindle.testbed;
 
+import dev.rekindle.kube.model.Text;
 import dev.rekindle.testbed.cluster.Launcher;
 import dev.rekindle.testbed.cluster.Programs;
+import io.smallrye.mutiny.Uni;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -10,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -28,6 +31,7 @@ public final class OperatorProcess implements AutoCloseable {
     private final Process process;
     private final Duration untilReady;
     private final int loggedUntilReady;
+    private volatile boolean stopping;
 
     /** Returns once it is ready. */
     public OperatorProcess(Launcher launcher, Path kubeconfig, String javaOptions, String... flags) {
@@ -51,6 +55,15 @@ public final class OperatorProcess implements AutoCloseable {
             throw new TestbedException("The operator did not start: " + Scratch.read(log));
         }
         loggedUntilReady = Scratch.read(log).length();
+    }
+
+    /** Told the end of the log, if it ends without being asked to. */
+    public void onCrash(Consumer<String> listener) {
+        Uni.createFrom().completionStage(process.onExit()).subscribe().with(ended -> {
+            if (!stopping) {
+                listener.accept(Text.tail(Scratch.read(log), 2000));
+            }
+        });
     }
 
     public double secondsUntilReady() {
@@ -99,6 +112,7 @@ public final class OperatorProcess implements AutoCloseable {
 
     @Override
     public void close() {
+        stopping = true;
         process.destroy();
         process.onExit().join();
         scratch.close();

@@ -3,6 +3,7 @@ package dev.rekindle.testbed.bench;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.testbed.Definitions;
 import dev.rekindle.testbed.OperatorProcess;
+import dev.rekindle.testbed.TestbedException;
 import dev.rekindle.testbed.cluster.Launcher;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -23,7 +24,9 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
     }
 
     private OperatorProcess operator(Stage stage) {
-        return new OperatorProcess(launcher, stage.kubeconfig(), "-Drekindle.loopPatience=100");
+        OperatorProcess operator = new OperatorProcess(launcher, stage.kubeconfig(), "-Drekindle.loopPatience=100");
+        operator.onCrash(log -> stage.abandon(new TestbedException("The operator has ended: " + log)));
+        return operator;
     }
 
     void flood() {

@@ -66,6 +66,10 @@ final class Stage implements AutoCloseable {
         follow(Kind.CLAIM, claim -> samples.putIfAbsent("claim", claim));
     }
 
+    void abandon(Throwable cause) {
+        moments.abandon(cause);
+    }
+
     Path kubeconfig() {
         return cluster.kubeconfig();
     }

@@ -1,10 +1,14 @@
 package dev.rekindle.testbed.cluster;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.deploy.Kubeconfigs;
+import io.fabric8.kubernetes.client.Config;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -37,21 +41,33 @@ public interface Launcher {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return kubeconfig -> {
-            Programs.run(
-                    Map.of(),
-                    List.of(
-                            "cp",
-                            kubeconfig.toString(),
-                            root.resolve("kubeconfig").toString()));
-            return List.of(
-                    "unshare",
-                    "--mount-proc",
-                    "--root=" + root,
-                    "/opt/rekindle/bin/rekindle",
-                    "operator",
-                    "--kubeconfig=/kubeconfig");
-        };
+        return kubeconfig -> asInAPod(root, Kubeconfigs.from(kubeconfig));
+    }
+
+    /** With a Pod's account, and the chart's election and memory limit. */
+    private static List<String> asInAPod(Path root, Config cluster) {
+        try {
+            Path account = Files.createDirectories(root.resolve("run/secrets/kubernetes.io/serviceaccount"));
+            Files.writeString(account.resolve("token"), cluster.getAutoOAuthToken());
+            Files.write(account.resolve("ca.crt"), Base64.getDecoder().decode(cluster.getCaCertData()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        URI server = URI.create(cluster.getMasterUrl());
+        return List.of(
+                "unshare",
+                "--mount-proc",
+                "--root=" + root,
+                "sh",
+                "-c",
+                "exec env -i \"REKINDLE_JAVA_OPTIONS=-XX:MaxRAM=512m $REKINDLE_JAVA_OPTIONS\" \"$@\"",
+                "-",
+                "PATH=/usr/bin",
+                "KUBERNETES_SERVICE_HOST=" + server.getHost(),
+                "KUBERNETES_SERVICE_PORT=" + server.getPort(),
+                "/opt/rekindle/bin/rekindle",
+                "operator",
+                "--leader-elect");
     }
 
     private static void untar(Path archive, Path into) {
