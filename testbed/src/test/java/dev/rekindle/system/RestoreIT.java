@@ -270,6 +270,23 @@ class RestoreIT {
     }
 
     @Test
+    void aSuccessAlsoRemovesAJobOfItsOwnThatNeverGotOnRecord() {
+        rig.backup(PHYSICAL, "");
+        rig.restore("r", ONE_CLAIM);
+        Job job = rig.running();
+        rig.space.apply(
+                "{apiVersion: batch/v1, kind: Job, metadata: %s, spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: restore, image: tools}]}}}}"
+                        .formatted(Json.write(Meta.childOf(
+                                rig.space.get(Kind.RESTORE, "r"),
+                                "for-an-earlier-pod",
+                                job.getMetadata().getLabels()))));
+        rig.succeed(job);
+
+        rig.awaitSettled("r");
+        assertThat(rig.space.list(Kind.JOB)).isEmpty();
+    }
+
+    @Test
     void aSuccessIsNotLetGoWhileItsPodStaysAndSaysSo() {
         rig.backup(PHYSICAL, "");
         rig.restore("r", ONE_CLAIM);

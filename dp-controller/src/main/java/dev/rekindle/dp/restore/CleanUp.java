@@ -3,6 +3,7 @@ package dev.rekindle.dp.restore;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Labels;
@@ -13,7 +14,6 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Filling;
 import dev.rekindle.dp.plan.Report;
-import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.ClaimRemoval;
@@ -28,13 +28,17 @@ import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.Watched;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** After the result is on record: delete the Jobs, await their Pods, remove unfinished claims, and let go. */
 record CleanUp(Pass pass, Restore restore) {
@@ -53,19 +57,19 @@ record CleanUp(Pass pass, Restore restore) {
         return restore.status().phase() == RestorePhase.Completed ? afterSuccess(plan) : afterStop(plan);
     }
 
-    /** Every Job is on record and has ended, and no claim goes. So there is nothing to search for, and nothing to report. */
+    /** Every Job has ended or never ran, and no claim goes. So the caches can say what is left, and there is nothing to report. */
     private Uni<Next> afterSuccess(RestorePlan plan) {
-        return each(
-                        restore.status().allActions(),
-                        action -> new JobOutcomes(pass, restore, plan)
-                                .job(action)
-                                .chain(found -> found.map(job -> pass.api().delete(Kind.JOB, job))
-                                        .orElseGet(Async::done)))
-                .chain(() -> {
-                    List<String> pods = pass.tagged(Kind.POD, Watched.workingFor(restore.uid())).stream()
-                            .map(Meta::name)
-                            .sorted()
-                            .toList();
+        return each(restore.status().allActions(), new JobOutcomes(pass, restore, plan)::job)
+                .chain(recorded -> each(
+                        Stream.concat(
+                                        recorded.stream().flatMap(Optional::stream),
+                                        pass.tagged(Kind.JOB, Watched.about(restore.uid())).stream())
+                                .collect(toMap(Meta::uid, job -> job, (same, again) -> same, LinkedHashMap::new))
+                                .values(),
+                        job -> pass.api().delete(Kind.JOB, job)))
+                .chain(this::podsLeft)
+                .chain(left -> {
+                    List<String> pods = left.stream().map(Meta::name).sorted().toList();
                     if (pods.isEmpty()) {
                         return Conditions.find(restore.status().conditions(), Conditions.CLEANED_UP)
                                         .isPresent()
@@ -79,15 +83,27 @@ record CleanUp(Pass pass, Restore restore) {
                 });
     }
 
+    private Uni<List<Pod>> podsLeft() {
+        List<Pod> cached = pass.tagged(Kind.POD, Watched.workingFor(restore.uid()));
+        // A request that fails removes its claims once we let go, and would keep one that a Pod still holds.
+        return cached.isEmpty() && Meta.label(restore, Labels.OPS_UID).isPresent()
+                ? pass.api().list(Kind.POD, ours())
+                : just(cached);
+    }
+
+    private Query ours() {
+        return Query.in(pass.namespace()).labelled(Labels.RESTORE_UID, restore.uid());
+    }
+
     private Uni<Next> afterStop(RestorePlan plan) {
         List<String> unfinished = Filling.unfinished(plan, restore.status()).stream()
                 .filter(claim -> claim.existingUid() == null)
                 .map(RestorePlan.PlannedClaim::name)
                 .toList();
-        Query ours = Query.in(pass.namespace()).labelled(Labels.RESTORE_UID, restore.uid());
+
         pass.note(new Topic(Kind.POD, pass.namespace(), Watched.workingFor(restore.uid())));
         return pass.api()
-                .list(Kind.JOB, ours)
+                .list(Kind.JOB, ours())
                 .chain(listed -> {
                     List<Job> jobs = listed.stream().filter(this::isOurs).toList();
                     Set<String> kept = jobs.stream()
@@ -99,7 +115,7 @@ record CleanUp(Pass pass, Restore restore) {
                                             .filter(job -> !kept.contains(Meta.uid(job)))
                                             .toList(),
                                     job -> pass.api().delete(Kind.JOB, job))
-                            .chain(() -> pass.api().list(Kind.POD, ours))
+                            .chain(() -> pass.api().list(Kind.POD, ours()))
                             .map(pods -> pods.stream()
                                     .filter(pod -> Meta.controller(pod)
                                             .filter(owner -> kept.contains(owner.getUid()))
