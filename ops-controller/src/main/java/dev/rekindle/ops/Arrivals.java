@@ -32,37 +32,39 @@ record Arrivals(OpsReport report, Collection<Arrival> all) {
     @CheckReturnValue
     static Uni<Arrivals> read(Pass pass, OpsReport report, ScaleOutPlan plan) {
         String cluster = report.request().getSpec().clusterName();
-        return Uni.combine()
-                .all()
-                .unis(
-                        Async.found(
-                                plan.allInstances().stream().map(ScaleOutPlan.NewInstance::name),
-                                name -> pass.fresh(Kind.POD, name)),
-                        Async.found(plan.allClaims().stream(), name -> pass.fresh(Kind.CLAIM, name)),
-                        Async.found(
-                                plan.parts().stream()
-                                        .map(ScaleOutPlan.Part::name)
-                                        .filter(part -> cluster != null),
-                                part -> pass.fresh(Kind.INSTANCE_SET, cluster + "-" + part)))
-                .with((pods, claims, sets) -> {
-                    Map<ScaleOutPlan.NewInstance, Arrival> arrivals = new LinkedHashMap<>();
-                    for (ScaleOutPlan.Part part : plan.parts()) {
-                        InstanceSetStatus set = Optional.ofNullable(sets.get(part.name()))
-                                .map(InstanceSetStatus::of)
-                                .orElse(InstanceSetStatus.NONE);
-                        part.instances()
-                                .forEach(instance -> arrivals.put(
-                                        instance,
-                                        Arrival.of(
-                                                report.request(),
+        // The Pods first. A claim that is read before its Pod may have made way for a namesake by then.
+        return Async.found(
+                        plan.allInstances().stream().map(ScaleOutPlan.NewInstance::name),
+                        name -> pass.fresh(Kind.POD, name))
+                .chain(pods -> Uni.combine()
+                        .all()
+                        .unis(
+                                Async.found(plan.allClaims().stream(), name -> pass.fresh(Kind.CLAIM, name)),
+                                Async.found(
+                                        plan.parts().stream()
+                                                .map(ScaleOutPlan.Part::name)
+                                                .filter(part -> cluster != null),
+                                        part -> pass.fresh(Kind.INSTANCE_SET, cluster + "-" + part)))
+                        .with((claims, sets) -> {
+                            Map<ScaleOutPlan.NewInstance, Arrival> arrivals = new LinkedHashMap<>();
+                            for (ScaleOutPlan.Part part : plan.parts()) {
+                                InstanceSetStatus set = Optional.ofNullable(sets.get(part.name()))
+                                        .map(InstanceSetStatus::of)
+                                        .orElse(InstanceSetStatus.NONE);
+                                part.instances()
+                                        .forEach(instance -> arrivals.put(
                                                 instance,
-                                                Optional.ofNullable(pods.get(instance.name())),
-                                                claims,
-                                                set)));
-                    }
-                    return new Arrivals(
-                            report.arrivals(instance -> requireNonNull(arrivals.get(instance))), arrivals.values());
-                });
+                                                Arrival.of(
+                                                        report.request(),
+                                                        instance,
+                                                        Optional.ofNullable(pods.get(instance.name())),
+                                                        claims,
+                                                        set)));
+                            }
+                            return new Arrivals(
+                                    report.arrivals(instance -> requireNonNull(arrivals.get(instance))),
+                                    arrivals.values());
+                        }));
     }
 
     /** Refuses at the first failure, since a workload that starts its Pods in order never starts those behind a failed one. */

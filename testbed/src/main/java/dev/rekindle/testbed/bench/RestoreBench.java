@@ -106,10 +106,8 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
             String namespace = stage.namespace();
             stage.pods(namespace, count);
             System.out.printf(
-                    "%d Restores beside as many Pods in their namespace: %s%n",
-                    count,
-                    Runs.of(rounds, () -> stage.flood(namespace, count, () -> {}))
-                            .in("s"));
+                    "%d Restores beside as many Pods in their namespace, once: %.1f s%n",
+                    count, stage.flood(namespace, count, () -> {}));
             reportLoop(operator);
         }
     }
