@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +34,9 @@ import org.slf4j.LoggerFactory;
 final class PgBackRest {
     private static final Logger LOG = LoggerFactory.getLogger(PgBackRest.class);
     private static final int KEPT_LINES = 40;
+
+    /** A new Cluster's first WAL file and first backup both create the stanza, and pgBackRest fails whichever meets the other's lock. */
+    private static final ReentrantLock CREATING = new ReentrantLock();
 
     private final String archive;
     private final Commands commands;
@@ -83,9 +87,14 @@ final class PgBackRest {
 
     /** Creates the stanza in every repository that lacks it. */
     void completeStanza() throws IOException, InterruptedException {
-        if (catalog().incomplete()) {
-            run("stanza-create", commands.createStanza()).orThrow();
-            LOG.info("Created the {}", this);
+        CREATING.lockInterruptibly();
+        try {
+            if (catalog().incomplete()) {
+                run("stanza-create", commands.createStanza()).orThrow();
+                LOG.info("Created the {}", this);
+            }
+        } finally {
+            CREATING.unlock();
         }
     }
 

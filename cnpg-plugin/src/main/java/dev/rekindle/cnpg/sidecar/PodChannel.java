@@ -14,12 +14,16 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
 import io.vertx.core.net.PemTrustOptions;
+import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The API server, by the Pod's own account. fabric8's client would add a third to the memory of every database Pod. */
 public final class PodChannel implements Channel {
     private static final String ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount/";
+
+    /** The first handshake takes seconds of processor time, and a Pod may be given little. */
+    static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private final Vertx vertx;
     private @Nullable HttpClient client;
@@ -33,6 +37,7 @@ public final class PodChannel implements Channel {
         if (client == null) {
             client = vertx.createHttpClient(new HttpClientOptions()
                     .setSsl(true)
+                    .setSslHandshakeTimeout(PATIENCE.toSeconds())
                     .setTrustOptions(new PemTrustOptions().addCertPath(ACCOUNT + "ca.crt"))
                     .setDefaultHost(
                             requireNonNullElse(System.getenv("KUBERNETES_SERVICE_HOST"), "kubernetes.default.svc"))
@@ -47,8 +52,8 @@ public final class PodChannel implements Channel {
         RequestOptions options = new RequestOptions()
                 .setMethod(HttpMethod.valueOf(method))
                 .setURI("/" + path)
-                .setConnectTimeout(5000)
-                .setIdleTimeout(5000)
+                .setConnectTimeout(PATIENCE.toMillis())
+                .setIdleTimeout(PATIENCE.toMillis())
                 .putHeader("Content-Type", "application/json");
         // The kubelet replaces the token before it expires, so it is read for each call.
         return Async.from(() -> vertx.fileSystem()

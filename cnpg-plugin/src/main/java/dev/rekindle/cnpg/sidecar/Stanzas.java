@@ -10,6 +10,7 @@ import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.Commands;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.kube.ApiException;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.model.Names;
@@ -28,6 +29,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,6 +38,9 @@ import org.slf4j.LoggerFactory;
 final class Stanzas {
     private static final Logger LOG = LoggerFactory.getLogger(Stanzas.class);
     private static final Duration FRESH_FOR = Duration.ofSeconds(10);
+
+    /** With settings to fall back on, an API server that does not answer holds WAL up for no longer. */
+    private static final Duration BRIEFLY = Duration.ofSeconds(5);
 
     private record Known(PgBackRest stanza, Instant expiry) {}
 
@@ -70,7 +75,7 @@ final class Stanzas {
         }
         PgBackRest stanza;
         try {
-            stanza = read(cluster, use);
+            stanza = read(cluster, use, last == null ? PodChannel.PATIENCE : BRIEFLY);
         } catch (PluginException failure) {
             if (last == null || failure.code() != PluginException.Code.UNAVAILABLE) {
                 throw failure;
@@ -82,8 +87,8 @@ final class Stanzas {
         return stanza;
     }
 
-    private PgBackRest read(PostgresCluster cluster, PostgresCluster.Use use) throws IOException {
-        Archive archive = get(Kind.ARCHIVE, use.archive());
+    private PgBackRest read(PostgresCluster cluster, PostgresCluster.Use use, Duration patience) throws IOException {
+        Archive archive = get(Kind.ARCHIVE, use.archive(), patience);
         ArchiveCheck.objection(archive).ifPresent(objection -> {
             throw PluginException.refusal(objection);
         });
@@ -93,8 +98,8 @@ final class Stanzas {
                 layout.dataDirectory().toString(),
                 Layout.SCRATCH.toString());
         Map<String, Secret> secrets = new HashMap<>();
-        Function<ArchiveConfiguration.SecretKey, String> value =
-                entry -> valueOf(secrets.computeIfAbsent(entry.name(), name -> get(Kind.SECRET, name)), entry.key());
+        Function<ArchiveConfiguration.SecretKey, String> value = entry ->
+                valueOf(secrets.computeIfAbsent(entry.name(), name -> get(Kind.SECRET, name, patience)), entry.key());
         Path certificates = Files.createDirectories(Layout.SCRATCH.resolve("pgbackrest-certificates"));
         return new PgBackRest(
                 use.archive(),
@@ -103,9 +108,11 @@ final class Stanzas {
                 threads);
     }
 
-    private <T extends HasMetadata> T get(Kind<T> kind, String name) {
+    private <T extends HasMetadata> T get(Kind<T> kind, String name, Duration patience) {
         ObjectKey key = new ObjectKey(layout.namespace(), name);
-        return api.get(kind, key)
+        return Async.from(() -> api.get(kind, key)
+                        .subscribeAsCompletionStage()
+                        .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS))
                 .onFailure()
                 .transform(failure -> ApiException.withCode(403).test(failure)
                         ? PluginException.refusal(

@@ -64,6 +64,8 @@ record ImageArchives(Toolbox toolbox) {
             return archive;
         }
         Toolbox.installDebian(List.of("buildah"));
+        // What a failed build has left would keep its images from being pruned.
+        buildah(List.of("rm"), "--all");
         List<String> build = List.of(
                 "build",
                 "--layers",
