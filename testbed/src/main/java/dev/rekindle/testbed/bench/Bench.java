@@ -24,6 +24,7 @@ import picocli.CommandLine.Option;
 public final class Bench implements Runnable {
     enum Part {
         flood,
+        kubeblocks,
         pods,
         tenfold,
         memory,
@@ -45,7 +46,7 @@ public final class Bench implements Runnable {
     @Option(
             names = "--kubeblocks",
             paramLabel = "FOLDER",
-            description = "In the part flood, also floods its binary dataprotection, with the CRDs of its folder crds.")
+            description = "Holds its binary dataprotection, and its CRDs in a folder crds.")
     private @Nullable Path kubeBlocks;
 
     public static void main(String[] args) {
@@ -62,11 +63,12 @@ public final class Bench implements Runnable {
                     new RestoreBench(withoutImage ? Launcher.PACKAGE : Launcher.image(scratch.path()), count, rounds);
             for (Part part : parts) {
                 switch (part) {
-                    case flood -> {
-                        restores.flood();
+                    case flood -> restores.flood();
+                    case kubeblocks ->
                         Optional.ofNullable(kubeBlocks)
-                                .ifPresent(folder -> new KubeBlocksBench(folder, count, rounds).run());
-                    }
+                                .ifPresentOrElse(
+                                        folder -> new KubeBlocksBench(folder, count, rounds).run(),
+                                        () -> System.out.println("No --kubeblocks, so that comparison is left out."));
                     case pods -> restores.besidePods();
                     case tenfold -> restores.tenfold();
                     case memory -> restores.memory();

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.testbed.Scratch;
 import dev.rekindle.testbed.cluster.Programs;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The same flood, of KubeBlocks' own Restores, for its data-protection controller. */
@@ -23,10 +25,11 @@ record KubeBlocksBench(Path folder, int count, int rounds) {
 
     private Runs floods(int times, Map<String, String> settings) {
         List<String> definitions = Stream.of(
-                        requireNonNull(folder.resolve("crds").toFile().listFiles(), "no folder crds"))
+                        requireNonNull(folder.resolve("crds").toFile().listFiles(File::isFile), "no folder crds"))
                 .map(file -> Scratch.read(file.toPath()))
                 .toList();
-        try (Stage stage = new Stage(Kind.KUBEBLOCKS_RESTORE, definitions)) {
+        // It restores no Backup that lacks a repository.
+        try (Stage stage = new Stage(Kind.KUBEBLOCKS_RESTORE, definitions, Optional.of("bucket"))) {
             ProcessBuilder builder = new ProcessBuilder(
                             folder.resolve("dataprotection").toString(),
                             "--metrics-bind-address=0",
@@ -38,9 +41,12 @@ record KubeBlocksBench(Path folder, int count, int rounds) {
             builder.environment().put("KUBECONFIG", stage.kubeconfig().toString());
             Process controller = Programs.start(builder);
             try {
-                // Its start is not timed.
-                stage.single(stage.namespace());
-                return Runs.of(times, () -> stage.flood(stage.namespace(), count, () -> {}));
+                return Runs.of(times, () -> {
+                    String namespace = stage.namespace();
+                    // Neither its start is timed, nor its preparing the namespace for the repository.
+                    stage.single(namespace);
+                    return stage.flood(namespace, count, () -> {});
+                });
             } finally {
                 controller.destroyForcibly().onExit().join();
             }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The measures of docs/performance.md, for floods of so many Restores. */
@@ -20,7 +21,7 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
     private static final Duration IDLENESS = Duration.ofSeconds(15);
 
     private static Stage stage() {
-        return new Stage(Kind.RESTORE, Definitions.ours());
+        return new Stage(Kind.RESTORE, Definitions.ours(), Optional.empty());
     }
 
     private OperatorProcess operator(Stage stage) {

@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -51,15 +52,20 @@ final class Stage implements AutoCloseable {
             new Transport(vertx, Kubeconfigs.from(cluster.kubeconfig()), Duration.ofMinutes(2));
     private final KubeApi api = new KubeApi(transport);
     private final Kind<?> restores;
+    private final Optional<String> repository;
     private final Moments moments = new Moments();
     private final Map<String, JsonNode> samples = new ConcurrentHashMap<>();
     private final AtomicInteger named = new AtomicInteger();
 
-    Stage(Kind<?> restores, List<String> definitions) {
+    /** Backups name the repository, if one is given. */
+    Stage(Kind<?> restores, List<String> definitions, Optional<String> repository) {
         this.restores = restores;
+        this.repository = repository;
         Definitions.installMissing(client, definitions);
         Space anywhere = new Space(client, "default");
         anywhere.apply(OBJECTS.path("actionSet").toString());
+        repository.ifPresent(name -> List.of("provider", "repository")
+                .forEach(template -> anywhere.apply(object(template, "", name).toString())));
         anywhere.setStatus(Kind.ACTION_SET, "physical", "{phase: Available, observedGeneration: 1}");
         follow(Kind.JOB, this::play);
         follow(restores, this::note);
@@ -165,6 +171,7 @@ final class Stage implements AutoCloseable {
 
     private Uni<ObjectNode> backUp(String namespace, String name) {
         ObjectNode backup = object("backup", namespace, name);
+        repository.ifPresent(repo -> backup.withObjectProperty("status").put("backupRepoName", repo));
         return write("POST", path(Kind.BACKUP, namespace), backup)
                 .chain(created -> setStatus(Kind.BACKUP, created, backup.path("status")));
     }

@@ -45,3 +45,13 @@ pod:
         env: [{name: PORT, value: "8080"}, {name: MODE, value: live}]
         resources: {requests: {cpu: 100m, memory: 128Mi}}
         readinessProbe: {httpGet: {path: /, port: 8080}}
+provider:
+  apiVersion: dataprotection.kubeblocks.io/v1alpha1
+  kind: StorageProvider
+  metadata: {name: "%{name}"}
+  spec: {datasafedConfigTemplate: "[storage]"}
+repository:
+  apiVersion: dataprotection.kubeblocks.io/v1alpha1
+  kind: BackupRepo
+  metadata: {name: "%{name}"}
+  spec: {storageProviderRef: "%{name}", accessMethod: Tool, pvReclaimPolicy: Retain}
