@@ -3,7 +3,10 @@ package dev.rekindle.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.decision.Reason;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -15,12 +18,37 @@ class ManualTest {
 
     @Test
     void everyReasonHasItsRemedyAndNoOtherDoes() {
-        assertThat(Pattern.compile("(?m)^\\| `(\\w+)` \\|.+\\|.+\\|$")
-                        .matcher(Rig.read(DOCS.resolve("reasons.md")))
-                        .results()
-                        .map(row -> row.group(1)))
+        assertThat(matches("(?m)^\\| `(\\w+)` \\|.+\\|.+\\|$", DOCS.resolve("reasons.md")))
                 .containsExactlyInAnyOrderElementsOf(
                         Stream.of(Reason.values()).map(Reason::name).toList());
+    }
+
+    @Test
+    void everyLinkLeadsToItsFileAndHeading() throws IOException {
+        try (Stream<Path> docs = Files.list(DOCS)) {
+            assertThat(Stream.concat(Stream.of(DOCS.resolveSibling("README.md")), docs)
+                            .filter(page -> page.toString().endsWith(".md"))
+                            .flatMap(page -> matches("]\\((?!https?:)([^)]+)\\)", page)
+                                    .filter(link -> !leadsSomewhere(page, link))
+                                    .map(link -> page.getFileName() + ": " + link)))
+                    .isEmpty();
+        }
+    }
+
+    private static boolean leadsSomewhere(Path page, String link) {
+        String[] parts = link.split("#");
+        Path file = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
+        return Files.exists(file)
+                && (parts.length == 1
+                        || matches("(?m)^#+ (.+)$", file)
+                                .map(heading -> heading.toLowerCase(Locale.ROOT)
+                                        .replaceAll("[^\\w -]", "")
+                                        .replace(' ', '-'))
+                                .anyMatch(parts[1]::equals));
+    }
+
+    private static Stream<String> matches(String pattern, Path page) {
+        return Pattern.compile(pattern).matcher(Rig.read(page)).results().map(match -> match.group(1));
     }
 
     @ParameterizedTest
