@@ -1,6 +1,7 @@
 package dev.rekindle.kube;
 
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import dev.rekindle.api.Json;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +53,7 @@ public final class KubeApi {
     private final Channel transport;
     private final Decoder decoder;
     private final SharedReads<String> objects;
+    private final SharedReads<JsonNode> lists;
     private final Pages pages;
 
     public KubeApi(Channel transport) {
@@ -60,8 +63,11 @@ public final class KubeApi {
     public KubeApi(Channel transport, Decoder decoder) {
         this.transport = transport;
         this.decoder = decoder;
-        this.objects = new SharedReads<>(path -> transport.send("GET", path, null));
+        this.objects = new SharedReads<>(
+                (path, onAnswer) -> transport.send("GET", path, null).invoke(onAnswer));
         this.pages = new Pages(transport);
+        // Whole lists, not pages: those who began apart would ask for different pages from the second on.
+        this.lists = new SharedReads<>(pages::all);
     }
 
     /** Empty if the object does not exist, or its kind is not installed. */
@@ -70,7 +76,10 @@ public final class KubeApi {
         if (!Names.isValid(key.name()) || (kind.namespaced() && !Names.isValid(key.namespace()))) {
             return just(Optional.empty());
         }
-        return objects.of(kind.path(key))
+        return Uni.createFrom()
+                .item(AtomicReference<String>::new)
+                .chain(answer ->
+                        objects.of(kind.path(key), answer::set).replaceWith(() -> requireNonNull(answer.get())))
                 .map(answer -> Optional.of(decode(kind, answer)))
                 .onFailure(NOT_FOUND)
                 .recoverWithItem(Optional.empty());
@@ -87,7 +96,7 @@ public final class KubeApi {
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query, Predicate<JsonNode> wanted) {
         return Uni.createFrom().deferred(() -> {
             List<T> items = new ArrayList<>();
-            return pages.shared(listPath(kind, query), item -> {
+            return lists.of(listPath(kind, query), item -> {
                         if (wanted.test(item)) {
                             decodeOrSkip(kind, item).ifPresent(items::add);
                         }
@@ -101,7 +110,7 @@ public final class KubeApi {
     /** Hands over every object, a page at a time, and gives the resource version of the list. */
     @CheckReturnValue
     public Uni<String> scan(Kind<?> kind, Query query, Consumer<JsonNode> onItem) {
-        return pages.streamed(listPath(kind, query), onItem);
+        return pages.all(listPath(kind, query), onItem);
     }
 
     private static String listPath(Kind<?> kind, Query query) {

@@ -7,11 +7,8 @@ import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.net.URLEncoder;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.JsonNode;
@@ -21,47 +18,27 @@ import tools.jackson.databind.node.ObjectNode;
 final class Pages {
     private static final String LIMIT = "&limit=250";
 
-    private record Page(List<JsonNode> items, JsonNode metadata) {}
-
     private final Channel transport;
-    private final SharedReads<Page> shared;
 
     Pages(Channel transport) {
         this.transport = transport;
-        this.shared =
-                new SharedReads<>(path -> transport.send("GET", path, null).map(text -> {
-                    List<JsonNode> items = new ArrayList<>();
-                    return new Page(items, parse(text, items::add));
-                }));
     }
 
     static boolean isPage(String path) {
         return path.contains(LIMIT);
     }
 
-    /** For a list that many passes may want at once. Nobody may change an item. Gives the resource version. */
-    @CheckReturnValue
-    Uni<String> shared(String list, Consumer<JsonNode> onItem) {
-        return all(
-                list,
-                path -> shared.of(path)
-                        .invoke(page -> page.items().forEach(onItem))
-                        .map(Page::metadata));
-    }
-
     /** Only one item is in memory as a tree at a time. Gives the resource version. */
     @CheckReturnValue
-    Uni<String> streamed(String list, Consumer<JsonNode> onItem) {
-        return all(list, path -> transport.send("GET", path, null).map(text -> parse(text, onItem)));
-    }
-
-    // A loop, since a chain would keep every page until the last.
-    private static Uni<String> all(String list, Function<String, Uni<JsonNode>> page) {
+    Uni<String> all(String list, Consumer<JsonNode> onItem) {
+        // A loop, since a chain would keep every page until the last.
         return Uni.createFrom()
                 .item(() -> new AtomicReference<>(""))
                 .chain(token -> Multi.createBy()
                         .repeating()
-                        .uni(() -> page.apply(list + LIMIT + "&continue=" + URLEncoder.encode(token.get(), UTF_8))
+                        .uni(() -> transport
+                                .send("GET", list + LIMIT + "&continue=" + URLEncoder.encode(token.get(), UTF_8), null)
+                                .map(text -> parse(text, onItem))
                                 .invoke(metadata ->
                                         token.set(metadata.path("continue").asString(""))))
                         .whilst(metadata ->

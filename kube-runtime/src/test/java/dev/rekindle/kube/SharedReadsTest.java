@@ -13,11 +13,12 @@ import org.junit.jupiter.api.Test;
 
 class SharedReadsTest {
     private final List<UniEmitter<? super String>> sent = new ArrayList<>();
-    private final SharedReads<String> reads =
-            new SharedReads<>(path -> Uni.createFrom().emitter(sent::add));
+    private final SharedReads<String> reads = new SharedReads<>(
+            (path, onPart) -> Uni.createFrom().<String>emitter(sent::add).invoke(onPart));
 
     private CompletableFuture<String> ask(String path) {
-        return reads.of(path).subscribeAsCompletionStage();
+        StringBuilder parts = new StringBuilder();
+        return reads.of(path, parts::append).replaceWith(parts::toString).subscribeAsCompletionStage();
     }
 
     @Test
@@ -50,6 +51,19 @@ class SharedReadsTest {
         assertThatThrownBy(first::join).hasCauseInstanceOf(TimeoutException.class);
         assertThat(staying).isCompletedWithValue("read");
         assertThat(sent).hasSize(3);
+    }
+
+    @Test
+    void aCallerThatCannotTakeAPartFailsAlone() {
+        ask("pods");
+        var choking = reads.of("pods", Integer::parseInt).subscribeAsCompletionStage();
+        var other = ask("pods");
+
+        sent.get(0).complete("first");
+        sent.get(1).complete("second");
+
+        assertThatThrownBy(choking::join).hasCauseInstanceOf(NumberFormatException.class);
+        assertThat(other).isCompletedWithValue("second");
     }
 
     @Test
