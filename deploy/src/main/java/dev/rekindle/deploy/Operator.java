@@ -46,7 +46,6 @@ public final class Operator implements AutoCloseable {
     private static final long LOOP_PATIENCE_MILLIS = Long.getLong("rekindle.loopPatience", 2000);
 
     private final Vertx vertx = Vertx.vertx(new VertxOptions()
-
             // Handing work from one loop to another costs a sixth of all processor time when they share cores.
             .setEventLoopPoolSize(Math.max(1, Runtime.getRuntime().availableProcessors() / 2))
             .setMaxEventLoopExecuteTime(TimeUnit.MILLISECONDS.toNanos(LOOP_PATIENCE_MILLIS))

@@ -31,7 +31,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Typed calls to the API server. Every read here goes past the caches. */
 public final class KubeApi {
-
     private static final Predicate<Throwable> NOT_FOUND = ApiException.withCode(404);
 
     private static final JsonMapper DECODER = Json.MAPPER

@@ -14,6 +14,9 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.ops.plan.Arrival;
 import dev.rekindle.ops.plan.OpsReport;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.util.Collection;
@@ -45,26 +48,31 @@ record Arrivals(OpsReport report, Collection<Arrival> all) {
                                                 .map(ScaleOutPlan.Part::name)
                                                 .filter(part -> cluster != null),
                                         part -> pass.fresh(Kind.INSTANCE_SET, cluster + "-" + part)))
-                        .with((claims, sets) -> {
-                            Map<ScaleOutPlan.NewInstance, Arrival> arrivals = new LinkedHashMap<>();
-                            for (ScaleOutPlan.Part part : plan.parts()) {
-                                InstanceSetStatus set = Optional.ofNullable(sets.get(part.name()))
-                                        .map(InstanceSetStatus::of)
-                                        .orElse(InstanceSetStatus.NONE);
-                                part.instances()
-                                        .forEach(instance -> arrivals.put(
-                                                instance,
-                                                Arrival.of(
-                                                        report.request(),
-                                                        instance,
-                                                        Optional.ofNullable(pods.get(instance.name())),
-                                                        claims,
-                                                        set)));
-                            }
-                            return new Arrivals(
-                                    report.arrivals(instance -> requireNonNull(arrivals.get(instance))),
-                                    arrivals.values());
-                        }));
+                        .with((claims, sets) -> of(report, plan, pods, claims, sets)));
+    }
+
+    private static Arrivals of(
+            OpsReport report,
+            ScaleOutPlan plan,
+            Map<String, Pod> pods,
+            Map<String, PersistentVolumeClaim> claims,
+            Map<String, GenericKubernetesResource> sets) {
+        Map<ScaleOutPlan.NewInstance, Arrival> arrivals = new LinkedHashMap<>();
+        for (ScaleOutPlan.Part part : plan.parts()) {
+            InstanceSetStatus set = Optional.ofNullable(sets.get(part.name()))
+                    .map(InstanceSetStatus::of)
+                    .orElse(InstanceSetStatus.NONE);
+            part.instances()
+                    .forEach(instance -> arrivals.put(
+                            instance,
+                            Arrival.of(
+                                    report.request(),
+                                    instance,
+                                    Optional.ofNullable(pods.get(instance.name())),
+                                    claims,
+                                    set)));
+        }
+        return new Arrivals(report.arrivals(instance -> requireNonNull(arrivals.get(instance))), arrivals.values());
     }
 
     /** Refuses at the first failure, since a workload that starts its Pods in order never starts those behind a failed one. */
