@@ -32,8 +32,8 @@ enum Flow {
             List.of("rows /shop/lost")),
     /** The user cancels a scale-out as its Job starts. That may be too late. */
     CANCEL("base set", "Cancelled|Succeed", Map.of("data-db-1", List.of("fill /shop/base")), List.of()),
-    /** With --standalone, the user deletes the Backup as a Restore's Job starts to read it. That may be too late. */
-    BACKUP_DELETION("taken", "Failed|Completed", Map.of("data", List.of("fill /shop/taken")), List.of());
+    /** With --standalone, the user deletes the Backup as a Restore's Job starts to read it. The files wait for it. */
+    BACKUP_DELETION("taken", "Completed", Map.of("data", List.of("fill /shop/taken")), List.of());
 
     static final String NAMESPACE = "shop";
     static final String REQUEST = "request";

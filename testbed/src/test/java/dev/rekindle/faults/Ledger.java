@@ -104,6 +104,12 @@ final class Ledger {
             String folder = variable(pod, "FOLDER");
             Violation.unless(folder.equals("/shop/taken"), "files outside the Backup's folder were deleted", folder);
             Violation.unless(
+                    shelves.backups().all().stream()
+                            .filter(backup -> backup.uid.equals(variable(pod, "OWNER")))
+                            .allMatch(backup -> backup.phase().equals("Deleting")),
+                    "files were deleted while their Backup could be restored",
+                    folder);
+            Violation.unless(
                     shelves.pods().all().stream()
                             .noneMatch(other -> other.phase().equals("Running")
                                     && variable(other, "DP_BACKUP_BASE_PATH").equals(folder)),

@@ -2,6 +2,7 @@ package dev.rekindle.api.dataprotection;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Labels;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Required;
@@ -59,6 +60,11 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
 
     public boolean ended() {
         return inPhase(COMPLETED) || inPhase(FAILED);
+    }
+
+    /** Deletion alone is not enough for one that we took: we hold its files until it is recorded as Deleting. */
+    public boolean mayHaveLostFiles() {
+        return inPhase(DELETING) || (isMarkedForDeletion() && !hasFinalizer(Labels.FINALIZER));
     }
 
     /** The first moment that this Backup's data covers. */

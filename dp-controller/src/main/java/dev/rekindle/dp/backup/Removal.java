@@ -94,22 +94,28 @@ record Removal(Pass pass, Backup backup, JobImages images) {
                 || backup.status().path() == null) {
             return release();
         }
-        return pass.freshList(Kind.BACKUP, Query.in(pass.namespace()))
-                .chain(all -> holder(all).chain(holder -> {
-                    if (holder.isPresent()) {
-                        return stuck("Its files stay while " + holder.orElseThrow() + ".");
-                    }
-                    if (!Retention.ownsPath(backup)
-                            || Retention.overlapping(backup, backup.status(), all)
-                                    .isPresent()) {
-                        return keepFiles("status.path is not this Backup's own folder alone");
-                    }
-                    return stopWriters()
-                            .chain(stopped ->
-                                    stopped ? removeFiles() : stuck("Waiting for the Backup's own Pods to stop."));
-                }))
+        // Its own Pods stop even if the files must stay, since an archiver also prunes.
+        return stopWriters()
+                .chain(stopped -> pass.freshList(Kind.BACKUP, Query.in(pass.namespace()))
+                        .chain(all -> holder(all)
+                                .chain(holder -> holder.map(why -> stuck("Its files stay while " + why + "."))
+                                        .orElseGet(() -> unheld(all, stopped)))))
                 .onFailure(ApiException.namespaceTerminating())
                 .recoverWithUni(() -> keepFiles("the namespace is being deleted"));
+    }
+
+    private Uni<Next> unheld(List<Backup> all, boolean writersStopped) {
+        if (!Retention.ownsPath(backup)
+                || Retention.overlapping(backup, backup.status(), all).isPresent()) {
+            return keepFiles("status.path is not this Backup's own folder alone");
+        }
+        if (!writersStopped) {
+            return stuck("Waiting for the Backup's own Pods to stop.");
+        }
+        // Deleting shuts new readers out. The pass that this write brings looks again for one that came just before.
+        return backup.inPhase(Backup.DELETING)
+                ? removeFiles()
+                : save(Backup.DELETING, "Nothing needs its files any more, and they are being removed.");
     }
 
     private Uni<Boolean> stopWriters() {

@@ -13,7 +13,6 @@ import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
-import dev.rekindle.kube.model.Meta;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +38,7 @@ public record Library(Map<String, Backup> backups, Map<String, ActionSet> action
     /** The Backup as a source, or why it is none. */
     public Verdict<Source> source(Backup backup) {
         String name = "Backup " + ObjectKey.of(backup);
-        if (Meta.terminating(backup) || backup.inPhase(Backup.DELETING)) {
+        if (backup.mayHaveLostFiles()) {
             return refuse(Reason.BackupUnusable, name + " is being deleted. Choose another Backup.");
         }
         if (backup.inPhase(Backup.FAILED)) {

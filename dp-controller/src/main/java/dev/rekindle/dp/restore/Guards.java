@@ -91,7 +91,7 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     static boolean isPinned(Backup backup, RestorePlan.PinnedBackup pin) {
-        return Meta.uid(backup).equals(pin.uid()) && !Meta.terminating(backup) && !backup.inPhase(Backup.DELETING);
+        return Meta.uid(backup).equals(pin.uid()) && !backup.mayHaveLostFiles();
     }
 
     Problem changed(String backup) {

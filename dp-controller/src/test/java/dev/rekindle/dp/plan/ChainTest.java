@@ -65,6 +65,22 @@ class ChainTest {
     }
 
     @Test
+    void aDeletedParentServesOnlyWhileWeHoldItsFiles() {
+        Backup base = given.backup("base", "Full", 0, "");
+        given.incremental("inc", 5, "base");
+        base.getMetadata().setDeletionTimestamp(at(9).toString());
+
+        base.getMetadata().setFinalizers(List.of("dataprotection.kubeblocks.io/finalizer"));
+        assertRefused(given.plan("inc", "", ONE_CLAIM), Reason.BackupUnusable, "prod/base is being deleted");
+
+        base.getMetadata().setFinalizers(List.of(Labels.FINALIZER));
+        assertThat(value(given.plan("inc", "", ONE_CLAIM)).backups()).hasSize(2);
+
+        base.setStatus(base.status().withPhase(Backup.DELETING));
+        assertRefused(given.plan("inc", "", ONE_CLAIM), Reason.ChainBroken, "base is Deleting");
+    }
+
+    @Test
     void aCycleOfParentsIsRefused() {
         given.incremental("a", 5, "b");
         given.incremental("b", 5, "a");

@@ -1,0 +1,110 @@
+package dev.rekindle.system;
+
+import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A standalone operator with a Ready repository, three Pods and a policy. The Backup it takes is named nightly. */
+final class BackupRig extends ApiRig {
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        super.beforeEach(context);
+        standalone = true;
+        images = new JobImages("datasafed", "kubectl");
+        start();
+        for (String pod : List.of("a-0", "b-0", "b-1")) {
+            space.apply(
+                    "{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {shard: %s}}, spec: {nodeName: node, containers: [{name: db, image: db}]}}"
+                            .formatted(pod, pod.charAt(0)));
+            markReady(pod);
+        }
+        repository("storageProviderRef: pvc, volumeCapacity: 1Gi, pathPrefix: all");
+        actionSet("");
+        space.apply("""
+                apiVersion: dataprotection.kubeblocks.io/v1alpha1
+                kind: BackupPolicy
+                metadata: {name: policy}
+                spec:
+                  backupRepoName: '%{namespace}'
+                  pathPrefix: /shop
+                  backupMethods:
+                    - {name: full, actionSetName: '%{namespace}'}
+                    - {name: one, actionSetName: '%{namespace}', target: {podSelector: {matchLabels: {shard: a}}}}
+                    - {name: snap, snapshotVolumes: true}
+                  targets: [{name: a, podSelector: {matchLabels: {shard: a}}}, {name: b, podSelector: {strategy: All, matchLabels: {shard: b}}}]
+                """);
+        succeed(job("check-"));
+        awaitRepo(BackupRepo.READY);
+    }
+
+    void repository(String spec) {
+        space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupRepo, metadata: {name: '%{namespace}'}, spec: {"
+                        + spec + "}}");
+    }
+
+    void actionSet(String steps) {
+        space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: ActionSet, metadata: {name: '%%{namespace}'}, spec: {backup: {backupData: {image: tools, command: [store]}, %s}}}"
+                        .formatted(steps));
+    }
+
+    BackupRepo awaitRepo(String phase) {
+        return space.await(
+                Kind.BACKUP_REPO,
+                space.name(),
+                repo -> phase.equals(repo.status().phase()));
+    }
+
+    /** The one Job that is running, once its name has these words. */
+    Job job(String words) {
+        return space.until(
+                "a Job " + words,
+                () -> Optional.of(running()).filter(job -> Meta.name(job).contains(words)));
+    }
+
+    void backUp(String spec) {
+        space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: Backup, metadata: {name: nightly}, spec: {"
+                        + spec + "}}");
+    }
+
+    BackupStatus awaitPhase(String phase) {
+        return space.await(Kind.BACKUP, "nightly", backup -> backup.inPhase(phase))
+                .status();
+    }
+
+    void report(Job job, String info) {
+        String pod = Meta.name(job) + "-pod";
+        pod("{name: %s, labels: {batch.kubernetes.io/controller-uid: %s}}".formatted(pod, Meta.uid(job)), "any");
+        space.setStatus(
+                Kind.POD,
+                pod,
+                "containerStatuses: [{name: db, state: {terminated: {exitCode: 0, message: '%s'}}}]".formatted(info));
+        succeed(job);
+    }
+
+    void complete() {
+        report(job("dp-backup"), "{}");
+        succeed(job("dp-record"));
+    }
+
+    void awaitGone(String backup) {
+        space.until(
+                backup + " to go",
+                () -> Optional.of(space.find(Kind.BACKUP, backup)).filter(Optional::isEmpty));
+    }
+
+    void restartLater(Duration by) {
+        clock = Clock.offset(clock, by);
+        start();
+    }
+}
