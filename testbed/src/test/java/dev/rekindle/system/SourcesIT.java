@@ -167,16 +167,44 @@ class SourcesIT {
         rig.assertNothingWasCreated();
     }
 
-    @Test
-    void twoVolumesOverTheSameStorageDoWorkAcrossNamespaces() {
+    private Job restoreThroughASecondVolume() {
         rig.repository("pvc", "Mount", "Ready");
         rig.backup(rig.other, "nightly", PHYSICAL, "backupRepoName: " + rig.space.name());
         rig.consent();
         bindRepository(rig.other, "/exports/all");
         bindRepository(rig.space, "/exports/all");
         rig.restore("r", FROM_OTHER + ONE_CLAIM);
-        assertThat(Pods.claimNames(rig.running().getSpec().getTemplate().getSpec()))
-                .contains("repo");
+        return rig.running();
+    }
+
+    @Test
+    void twoVolumesOverTheSameStorageDoWorkAcrossNamespaces() {
+        Job job = restoreThroughASecondVolume();
+        assertThat(Pods.claimNames(job.getSpec().getTemplate().getSpec())).contains("repo");
+        rig.succeed(job);
+        rig.awaitRestore("r", Reason.Completed);
+    }
+
+    /** No Pod of its own namespace holds that claim, so its provisioner may wipe the files under the Job. */
+    @Test
+    void aSuccessDoesNotCountIfTheSourcesVolumeWasGivenUpMeanwhile() {
+        Job job = restoreThroughASecondVolume();
+        rig.other.delete(Kind.CLAIM, "repo");
+        rig.succeed(job);
+        rig.awaitFailure("r", Reason.BackupChanged, rig.other.name() + "/repo");
+    }
+
+    @Test
+    void aRepositoryThatIsDeletedBeforeItIsReadyEndsTheWait() {
+        rig.repository("s3", "Tool", "Failed");
+        rig.space.patch(Kind.BACKUP_REPO, rig.space.name(), "metadata: {finalizers: [example.com/held]}");
+        rig.backup(PHYSICAL, "backupRepoName: " + rig.space.name());
+        rig.restore("r", ONE_CLAIM);
+        rig.awaitRestore("r", Reason.RepositoryNotReady);
+
+        rig.space.delete(Kind.BACKUP_REPO, rig.space.name());
+        rig.awaitFailure("r", Reason.RepositoryNotFound, "is being deleted");
+        rig.space.patch(Kind.BACKUP_REPO, rig.space.name(), "metadata: {finalizers: null}");
     }
 
     private static void bindRepository(Space space, String path) {

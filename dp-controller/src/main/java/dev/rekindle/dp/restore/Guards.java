@@ -48,7 +48,18 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
 
     /** Past the caches, before the success of a Job is recorded. */
     Uni<Optional<Problem>> inspect() {
-        return check(plan.backups(), true);
+        return check(plan.backups(), true).chain(problem -> problem.isPresent() ? just(problem) : sourceVolumes());
+    }
+
+    private Uni<Optional<Problem>> sourceVolumes() {
+        return first(each(
+                plan.steps().stream()
+                        .filter(step -> step.kind() != PlanStep.Action.PostReadyExec)
+                        .map(PlanStep::repoName)
+                        .filter(Objects::nonNull)
+                        .distinct()
+                        .toList(),
+                new RepositoryAccess(pass, restore)::sourceVolumeLost));
     }
 
     /** A Job finds its Pod by name, so one that was released just before its Cluster was replaced has worked on the namesake. */

@@ -13,6 +13,7 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.EncryptionConfig;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
@@ -83,9 +84,15 @@ record RepositoryAccess(Pass pass, Restore restore) {
                             .formatted(backup.name(), name));
         }
         BackupRepo repo = found.get();
-        return BackupRepo.READY.equals(repo.status().phase())
-                        && !repo.accessName().isEmpty()
-                ? go(repo)
+        if (BackupRepo.READY.equals(repo.status().phase()) && !repo.accessName().isEmpty()) {
+            return go(repo);
+        }
+        // One that is being deleted is not checked again, and waits for its Backups, which wait for this Restore.
+        return Meta.terminating(repo)
+                ? refuse(
+                        Reason.RepositoryNotFound,
+                        "Backup %s is stored in BackupRepo %s, which is not Ready and is being deleted. Create it anew over the same storage, then create the request again."
+                                .formatted(backup.name(), name))
                 : waitFor(
                         Reason.RepositoryNotReady,
                         "Waiting for BackupRepo %s to be Ready; it is %s. Its conditions say why."
@@ -93,9 +100,37 @@ record RepositoryAccess(Pass pass, Restore restore) {
                                         name, requireNonNullElse(repo.status().phase(), "new")));
     }
 
+    /** A Job that reads through a second volume does not hold the first, whose provisioner may wipe the files. */
+    Uni<Optional<Problem>> sourceVolumeLost(String repoName) {
+        if (local() || repoName.isEmpty()) {
+            return just(Optional.empty());
+        }
+        return pass.fresh(Kind.BACKUP_REPO, repoName)
+                .chain(found -> found.filter(RepositoryAccess::volumePerNamespace)
+                        .map(repo -> lost(sourceClaim(repo)))
+                        .orElseGet(() -> just(Optional.empty())));
+    }
+
+    private Uni<Optional<Problem>> lost(ObjectKey claim) {
+        return pass.fresh(Kind.CLAIM, claim)
+                .map(found ->
+                        found.filter(present -> !Meta.terminating(present)).isPresent()
+                                ? Optional.empty()
+                                : Optional.of(Reason.BackupChanged.because(
+                                        "Claim %s holds the Backup's files, and was deleted during the restore, so they may have gone while they were read. Bind a claim of that name to the same storage, then create the request again."
+                                                .formatted(claim))));
+    }
+
+    private ObjectKey sourceClaim(BackupRepo repo) {
+        return new ObjectKey(restore.getSpec().backup().namespace(), repo.accessName());
+    }
+
+    private static boolean volumePerNamespace(BackupRepo repo) {
+        return BackupRepo.CLAIM_PROVIDER.equals(repo.getSpec().storageProviderRef());
+    }
+
     private Uni<Verdict<BackupRepo>> reach(BackupRepo repo, Backup backup) {
-        boolean volumePerNamespace =
-                BackupRepo.CLAIM_PROVIDER.equals(repo.getSpec().storageProviderRef());
+        boolean volumePerNamespace = volumePerNamespace(repo);
         if (volumePerNamespace && !local()) {
             return sameStorage(repo);
         }
@@ -135,9 +170,7 @@ record RepositoryAccess(Pass pass, Restore restore) {
         String source = restore.getSpec().backup().namespace();
         return Uni.combine()
                 .all()
-                .unis(
-                        storage(new ObjectKey(source, repo.accessName())),
-                        storage(new ObjectKey(restore.namespace(), repo.accessName())))
+                .unis(storage(sourceClaim(repo)), storage(new ObjectKey(restore.namespace(), repo.accessName())))
                 .with((theirs, ours) -> theirs.isPresent() && theirs.equals(ours)
                         ? go(repo)
                         : refuse(
@@ -151,9 +184,9 @@ record RepositoryAccess(Pass pass, Restore restore) {
                 .chain(found -> pass.api()
                         .get(
                                 Kind.VOLUME,
-                                ObjectKey.clusterScoped(
-                                        found.map(bound -> bound.getSpec().getVolumeName())
-                                                .orElse(""))))
+                                ObjectKey.clusterScoped(found.filter(bound -> !Meta.terminating(bound))
+                                        .map(bound -> bound.getSpec().getVolumeName())
+                                        .orElse(""))))
                 .map(volume -> volume.map(found ->
                         Json.MAPPER.<ObjectNode>valueToTree(found.getSpec()).remove(INCIDENTAL)));
     }
