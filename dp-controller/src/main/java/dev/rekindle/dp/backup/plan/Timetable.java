@@ -93,26 +93,37 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
                     .formatted(Text.shorten(entry.cronExpression(), 100)));
         }
         if (!entry.on()) {
-            return new Turn(Optional.empty(), state("Available", null, before().lastScheduleTime()), Optional.empty());
+            return available(Optional.empty());
         }
         if (type == BackupType.Continuous) {
             // By generation, so that one that is switched on again is another Backup: there is a gap between the two.
-            Optional<Backup> create = Optional.of(backup(
-                            Names.uid8(schedule) + "-" + schedule.getMetadata().getGeneration()))
-                    .filter(backup -> unfinished().isEmpty());
-            return create.flatMap(wanted -> own().stream()
-                            .filter(namesake -> namesake.name().equals(wanted.name()))
-                            .findFirst())
-                    .map(ended -> failed(
-                            "Backup %s has ended, so nothing is archived. Its status says why. Delete it, and it starts again."
-                                    .formatted(ended.name())))
-                    .orElseGet(() ->
-                            new Turn(create, state("Available", null, before().lastScheduleTime()), Optional.empty()));
+            return unfinished().isPresent()
+                    ? available(Optional.empty())
+                    : archiving(
+                            Names.uid8(schedule) + "-" + schedule.getMetadata().getGeneration());
         }
         Optional<Instant> next = times.nextExecution(now.atZone(ZoneOffset.UTC)).map(ZonedDateTime::toInstant);
         return next.isEmpty()
                 ? failed("cronExpression \"%s\" names no day that exists.".formatted(entry.cronExpression()))
                 : periodic(times, next);
+    }
+
+    private Turn available(Optional<Backup> create) {
+        return new Turn(create, state("Available", null, before().lastScheduleTime()), Optional.empty());
+    }
+
+    /** A deleted log keeps its name for as long as a Restore reads it, and archiving must not wait for that. */
+    private Turn archiving(String suffix) {
+        Backup wanted = backup(suffix);
+        return own().stream()
+                .filter(namesake -> namesake.name().equals(wanted.name()))
+                .findFirst()
+                .map(ended -> Meta.terminating(ended)
+                        ? archiving(suffix + "-" + Names.uid8(ended))
+                        : failed(
+                                "Backup %s has ended, so nothing is archived. Its status says why. Delete it, and it starts again."
+                                        .formatted(ended.name())))
+                .orElseGet(() -> available(Optional.of(wanted)));
     }
 
     /** However many runs were missed, only the last one is made up for. */

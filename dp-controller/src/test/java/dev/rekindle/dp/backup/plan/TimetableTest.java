@@ -7,7 +7,10 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.dataprotection.BackupType;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -88,6 +91,29 @@ class TimetableTest {
                         .state()
                         .failureReason())
                 .contains("nothing is archived");
+    }
+
+    @Test
+    void archivingGoesOnUnderAnotherNameWhileADeletedLogIsHeld() {
+        List<Backup> logs = new ArrayList<>();
+        Supplier<Optional<Backup>> next =
+                () -> timetable("@hourly", "null", null, "02T01:00:00", logs.toArray(Backup[]::new))
+                        .turn(BackupType.Continuous)
+                        .create();
+
+        for (String uid : List.of("aaaaaaaa-0", "bbbbbbbb-0")) {
+            Backup log = next.get().orElseThrow();
+            logs.add(log);
+            log.getMetadata().setUid(uid);
+            log.getMetadata().setDeletionTimestamp(at("02T00:30:00").toString());
+            assertThat(next.get()).as("while it has not ended").isEmpty();
+            log.setStatus(log.status().withPhase(Backup.COMPLETED));
+        }
+        logs.add(next.get().orElseThrow());
+
+        assertThat(logs).extracting(Backup::name).doesNotHaveDuplicates();
+        logs.subList(0, 2).clear();
+        assertThat(next.get()).as("once the first name is free again").isEmpty();
     }
 
     @ParameterizedTest
