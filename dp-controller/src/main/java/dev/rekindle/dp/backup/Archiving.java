@@ -130,6 +130,7 @@ record Archiving(Pass pass, Backup backup, JobImages images) {
         // The script prunes by itself, so it is told to keep everything while something reads.
         boolean mayPrune = Retention.reader(
                         backup,
+                        List.of(),
                         pass.kube().watches().cache(Kind.RESTORE).all(),
                         pass.kube().watches().cache(Kind.OPS_REQUEST).all())
                 .isEmpty();

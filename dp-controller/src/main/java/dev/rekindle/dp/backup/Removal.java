@@ -80,7 +80,7 @@ record Removal(Pass pass, Backup backup, JobImages images) {
                 : Uni.combine()
                         .all()
                         .unis(pass.freshEverywhere(Kind.RESTORE), pass.freshEverywhere(Kind.OPS_REQUEST))
-                        .with((restores, requests) -> Retention.reader(backup, restores, requests))
+                        .with((restores, requests) -> Retention.reader(backup, all, restores, requests))
                         .map(reader -> reader.map(object -> {
                             pass.note(Topic.object(
                                     object instanceof Restore ? Kind.RESTORE : Kind.OPS_REQUEST, ObjectKey.of(object)));

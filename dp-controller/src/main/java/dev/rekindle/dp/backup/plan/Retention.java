@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -102,15 +103,20 @@ public final class Retention {
                         .isEmpty();
     }
 
-    /** A Restore or request, of any namespace, that has not ended and reads the Backup or will. */
-    public static Optional<HasMetadata> reader(Backup backup, List<Restore> restores, List<OpsRequest> requests) {
+    /**
+     * A Restore or request, of any namespace, that has not ended and reads the Backup or will.
+     *
+     * @param all the Backups that could build on this one
+     */
+    public static Optional<HasMetadata> reader(
+            Backup backup, List<Backup> all, List<Restore> restores, List<OpsRequest> requests) {
         String uid = Meta.uid(backup);
         return Stream.<HasMetadata>concat(
                         restores.stream()
                                 .filter(restore ->
                                         !Meta.settled(restore, restore.status().ended()))
                                 .filter(restore -> restore.status().plan() == null
-                                        ? restore.getSpec().backup().key().equals(ObjectKey.of(backup))
+                                        ? mayNeed(restore.getSpec().backup().key(), backup, all)
                                         : requireNonNull(restore.status().plan()).backups().stream()
                                                 .anyMatch(pinned -> pinned.uid().equals(uid))),
                         requests.stream()
@@ -132,12 +138,22 @@ public final class Retention {
         return all.stream()
                 .filter(other -> !other.name().equals(backup.name())
                         && wanted(other, now)
-                        && buildsOn(other, backup, all, now, new HashSet<>()))
+                        && buildsOn(other, backup, all, log -> isLastBase(backup, log, all, now), new HashSet<>()))
                 .map(other -> "Backup %s cannot be restored without it".formatted(other.name()))
                 .findFirst();
     }
 
-    private static boolean buildsOn(Backup other, Backup backup, List<Backup> all, Instant now, Set<String> seen) {
+    /** Until a plan has chosen, any base of a log may be the one. */
+    private static boolean mayNeed(ObjectKey named, Backup backup, List<Backup> all) {
+        return named.equals(ObjectKey.of(backup))
+                || all.stream()
+                        .anyMatch(head -> named.equals(ObjectKey.of(head))
+                                && buildsOn(head, backup, all, log -> isBase(backup, log), new HashSet<>()));
+    }
+
+    /** @param replaysOnto whether a Backup is a log that needs this one as its base */
+    private static boolean buildsOn(
+            Backup other, Backup backup, List<Backup> all, Predicate<Backup> replaysOnto, Set<String> seen) {
         List<String> parents = Stream.of(
                         other.status().parentBackupName(),
                         other.status().baseBackupName(),
@@ -145,16 +161,16 @@ public final class Retention {
                 .filter(Objects::nonNull)
                 .toList();
         return parents.contains(backup.name())
-                || isLastBase(backup, other, all, now)
+                || replaysOnto.test(other)
                 || all.stream()
                         .anyMatch(parent -> parents.contains(parent.name())
                                 && seen.add(parent.name())
-                                && buildsOn(parent, backup, all, now, seen));
+                                && buildsOn(parent, backup, all, replaysOnto, seen));
     }
 
     /** A log needs one base. If all of its bases have expired, the newest stays. */
     private static boolean isLastBase(Backup backup, Backup log, List<Backup> all, Instant now) {
-        if (!Meta.hasLabel(log, Labels.BACKUP_TYPE, BackupType.Continuous.name()) || !isBase(backup, log)) {
+        if (!isBase(backup, log)) {
             return false;
         }
         return all.stream()
@@ -167,7 +183,8 @@ public final class Retention {
     private static boolean isBase(Backup base, Backup log) {
         Optional<Instant> logEnd = log.inPhase(Backup.RUNNING) ? Optional.of(Instant.MAX) : log.end();
 
-        return Meta.hasLabel(base, Labels.BACKUP_TYPE, BackupType.Full.name())
+        return Meta.hasLabel(log, Labels.BACKUP_TYPE, BackupType.Continuous.name())
+                && Meta.hasLabel(base, Labels.BACKUP_TYPE, BackupType.Full.name())
                 && base.inPhase(Backup.COMPLETED)
                 && base.getSpec().backupPolicyName().equals(log.getSpec().backupPolicyName())
                 && base.end()

@@ -6,6 +6,7 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.restore.Restore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -96,6 +97,27 @@ class RetentionTest {
                         .filter(backup -> Retention.isLatest(backup, List.of(all)))
                         .map(Backup::name))
                 .containsExactly("new", "dump");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"log, log old new", "two, old one two", "new, new"})
+    void aRestoreWithNoPlanYetHoldsAllThatItsPlanMayNeed(String named, String held) {
+        List<Backup> all = List.of(
+                backup("log", "Continuous", 9, "timeRange: {start: '%s', end: '%s'}".formatted(day(2), day(9))),
+                backup("before-the-log", "Full", 1, ""),
+                backup("old", "Full", 3, ""),
+                backup("new", "Full", 5, ""),
+                backup("one", "Incremental", 11, "parentBackupName: old"),
+                backup("two", "Incremental", 12, "parentBackupName: one"));
+        Restore waiting = Json.readYaml(
+                "{metadata: {name: r, namespace: other}, spec: {backup: {name: %s, namespace: n}}}".formatted(named),
+                Restore.class);
+
+        assertThat(all)
+                .filteredOn(backup -> Retention.reader(backup, all, List.of(waiting), List.of())
+                        .isPresent())
+                .extracting(Backup::name)
+                .containsExactly(held.split(" "));
     }
 
     @ParameterizedTest
