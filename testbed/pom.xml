@@ -73,7 +73,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- With its usual inlining, the compiler takes a third of two cores from the fault harness and never catches up. -->
-          <argLine>-XX:+UseSerialGC -Xmn256m -Xmx2g -XX:MaxInlineLevel=4 -XX:FreqInlineSize=60 -XX:InlineSmallCode=500 -XX:-DoEscapeAnalysis</argLine>
+          <argLine>-XX:+UseSerialGC -Xms1g -Xmn256m -Xmx2g -XX:MaxTenuringThreshold=1 -XX:MaxInlineLevel=4 -XX:FreqInlineSize=60 -XX:InlineSmallCode=500 -XX:-DoEscapeAnalysis</argLine>
         </configuration>
       </plugin>
       <plugin>

@@ -42,7 +42,7 @@ final class WarmUp {
         for (Kind<?> kind : List.of(Kind.RESTORE, Kind.JOB, Kind.CLAIM, Kind.POD, Kind.EVENT, Kind.BACKUP)) {
             objects.stream()
                     .filter(kind::describes)
-                    .forEach(object -> Json.write(KubeApi.decodeOrSkip(kind, Json.MAPPER.valueToTree(object))
+                    .forEach(object -> Json.write(api.decodeOrSkip(kind, Json.MAPPER.valueToTree(object))
                             .orElseThrow()));
         }
         Kube kube = Kube.assemble(

@@ -47,6 +47,13 @@ public final class KubeApi {
         Decoder EACH_TIME = DECODER::readValue;
 
         <T> T read(String answer, Class<T> type);
+
+        /** One object of a list or a watch, less what the function drops. */
+        default <T> T read(JsonNode item, Class<T> type, Consumer<? super T> trim) {
+            T object = DECODER.treeToValue(item, type);
+            trim.accept(object);
+            return object;
+        }
     }
 
     private final Channel transport;
@@ -257,9 +264,14 @@ public final class KubeApi {
     }
 
     /** Empty, after a line in the log, if the object does not fit our model. */
-    public static <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object) {
+    public <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object) {
+        return decodeOrSkip(kind, object, whole -> {});
+    }
+
+    /** The same, less what the function drops. */
+    public <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object, Consumer<? super T> trim) {
         try {
-            return Optional.of(DECODER.treeToValue(object, kind.type()));
+            return Optional.of(decoder.read(object, kind.type(), trim));
         } catch (JacksonException e) {
             LoggerFactory.getLogger(KubeApi.class)
                     .warn("{}", new UndecodableException(kind, keyOf(object).toString(), e).getMessage());

@@ -13,6 +13,7 @@ import dev.rekindle.kube.Throttle;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Leadership;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.watch.WatchSpec;
 import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.ops.AccountKey;
@@ -28,6 +29,10 @@ import java.util.function.Consumer;
 /** One operator process: the real controllers, queues and watches, whose calls wait until the schedule takes them. */
 final class Replica implements Channel, Loop {
     private static final JobImages IMAGES = new JobImages("datasafed", "kubectl");
+    /** Made once, since {@link Decoded} tells two ways of trimming apart by their identity. */
+    private static final List<WatchSpec<?>> WATCHED = Watched.all();
+
+    private static final List<WatchSpec<?>> WATCHED_ALONE = Watched.standalone();
 
     private final String name;
     private final MemoryApi api;
@@ -49,7 +54,7 @@ final class Replica implements Channel, Loop {
     /** Its first lists are answered at once. A process that fails before it serves has done nothing. */
     void start(boolean standalone, Channel channel) {
         KubeApi through = new KubeApi(new Throttle(channel, this), Decoded.ONCE);
-        Watches caches = new Watches(through, Set.of(), standalone ? Watched.standalone() : Watched.all());
+        Watches caches = new Watches(through, Set.of(), standalone ? WATCHED_ALONE : WATCHED);
         Kube kube = Kube.assemble(new LocalBus(this), through, caches, time, Leadership.uncontested());
         caches.startOn(this);
         serving = true;

@@ -9,6 +9,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
 /** What the path of an API call names. A part that it leaves out is empty. */
@@ -19,7 +20,13 @@ record Route(
         String name,
         String subresource,
         Map<String, String> options) {
+    private static final Map<String, Route> KNOWN = new ConcurrentHashMap<>();
+
     static Route of(String path) {
+        return KNOWN.computeIfAbsent(path, Route::parse);
+    }
+
+    private static Route parse(String path) {
         String[] halves = path.split("\\?");
         Deque<String> parts = new ArrayDeque<>(List.of(halves[0].split("/")));
         String apiVersion = parts.pop().equals("api") ? parts.pop() : parts.pop() + "/" + parts.pop();

@@ -74,13 +74,13 @@ public final class Cache<T extends HasMetadata> {
                 .toList();
     }
 
-    void put(JsonNode json) {
+    void put(JsonNode json, KubeApi api) {
         ObjectKey key = KubeApi.keyOf(json);
         String version = json.path("metadata").path("resourceVersion").asString("");
         Entry<T> known = entries.get(key);
         if (known == null || !known.version().equals(version)) {
-            Optional<T> object = spec.kept().test(json) ? KubeApi.decodeOrSkip(spec.kind(), json) : Optional.empty();
-            object.ifPresent(spec.trim());
+            Optional<T> object =
+                    spec.kept().test(json) ? api.decodeOrSkip(spec.kind(), json, spec.trim()) : Optional.empty();
             replace(key, new Entry<>(version, object));
         }
     }

@@ -87,7 +87,7 @@ public final class Reflector {
         Set<ObjectKey> listed = new HashSet<>();
         return api.scan(cache.spec().kind(), query, item -> {
                     listed.add(KubeApi.keyOf(item));
-                    cache.put(item);
+                    cache.put(item, api);
                 })
                 .invoke(listVersion -> {
                     cache.retain(query.namespace(), listed);
@@ -124,7 +124,7 @@ public final class Reflector {
         if (type.equals("DELETED")) {
             cache.remove(KubeApi.keyOf(object));
         } else if (!type.equals("BOOKMARK")) {
-            cache.put(object);
+            cache.put(object, api);
         }
         version = object.path("metadata").path("resourceVersion").asString("");
         faults = 0;
