@@ -38,12 +38,14 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Single verticles, asked over the event bus as their neighbours would ask them. */
 @ExtendWith(VertxExtension.class)
+@Tag("peer-long")
 class BusIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();

@@ -14,6 +14,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests of type Restore that are refused, cut short or interrupted, and what they leave. */
+@Tag("peer-long")
 class NewClusterSafetyIT {
     @RegisterExtension
     final NewClusterRig rig = new NewClusterRig();

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-@Tag("own-kinds")
+@Tag("peer-long")
 class RestoreIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();

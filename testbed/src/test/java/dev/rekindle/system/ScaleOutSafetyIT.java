@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A scale-out that is cancelled, overtaken or interrupted. KubeBlocks' controllers are the testbed's stand-in. */
-@Tag("own-kinds")
+@Tag("peer-long")
 class ScaleOutSafetyIT {
     @RegisterExtension
     final OpsRig rig = new OpsRig();

@@ -16,11 +16,13 @@ import dev.rekindle.testbed.Space;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("peer-long")
 class SourcesIT {
     private static final String FROM_OTHER = "backup: {name: nightly, namespace: '%{other}'}, ";
 
