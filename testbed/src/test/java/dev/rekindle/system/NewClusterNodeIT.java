@@ -13,12 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** A lost Cluster comes back on real PostgreSQL. KubeBlocks is a stand-in, and the test adds what it would note in each Backup. */
 @ResourceLock(NodeRig.STANDALONE)
+@Tag("long")
 class NewClusterNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();
