@@ -14,7 +14,6 @@
   <properties>
     <!-- Tags to leave out. See docs/testing.md. -->
     <rekindle.skips>nothing</rekindle.skips>
-    <rekindle.peerSkips>nothing</rekindle.peerSkips>
   </properties>
 
   <dependencies>
@@ -41,6 +40,19 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- The released operator, which the upgrade tests run, needs it. -->
+      <groupId>com.cronutils</groupId>
+      <artifactId>cron-utils</artifactId>
+      <version>9.2.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.siom79.japicmp</groupId>
+      <artifactId>japicmp</artifactId>
+      <version>0.27.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -152,7 +164,7 @@
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludedGroups>own-crds,after-kubeblocks-1.0,${rekindle.peerSkips}</excludedGroups>
+                  <excludedGroups>own-crds,after-kubeblocks-1.0,${rekindle.skips}</excludedGroups>
                   <reportNameSuffix>kubeblocks-1.0</reportNameSuffix>
                   <systemPropertyVariables>
                     <rekindle.kubeblocks>1.0</rekindle.kubeblocks>
@@ -165,7 +177,7 @@
                   <goal>integration-test</goal>
                 </goals>
                 <configuration>
-                  <excludedGroups>own-crds,${rekindle.peerSkips}</excludedGroups>
+                  <excludedGroups>own-crds,${rekindle.skips}</excludedGroups>
                   <reportNameSuffix>kubeblocks-1.2</reportNameSuffix>
                   <systemPropertyVariables>
                     <rekindle.kubeblocks>1.2</rekindle.kubeblocks>

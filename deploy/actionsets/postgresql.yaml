@@ -40,22 +40,29 @@ spec:
             echo "DATA_DIR $DATA_DIR is on no claim. Make it match the method's targetVolumes." >&2
             exit 1
           fi
-          # Only what an earlier try of this script left is removed.
-          [[ ! -e .rekindle-restoring ]] || find . -mindepth 1 ! -path './lost+found*' ! -name .rekindle-restoring -delete
-          if [[ -n `ls -A -I lost+found -I .rekindle-restoring` ]]; then
-            echo "$DATA_DIR is not empty, and is left alone." >&2
-            exit 1
+          # The marker shows that whatever is here was left by an earlier try of this script.
+          if [[ ! -e .rekindle-restoring && -n `ls -A -I lost+found` ]]; then
+            if [[ ${REKINDLE_OVERWRITE:-} != true ]]; then
+              echo "$DATA_DIR is not empty, and is left alone." >&2
+              exit 1
+            fi
+            if ! datasafed pull base.tar.gz - | gzip --test; then
+              echo "The Backup cannot be read, so $DATA_DIR is left as it was." >&2
+              exit 1
+            fi
           fi
-
           touch .rekindle-restoring
+          find . -mindepth 1 ! -path './lost+found*' ! -name .rekindle-restoring -delete
+
           datasafed pull base.tar.gz - | gzip --decompress | tar --extract --numeric-owner
           pg_verifybackup --quiet --ignore=.rekindle-restoring --ignore=lost+found .
           rm -rf backup_manifest standby.signal rekindle_wal
           # A primary starts a new timeline, so that its WAL cannot be mistaken for what its source wrote next.
+          # A standby needs none of this and would not remove recovery.signal, so its first look for WAL clears it all away.
           sed -i '/# rekindle/d' postgresql.auto.conf
           cat >>postgresql.auto.conf <<'END'
-          restore_command = 'false' # rekindle
-          recovery_end_command = 'sed -i "/# rekindle/d" postgresql.auto.conf' # rekindle
+          restore_command = 'if [ -e standby.signal ] && [ -e recovery.signal ]; then rm recovery.signal; sed -i "/# rekindle/d" postgresql.auto.conf; kill -HUP `head -1 postmaster.pid`; fi; false' # rekindle
+          recovery_end_command = 'rm -f recovery.signal; sed -i "/# rekindle/d" postgresql.auto.conf' # rekindle
           END
           touch recovery.signal
           chown --reference=PG_VERSION . recovery.signal postgresql.auto.conf
@@ -80,19 +87,117 @@ spec:
           shopt -s nullglob
           export PATH=$PATH:$DP_DATASAFED_BIN_PATH DATASAFED_BACKEND_BASE_PATH=$DP_BACKUP_BASE_PATH
           export PGHOST=$DP_DB_HOST PGPORT=$DP_DB_PORT PGUSER=$DP_DB_USER PGPASSWORD=$DP_DB_PASSWORD PGCONNECT_TIMEOUT=30
-          sql() { psql -XAtd postgres -c "$1"; }
+          # The heartbeat commits locally, so that archiving goes on while a synchronous standby is away.
+          sql() { PGOPTIONS='-c synchronous_commit=local' psql -XAtd postgres -c "$1"; }
           iso() { date --utc --date="@$1" +%FT%TZ; }
           fail() { echo "$1" >&2; exit 1; }
+          receiving() { kill -0 "$receiver" 2>/dev/null; }
           anew="Start a new Continuous Backup, and take a new base."
-          stopping=
+          stopping= receiver=
           trap stopping=yes TERM
-          cd "`mktemp -d`"
-          name=rekindle_$RANDOM$RANDOM
+          # Beside the report, on a volume that outlives this container, so that a kill loses nothing that was received.
+          spool=${DP_BACKUP_INFO_FILE%/*}/rekindle-wal
+          mkdir -p "$spool"
+          cd "$spool"
 
-          # "range" holds the first moment that the files cover, the last segment, the database, and the last position.
+          # Stores a whole local file. A bucket replaces an object in one step. On a claim that takes a rename, which datasafed lacks.
+          put() {
+            if [[ -z ${DATASAFED_LOCAL_BACKEND_PATH:-} || -n ${DATASAFED_KOPIA_REPO_ROOT:-} ]]; then
+              datasafed push "$1" "$2"
+              return
+            fi
+            local folder=$DATASAFED_LOCAL_BACKEND_PATH/$DP_BACKUP_BASE_PATH suffix=${DATASAFED_ENCRYPTION_ALGORITHM:+.enc}
+            datasafed push "$1" incoming
+            sync "$folder/incoming$suffix"
+            mkdir -p "$folder/wal"
+            mv "$folder/incoming$suffix" "$folder/$2$suffix"
+          }
+          put_line() { echo "$1" >.line; put .line "$2"; }
+          remember() { echo "$start $system $position $end $last" >.state.new; mv .state.new .state; }
+
+          # The open segment is copied first and stored last. If it fills meanwhile, the whole one goes in this round too.
+          store_wal() {
+            mkdir -p .sent
+            rm -f .*.gz
+            for open in *.partial; do gzip --fast <"$open" >".$open.gz" || rm -f ".$open.gz"; done
+            for file in *; do
+              [[ $file != *.partial && $file != *.tmp ]] || continue
+              gzip --fast <"$file" >.whole
+              put .whole "wal/$file.gz"
+              [[ $file == *.history || $file < $last ]] || last=$file
+              remember
+              mv "$file" .sent
+              [[ $file == *.history ]] || datasafed rm "wal/$file.partial.gz"
+              rm -f ".$file.partial.gz"
+            done
+            for open in .*.partial.gz; do
+              put "$open" "wal/${open#.}"
+              [[ ${open:1:24} < $last ]] || last=${open:1:24}
+            done
+          }
+
+          # "range" holds the first moment that the files cover, the last segment, the database, and the last heartbeat's position.
+          store_range() { put_line "$start $last $system $position" range; }
+          report() {
+            ((start <= end)) || return 0
+            size=`datasafed stat / | sed -n 's/^TotalSize: //p'`
+            printf '{"totalSize": "%s", "timeRange": {"start": "%s", "end": "%s"}}' "$size" `iso $start` `iso $end` >"$DP_BACKUP_INFO_FILE"
+          }
+
+          # No heartbeat can follow the server's last commit, so the range ends at that commit's time, rounded up.
+          # "last-position" holds that end, the last record, its timeline, and the position in "range" that it belongs to.
+          end_at_last_commit() {
+            for open in *.partial; do cp "$open" ".sent/${open%.partial}"; done
+            local segments=(.sent/"${last:0:8}"????????????????) found record time
+            ((${#segments[@]})) || return 0
+            # pg_waldump always ends with an error, at the unwritten part of the open segment.
+            found=`{ TZ=UTC pg_waldump "${segments[0]}" "${segments[-1]##*/}" 2>/dev/null || true; } | awk '
+              /^rmgr: / { record = $0 }
+              /^rmgr: Transaction.*desc: COMMIT/ && match($0, /[0-9]+-[0-9-]+ [0-9:.]+ UTC/) && substr($0, RSTART, RLENGTH) > time { time = substr($0, RSTART, RLENGTH) }
+              END { if (time != "" && match(record, /lsn: [0-9A-F]+.[0-9A-F]+/)) print substr(record, RSTART + 5, RLENGTH - 5), time }'`
+            [[ -n $found ]] || return 0
+            read -r record time <<<"$found"
+            time=$(((`date --date="$time" +%s%N` + 999999999) / 1000000000))
+            ((time > end)) || return 0
+            end=$time
+            put_line "$end $record $((0x${last:0:8})) $position" last-position
+            report
+          }
+
+          # Stores what the last receiver left, and empties the spool. With "cut-off", that receiver did not stop in good order.
+          store_the_rest() {
+            if [[ -e .state ]]; then
+              read -r start system position end last <.state
+              # Until a resumed receiver has caught up, its copy of the open segment can be shorter than the stored one.
+              [[ ! -e .behind ]] || rm -f "`cat .behind`.partial"
+              store_wal
+              [[ -z $last ]] || store_range
+              [[ -z $last || $1 != cut-off ]] || end_at_last_commit
+              rm .state
+            fi
+            find . -mindepth 1 -delete
+          }
+
+          leave() {
+            local how=cut-off began=$SECONDS
+            (($1)) || how=asked
+            # A server that is shutting down refuses connections, and still sends its last WAL.
+            while receiving && ! pg_isready --quiet --timeout=1 && ((SECONDS - began < (${#stopping} ? 10 : 300))); do sleep 0.2; done
+            kill "$receiver" 2>/dev/null || true
+            wait "$receiver" || true
+            store_the_rest $how
+          }
+
+          store_the_rest cut-off
+          # A server that is restarting is waited for here, since the kubelet's pause between restarts grows to five minutes.
+          until pg_isready --quiet || ((SECONDS > 60)); do
+            [[ -z $stopping ]] || exit 0
+            sleep 1
+          done
+
           # No replication slot is used, so a stopped archiver cannot fill the server's disk. It can leave a gap.
           system=`sql 'select system_identifier from pg_control_system()'`
-          start= last=
+          start= last= position=0/0
           files=`datasafed list /`
           if grep -qx range <<<"$files"; then
             range=`datasafed pull range -`
@@ -109,56 +214,60 @@ spec:
               fail "The server no longer has $last. Raise wal_keep_size. $anew"
             # pg_receivewal resumes at the start of an open segment that it finds.
             touch "$last.partial"
+            echo "$last" >.behind
           fi
           [[ `sql "select pg_has_role('pg_monitor', 'usage')"` == t ]] || fail "$PGUSER cannot see how far WAL is received. Use a superuser."
-          PGAPPNAME=$name pg_receivewal --directory=. --synchronous --no-loop &
+          # Without --synchronous and without a slot it reports no flush position, so it never counts as a synchronous standby.
+          name=rekindle_$RANDOM$RANDOM
+          PGAPPNAME=$name pg_receivewal --directory=. --status-interval=1 --no-loop &
           receiver=$!
+          trap 'leave $?' EXIT
+          lost="The connection to the server has ended. What was received is being stored."
           reached() {
-            until [[ `sql "select count(*) from pg_stat_replication where application_name = '$name' and $1"` == 1 ]]; do
-              kill -0 $receiver 2>/dev/null || exit 1
+            while true; do
+              count=`sql "select count(*) from pg_stat_replication where application_name = '$name' and $1"`
+              [[ $count != 1 ]] || break
+              receiving || fail "$lost"
               sleep 0.2
             done
           }
           reached "state = 'streaming'"
-          start=${start:-`sql 'select ceil(extract(epoch from now()))::bigint'`}
+          end=`sql 'select floor(extract(epoch from now()))::bigint'`
+          if [[ -z $start ]]; then
+            start=$((end + 1))
+            sleep 1
+          fi
+          remember
 
           while true; do
+            final=$stopping
+            # A range ends at a whole second, and the last one must take in the moment of the request to stop.
+            [[ -z $final ]] || sleep 1
             # Recovery stops at the first commit after its target, so there must be one after the reported end.
-            end=`sql "select floor(extract(epoch from now()))::bigint from pg_logical_emit_message(true, 'rekindle', '')"`
-            position=`sql 'select pg_current_wal_flush_lsn()'`
-            reached "flush_lsn >= '$position'"
+            beat=`sql "select floor(extract(epoch from now()))::bigint from pg_logical_emit_message(true, 'rekindle', '')"`
+            flushed=`sql 'select pg_current_wal_flush_lsn()'`
+            reached "write_lsn >= '$flushed'"
+            rm -rf .behind .sent
+            position=$flushed
+            remember
+            store_wal
 
-            # The open segment is copied first and stored last. If it fills meanwhile, the whole one goes in this round too.
-            rm -f .*.gz
-            for open in *.partial; do gzip --fast <"$open" >".$open.gz" || rm -f ".$open.gz"; done
-            for file in *; do
-              [[ $file != *.partial && $file != *.tmp ]] || continue
-              gzip --fast <"$file" | datasafed push - "wal/$file.gz"
-              rm "$file"
-              [[ $file == *.history || $file < $last ]] || last=$file
-              [[ $file == *.history ]] || datasafed rm "wal/$file.partial.gz"
-              rm -f ".$file.partial.gz"
-            done
-            for open in .*.partial.gz; do
-              datasafed push "$open" "wal/${open#.}"
-              [[ ${open:1:24} < $last ]] || last=${open:1:24}
-            done
-
-            expired=
+            end=$beat expired=
             if [[ -n ${DP_TTL_SECONDS:-} ]] && ((start < end - DP_TTL_SECONDS)); then
               start=$((end - DP_TTL_SECONDS))
               expired=`datasafed list -f --older-than $((start - 3600)) wal | sed '/history/d'`
             fi
-            echo "$start $last $system $position" | datasafed push - range
-            if ((start <= end)); then
-              size=`datasafed stat / | sed -n 's/^TotalSize: //p'`
-              printf '{"totalSize": "%s", "timeRange": {"start": "%s", "end": "%s"}}' "$size" `iso $start` `iso $end` >"$DP_BACKUP_INFO_FILE"
-            fi
+            store_range
+            remember
+            report
             for file in $expired; do datasafed rm "$file"; done
-            # A request to stop ends the pause, and one more round stores what has arrived since.
-            [[ -z $stopping ]] || exit 0
+            [[ -z $final ]] || exit 0
+
             sleep "$DP_ARCHIVE_INTERVAL" &
-            wait $! || true
+            while [[ -z $stopping ]] && kill -0 $! 2>/dev/null; do
+              receiving || fail "$lost"
+              sleep 0.5
+            done
           done
   restore:
     prepareData:
@@ -173,15 +282,18 @@ spec:
           control() { pg_controldata . | sed -n "s/^$1: *//p"; }
           cd "$DATA_DIR"
           first=`sed -n 's/^START WAL LOCATION: .*(file \(.*\))/\1/p' backup_label`
+          ending=
+          files=`datasafed list /`
+          ! grep -qx last-position <<<"$files" || ending=`datasafed pull last-position -`
           range=`datasafed pull range -`
-          read -r _ last system _ <<<"$range"
+          read -r _ last system position <<<"$range"
           [[ $system == "`control 'Database system identifier'`" ]] || fail "The base Backup and the WAL are of different databases."
           size=`control 'Bytes per WAL segment'`
           number() { echo $((0x${1:8:8} * (0x100000000 / size) + 0x${1:16:8})); }
 
           rm -rf rekindle_wal
           mkdir rekindle_wal
-          
+
           files=`datasafed list -f wal | sort --reverse`
           for file in $files; do
             name=`basename "$file" .gz`
@@ -200,13 +312,23 @@ spec:
             compgen -G "rekindle_wal/????????$tail" >/dev/null || fail "WAL segment $tail is missing from the archive."
           done
 
+          # Recovery stops at the first commit after its target. Where the server stopped before there was one, it stops at the last record.
+          target="recovery_target_time = '`date --utc --date="@$DP_RESTORE_TIMESTAMP" '+%F %T+00'`' # rekindle"
+          if [[ -n $ending ]]; then
+            read -r end record timeline since <<<"$ending"
+            if [[ $since == "$position" ]] && ((DP_RESTORE_TIMESTAMP >= end)); then
+              target="recovery_target_lsn = '$record' # rekindle"$'\n'"recovery_target_timeline = '$timeline' # rekindle"
+            fi
+          fi
+
           # The settings remove themselves when recovery ends, or a later standby would stop at the same moment.
+          # With standby.signal beside it, the server would leave recovery.signal behind, and could not start again.
           sed -i '/# rekindle/d' postgresql.auto.conf
           cat >>postgresql.auto.conf <<END
           restore_command = 'cp rekindle_wal/%f %p' # rekindle
-          recovery_target_time = '`date --utc --date="@$DP_RESTORE_TIMESTAMP" '+%F %T+00'`' # rekindle
+          $target
           recovery_target_action = promote # rekindle
-          recovery_end_command = 'rm -rf rekindle_wal; sed -i "/# rekindle/d" postgresql.auto.conf' # rekindle
+          recovery_end_command = 'rm -rf rekindle_wal recovery.signal; sed -i "/# rekindle/d" postgresql.auto.conf' # rekindle
           END
           touch recovery.signal
           chown -R --reference=PG_VERSION rekindle_wal recovery.signal postgresql.auto.conf
@@ -260,6 +382,11 @@ spec:
               psql -Xqd postgres -v ON_ERROR_STOP=1 -v "name=$target" <<'END'
               select format('create database %I', :'name') where not exists (select from pg_database where datname = :'name') \gexec
               END
-              # COMMIT is sent only after the whole dump, so a broken download leaves nothing behind.
-              { echo 'BEGIN;' && datasafed pull dump.sql.gz - | gzip --decompress && echo 'COMMIT;'; } |
+              # A dump wraps its large objects in a transaction of their own, whose COMMIT would end ours. Rows are left as they are.
+              unwrap() {
+                LC_ALL=C sed -e '/^COPY .* FROM stdin;$/,/^\\\.$/b' -e '/^-- Data for Name: .*; Type: BLOBS;/,/^COMMIT;$/{/^\(BEGIN\|COMMIT\);$/d}'
+              }
+              # A held cursor is evaluated at COMMIT, and this one fails. So no COMMIT succeeds but ours, which follows the whole dump.
+              begin="BEGIN; DECLARE unfinished CURSOR WITH HOLD FOR SELECT pg_catalog.current_setting('rekindle.the_dump_commits_before_its_end');"
+              { echo "$begin" && datasafed pull dump.sql.gz - | gzip --decompress | unwrap && echo 'CLOSE unfinished; COMMIT;'; } |
                 psql -Xqd "$target" -v ON_ERROR_STOP=1 -o /dev/null

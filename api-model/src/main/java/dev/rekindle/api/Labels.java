@@ -20,6 +20,15 @@ public final class Labels {
     /** On a Restore: its request runs the chain's other stage, prepareData or postReady, in another Restore. The value is its own name, so that a copy is not taken for it. */
     public static final String ONE_STAGE = "rekindle.dev/one-stage";
 
+    /** A label on a Backup that --standalone is deleting. From then on its files may be incomplete. */
+    public static final String REMOVING_FILES = "rekindle.dev/removing-files";
+
+    /** An annotation on a Backup that --standalone took: the bucket or claim that its BackupRepo led to at the time. */
+    public static final String STORED_AT = "rekindle.dev/stored-at";
+
+    /** An annotation on a Backup or a BackupPolicy: how long a Backup may take. */
+    public static final String BACKUP_TIMEOUT = "rekindle.dev/backup-timeout";
+
     public static final String FINALIZER = "rekindle.dev/cleanup";
 
     public static final String MANAGED_BY = "app.kubernetes.io/managed-by";

@@ -57,7 +57,8 @@ public final class Operator implements AutoCloseable {
     private final Settings settings;
     private final DashboardVerticle dashboard;
     private final ProbeVerticle probes;
-    private final Deque<String> deployments = new ArrayDeque<>();
+    /** Undoes each step of the start, the latest first. */
+    private final Deque<Runnable> shutdown = new ArrayDeque<>();
 
     private Operator(Config cluster, Settings settings) {
         this.settings = settings;
@@ -93,7 +94,7 @@ public final class Operator implements AutoCloseable {
         Operator operator = new Operator(cluster, settings);
         try {
             operator.requireCrds(cluster);
-            operator.deployAll();
+            operator.deployAll(cluster);
             return operator;
         } catch (RuntimeException e) {
             operator.close();
@@ -124,16 +125,14 @@ public final class Operator implements AutoCloseable {
     }
 
     /** Whoever answers on the bus starts before whoever asks. */
-    private void deployAll() {
+    private void deployAll(Config cluster) {
         listen(probes, settings.probePort(), "--probe-port");
         List<ControllerVerticle> standalone = settings.standalone() ? standalone() : List.of();
         deploy(kube.watches());
         // Not before the caches are full, or it would report Restores as missing.
         listen(dashboard, settings.httpPort(), "--http-port");
         // Before the controllers, so that it gives the Lease up only after they have stopped.
-        settings.lease()
-                .ifPresent(name -> deploy(
-                        new Election(new KubeApi(transport), new ObjectKey(settings.home(), name), kube.leadership())));
+        settings.lease().ifPresent(name -> elect(cluster, name));
         warmUp.join();
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
@@ -155,12 +154,29 @@ public final class Operator implements AutoCloseable {
         return Standalone.verticles(kube, rival, settings.images(), settings.workplace());
     }
 
+    /** The election has a thread and connections of its own, so that no amount of other work delays a renewal. */
+    private void elect(Config cluster, String lease) {
+        Vertx own = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1));
+        shutdown.push(() -> own.close().await());
+        Transport connection = new Transport(own, cluster, CALL_TIMEOUT);
+        shutdown.push(connection::close);
+        undeployAtShutdown(
+                own,
+                own.deployVerticle(new Election(
+                                new KubeApi(connection), new ObjectKey(settings.home(), lease), kube.leadership()))
+                        .await());
+    }
+
     private void listen(Deployable server, int port, String flag) {
-        deployments.push(Serving.start(vertx, server, "on port " + port, "Choose another with " + flag + "."));
+        undeployAtShutdown(vertx, Serving.start(vertx, server, "on port " + port, "Choose another with " + flag + "."));
     }
 
     private void deploy(Deployable verticle) {
-        deployments.push(vertx.deployVerticle(verticle).await());
+        undeployAtShutdown(vertx, vertx.deployVerticle(verticle).await());
+    }
+
+    private void undeployAtShutdown(Vertx host, String deployment) {
+        shutdown.push(() -> host.undeploy(deployment).await());
     }
 
     public int httpPort() {
@@ -175,8 +191,8 @@ public final class Operator implements AutoCloseable {
     @Override
     public void close() {
         warmUp.join();
-        while (!deployments.isEmpty()) {
-            vertx.undeploy(deployments.pop()).await();
+        while (!shutdown.isEmpty()) {
+            shutdown.pop().run();
         }
         transport.close();
         vertx.close().await();

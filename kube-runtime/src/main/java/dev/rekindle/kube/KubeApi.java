@@ -56,10 +56,27 @@ public final class KubeApi {
         }
     }
 
+    /** One object of a list. Those who share the list share its decoding too, which is most of its cost. */
+    private final class Item {
+        private final JsonNode json;
+        private @Nullable HasMetadata decoded;
+
+        Item(JsonNode json) {
+            this.json = json;
+        }
+
+        <T extends HasMetadata> T as(Kind<T> kind) {
+            if (!kind.type().isInstance(decoded)) {
+                decoded = decodeItem(kind, json, whole -> {});
+            }
+            return kind.type().cast(requireNonNull(decoded));
+        }
+    }
+
     private final Channel transport;
     private final Decoder decoder;
     private final SharedReads<String> objects;
-    private final SharedReads<JsonNode> lists;
+    private final SharedReads<Item> lists;
     private final Pages pages;
 
     public KubeApi(Channel transport) {
@@ -73,7 +90,7 @@ public final class KubeApi {
                 (path, onAnswer) -> transport.send("GET", path, null).invoke(onAnswer));
         this.pages = new Pages(transport);
         // Whole lists, not pages: those who began apart would ask for different pages from the second on.
-        this.lists = new SharedReads<>(pages::all);
+        this.lists = new SharedReads<>((path, onItem) -> pages.all(path, json -> onItem.accept(new Item(json))));
     }
 
     /** Empty if the object does not exist, or its kind is not installed. */
@@ -94,23 +111,45 @@ public final class KubeApi {
     /** Empty if the kind is not installed. An object that cannot be decoded is left out, so that it stops no other. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query) {
-        return list(kind, query, item -> true);
+        return list(kind, query, item -> true, item -> false);
     }
 
-    /** Decodes only the objects that pass the test. */
+    /** Only the objects that pass the test. It fails, and names the object, if one of those cannot be decoded. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query, Predicate<JsonNode> wanted) {
+        return list(kind, query, wanted, item -> true);
+    }
+
+    private <T extends HasMetadata> Uni<List<T>> list(
+            Kind<T> kind, Query query, Predicate<JsonNode> wanted, Predicate<JsonNode> matters) {
         return Uni.createFrom().deferred(() -> {
             List<T> items = new ArrayList<>();
             return lists.of(listPath(kind, query), item -> {
-                        if (wanted.test(item)) {
-                            decodeOrSkip(kind, item).ifPresent(items::add);
+                        try {
+                            if (wanted.test(item.json)) {
+                                items.add(item.as(kind));
+                            }
+                        } catch (UndecodableException unreadable) {
+                            if (matters.test(item.json)) {
+                                throw unreadable;
+                            }
+                            logSkipped(unreadable);
                         }
                     })
                     .replaceWith(items)
                     .onFailure(NOT_FOUND)
                     .recoverWithItem(List.of());
         });
+    }
+
+    /**
+     * For a decision that rests on what the list does not hold. It fails, and names the object, if one that cannot be
+     * decoded could matter to that decision. Any other such object is left out.
+     */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> listBeyondDoubt(
+            Kind<T> kind, Query query, Predicate<JsonNode> matters) {
+        return list(kind, query, item -> true, matters);
     }
 
     /** Hands over every object, a page at a time, and gives the resource version of the list. */
@@ -223,10 +262,17 @@ public final class KubeApi {
     /** The last lines of a container's log, cut off after so many bytes. */
     @CheckReturnValue
     public Uni<String> logTail(ObjectKey pod, String container, int lines, int bytes) {
-        return transport.send(
-                "GET",
-                "%s/log?container=%s&tailLines=%d&limitBytes=%d".formatted(Kind.POD.path(pod), container, lines, bytes),
-                null);
+        return transport.send("GET", logPath(pod, container, lines, bytes), null);
+    }
+
+    /** The same, of the container's run before its last restart. */
+    @CheckReturnValue
+    public Uni<String> previousLogTail(ObjectKey pod, String container, int lines, int bytes) {
+        return transport.send("GET", logPath(pod, container, lines, bytes) + "&previous=true", null);
+    }
+
+    private static String logPath(ObjectKey pod, String container, int lines, int bytes) {
+        return "%s/log?container=%s&tailLines=%d&limitBytes=%d".formatted(Kind.POD.path(pod), container, lines, bytes);
     }
 
     /** Asks a question that the API server answers without storing it, such as a TokenReview, and gives the answer's status. */
@@ -271,12 +317,23 @@ public final class KubeApi {
     /** The same, less what the function drops. */
     public <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object, Consumer<? super T> trim) {
         try {
-            return Optional.of(decoder.read(object, kind.type(), trim));
-        } catch (JacksonException e) {
-            LoggerFactory.getLogger(KubeApi.class)
-                    .warn("{}", new UndecodableException(kind, keyOf(object).toString(), e).getMessage());
+            return Optional.of(decodeItem(kind, object, trim));
+        } catch (UndecodableException unreadable) {
+            logSkipped(unreadable);
             return Optional.empty();
         }
+    }
+
+    private <T extends HasMetadata> T decodeItem(Kind<T> kind, JsonNode object, Consumer<? super T> trim) {
+        try {
+            return decoder.read(object, kind.type(), trim);
+        } catch (JacksonException e) {
+            throw new UndecodableException(kind, keyOf(object).toString(), e);
+        }
+    }
+
+    private static void logSkipped(UndecodableException unreadable) {
+        LoggerFactory.getLogger(KubeApi.class).warn("{}", unreadable.getMessage());
     }
 
     public static ObjectKey keyOf(JsonNode object) {

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** HTTP to the API server, through fabric8's authentication and on our own Vert.x. */
 public final class Transport implements Channel, AutoCloseable {
+    private static final int IDLE_SECONDS = 20;
+
     private final HttpClient client;
     private final String server;
     private final Duration timeout;
@@ -40,6 +42,8 @@ public final class Transport implements Channel, AutoCloseable {
             @Override
             protected void additionalConfig(WebClientOptions http, WebSocketClientOptions sockets, PoolOptions pool) {
                 http.setDecompressionSupported(true);
+                // Whatever silences one connection silences the idle ones too, and each would cost a whole timeout.
+                http.setKeepAliveTimeout(IDLE_SECONDS);
             }
         }.newBuilder(noRetries).build();
         this.server = config.getMasterUrl().replaceAll("/*$", "") + "/";

@@ -14,6 +14,7 @@ import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.control.internal.FailureReports;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.plan.OpsReport;
@@ -32,6 +33,7 @@ public final class OpsVerticle extends ControllerVerticle {
     /** Workloads for which a request is between reading the queue and recording its start. */
     private final Set<ObjectKey> admitting = new HashSet<>();
 
+    private final FailureReports failures = new FailureReports();
     private final Optional<AccountKey> accountKey;
 
     public OpsVerticle(Kube kube) {
@@ -49,11 +51,15 @@ public final class OpsVerticle extends ControllerVerticle {
                 .get(Kind.OPS_REQUEST, pass.waiter().key())
                 .chain(found -> found.map(request -> look(pass, request)).orElseGet(() -> just(Next.ON_CHANGE)))
                 .onFailure()
-                .call(failure -> Records.showFailure(
+                .call(failure -> failures.show(
                         pass,
-                        Kind.OPS_REQUEST,
                         failure,
-                        phase -> OpsPhase.valueOf(phase).ended() || OpsPhase.valueOf(phase) == OpsPhase.Cancelling));
+                        () -> Records.showFailure(
+                                pass,
+                                Kind.OPS_REQUEST,
+                                failure,
+                                phase -> OpsPhase.valueOf(phase).ended()
+                                        || OpsPhase.valueOf(phase) == OpsPhase.Cancelling)));
     }
 
     private Uni<Next> look(Pass pass, OpsRequest request) {

@@ -3,6 +3,7 @@ package dev.rekindle.ops;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
@@ -22,6 +23,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** One pass over a request that has not ended. Each step acts only on what the step before has put on record. */
 record Progress(Pass pass, OpsReport report, Optional<AccountKey> accountKey) {
@@ -74,11 +76,22 @@ record Progress(Pass pass, OpsReport report, Optional<AccountKey> accountKey) {
     private Uni<Verdict<OpsReport>> step() {
         if (report.status().startTimestamp() == null) {
             return just(Verdict.unless(RequestCheck.objection(request()), request()))
-                    .chain(ifGo(valid -> pass.freshList(Kind.OPS_REQUEST, Query.in(pass.namespace()))
+                    .chain(ifGo(valid -> pass.freshListBeyondDoubt(
+                                    Kind.OPS_REQUEST, Query.in(pass.namespace()), this::mayBeAhead)
                             .map(all -> Turn.of(valid, all).map(next -> report.started()))));
         }
         return request().getSpec().restore() == null
                 ? new ScaleOut(pass, report, passed(request().getSpec().preConditionDeadlineSeconds())).advance()
                 : new Founding(pass, report, accountKey).advance();
+    }
+
+    /** For a request that cannot be decoded: it names the same workload, and has not been cleaned up. */
+    private boolean mayBeAhead(JsonNode other) {
+        OpsSpec spec = request().getSpec();
+        return !other.at("/metadata/finalizers").isEmpty()
+                && other.at("/spec/clusterName").asString("").equals(spec.clusterNameOrEmpty())
+                && other.at("/spec/statefulSetName")
+                        .asString("")
+                        .equals(requireNonNullElse(spec.statefulSetName(), ""));
     }
 }

@@ -18,15 +18,18 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.internal.OnlyCopies;
 import dev.rekindle.ops.plan.ClusterRestores;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Secret;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What an ended request of type Restore leaves: nothing if its Cluster never existed, and everything if it did. */
+/** Cleans up after a request of type Restore. Nothing is deleted once the Cluster has existed, or if the claims may be the only copy. */
 record Unfounding(Pass pass, OpsRequest request, ScaleOutPlan instances, NewClusterPlan plan) {
 
     /** Gives the message of the CleanedUp condition. The Restores are the request's own, and have all ended. */
@@ -54,22 +57,27 @@ record Unfounding(Pass pass, OpsRequest request, ScaleOutPlan instances, NewClus
                                                         .map(Meta::name)
                                                         .toList())));
                     }
-                    if (endedFor(Reason.BackupNotFound, Reason.BackupUnusable)
-                            && !restores.isEmpty()
-                            && restores.stream().filter(this::completed).count()
-                                    == instances.allInstances().size()) {
-                        return just(
-                                "The Backup went after its data was restored, so these may be the only copy, and are kept with the account Secrets: %s. Create the Cluster yourself."
-                                        .formatted(Text.list(instances.allClaims())));
-                    }
-                    return each(shards, shard -> pass.api().delete(Kind.COMPONENT, shard))
-                            .chain(() -> ClaimRemoval.remove(
-                                    pass, instances.allClaims(), List.of(), Labels.OPS_UID, request.uid()))
-                            .call(() -> each(secrets, secret -> pass.api().deleteUnchanged(Kind.SECRET, secret)))
-                            .map(claims -> ("The Cluster was not created, and no account Secret of it remains. "
-                                            + claims.describe())
-                                    .strip());
+                    return OnlyCopies.among(pass, restores)
+                            .chain(only -> only.claims().isEmpty() ? remove(secrets, shards) : just(keep(only)));
                 });
+    }
+
+    private String keep(OnlyCopies only) {
+        List<String> lacking = only.others(instances.allClaims());
+        return only.describe() + "The account Secrets are kept too. Create the Cluster yourself."
+                + (lacking.isEmpty()
+                        ? ""
+                        : " These claims were not filled, so their instances must get the data from the others: %s."
+                                .formatted(Text.list(lacking)));
+    }
+
+    private Uni<String> remove(List<Secret> secrets, List<GenericKubernetesResource> shards) {
+        return each(shards, shard -> pass.api().delete(Kind.COMPONENT, shard))
+                .chain(() -> ClaimRemoval.remove(pass, instances.allClaims(), List.of(), Labels.OPS_UID, request.uid()))
+                .call(() -> each(secrets, secret -> pass.api().deleteUnchanged(Kind.SECRET, secret)))
+                .map(claims -> ("The Cluster was not created, and no account Secret of it remains. "
+                                + claims.describe())
+                        .strip());
     }
 
     private String stateOfData(List<Restore> restores) {

@@ -18,6 +18,7 @@ import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.internal.OnlyCopies;
 import dev.rekindle.ops.plan.OpsReport;
 import dev.rekindle.ops.plan.Workload;
 import io.smallrye.mutiny.Uni;
@@ -39,7 +40,8 @@ record Withdrawal(Pass pass, OpsRequest request) {
         if (request.status().replicaChange() == OpsStatus.ReplicaChange.Applied) {
             return finish("Replicas have risen. They stay, and so do their claims.");
         }
-        return pass.freshList(Kind.RESTORE, Query.in(pass.namespace()).labelled(Labels.OPS_UID, request.uid()))
+        return pass.freshListBeyondDoubt(
+                        Kind.RESTORE, Query.in(pass.namespace()).labelled(Labels.OPS_UID, request.uid()), any -> true)
                 .chain(listed -> {
                     NewClusterPlan cluster = request.status().newCluster();
                     List<Restore> own = listed.stream()
@@ -58,7 +60,7 @@ record Withdrawal(Pass pass, OpsRequest request) {
                                 .chain(this::finish);
                     }
                     if (active.isEmpty()) {
-                        return Workloads.read(pass, request).chain(workload -> removeClaims(plan, workload));
+                        return Workloads.read(pass, request).chain(workload -> removeClaims(plan, own, workload));
                     }
                     Problem waiting = Reason.RestoreRunning.because(
                             "Waiting for Restore %s to stop; its condition CleanedUp says how far that is."
@@ -80,7 +82,7 @@ record Withdrawal(Pass pass, OpsRequest request) {
                 });
     }
 
-    private Uni<Void> removeClaims(ScaleOutPlan plan, Optional<Workload> workload) {
+    private Uni<Void> removeClaims(ScaleOutPlan plan, List<Restore> restores, Optional<Workload> workload) {
         // The patch would have raised the generation. If that has moved, replicas may have used the claims since.
         if (request.status().replicaChange() != null
                 && workload.filter(live -> live.object()
@@ -97,8 +99,11 @@ record Withdrawal(Pass pass, OpsRequest request) {
                                 .isPresent()))
                 .flatMap(instance -> instance.claims().values().stream())
                 .toList();
-        return ClaimRemoval.remove(pass, plan.allClaims(), needed, Labels.OPS_UID, request.uid())
-                .chain(result -> finish(("Replicas were not raised. " + result.describe()).strip()));
+        return OnlyCopies.among(pass, restores)
+                .chain(only -> ClaimRemoval.remove(
+                                pass, only.others(plan.allClaims()), needed, Labels.OPS_UID, request.uid())
+                        .map(result -> ("Replicas were not raised. " + only.describe() + result.describe()).strip()))
+                .chain(this::finish);
     }
 
     private Uni<Void> finish(String message) {

@@ -13,6 +13,7 @@ import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.dispatch.render.Receipt;
 import dev.rekindle.dispatch.render.RestoreJobs;
@@ -20,9 +21,11 @@ import dev.rekindle.dispatch.verify.TargetVerifier;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Children;
+import dev.rekindle.kube.control.Events;
 import dev.rekindle.kube.control.ExecAccess;
 import dev.rekindle.kube.control.JobLaunch;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
@@ -45,10 +48,30 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
                                 all,
                                 pending -> (pending.job().getMetadata().getUid() == null
                                                 ? JobLaunch.ensure(pass, pending.job(), images)
+                                                        .invoke(() -> warnOfSkippedVolumes(pending))
                                                 : just(go(pending.job())))
                                         .map(created -> created.map(
                                                 job -> Receipt.actionFor(job, order.step(), pending.slot()))))
                         .map(Verdict::all)));
+    }
+
+    private void warnOfSkippedVolumes(Pending created) {
+        if (order.step().kind() == PlanStep.Action.PostReadyJob
+                && requireNonNull(order.sources()
+                                .actionSet()
+                                .restoreSteps()
+                                .postReady()
+                                .get(order.step().position())
+                                .job())
+                        .onTargetNode()) {
+            ReadyConfig.JobAction action = requireNonNull(
+                    requireNonNull(order.restore().getSpec().readyConfig()).jobAction());
+            DataAccess.skippedVolumes(
+                            created.job(),
+                            requireNonNull(created.slot().target()).name(),
+                            action.target().volumeMounts())
+                    .ifPresent(warning -> Events.warning(pass, order.restore(), "VolumeSkipped", warning));
+        }
     }
 
     /** The Job as it would be created now. It only reads. */

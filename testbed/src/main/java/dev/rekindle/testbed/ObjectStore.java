@@ -8,6 +8,8 @@ import java.util.Map;
 public record ObjectStore(Space space, String name) {
     public static final String ACCESS_KEY = "testbed-access-id";
     public static final String SECRET_KEY = "testbed-secret-key";
+    private static final String RESUME =
+            ": >/data/log; touch /data/on; until grep -q ^API: /data/log; do sleep 0.1; done";
 
     public static ObjectStore start(Space space, String name, String image) {
         ObjectStore store = new ObjectStore(space, name);
@@ -31,7 +33,12 @@ public record ObjectStore(Space space, String name) {
     }
 
     public void resume() {
-        shell(": >/data/log; touch /data/on; until grep -q ^API: /data/log; do sleep 0.1; done");
+        shell(RESUME);
+    }
+
+    /** Unlike every other method, it does not create the bucket's folder. */
+    public void resumeWithoutBucket() {
+        space.exec(name, "sh", "-ec", RESUME);
     }
 
     /** In the bucket's folder, where each object is a folder. */

@@ -66,7 +66,13 @@ public final class OperatorProcess implements AutoCloseable {
         });
     }
 
-    public double secondsUntilReady() {
+    public int probePort() { return probePort; }
+
+public int httpPort() {
+    return Pattern.compile("The dashboard is at http://[^:]+:(\\d+)/").matcher(Scratch.read(log)).results().mapToInt(found -> Integer.parseInt(found.group(1))).findFirst().orElseThrow();
+}
+
+public double secondsUntilReady() {
         return untilReady.toMillis() / 1e3;
     }
 

@@ -219,7 +219,7 @@ class BackupIT {
     void aScheduleMakesUpForDowntimeOnceAndRetentionRemovesTheResult() {
         rig.space.apply("""
                 {apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupSchedule, metadata: {name: s}, spec: {backupPolicyName: policy,
-                  schedules: [{backupMethod: one, enabled: true, cronExpression: '@yearly', retentionPeriod: 1d}, {backupMethod: snap, cronExpression: '@daily'}]}}""");
+                  schedules: [{backupMethod: one, enabled: true, cronExpression: '@yearly', retentionPeriod: 1d}, {backupMethod: snap, enabled: true, cronExpression: '@daily'}]}}""");
         assertThat(rig.space
                         .await(
                                 Kind.BACKUP_SCHEDULE,

@@ -1,5 +1,7 @@
 package dev.rekindle.system;
 
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.kube.Kind;
@@ -10,10 +12,12 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A standalone operator with a Ready repository, three Pods and a policy. The Backup it takes is named nightly. */
-final class BackupRig extends ApiRig {
+final class BackupRig extends OpsRig {
     @Override
     public void beforeEach(ExtensionContext context) {
         super.beforeEach(context);
@@ -88,7 +92,7 @@ final class BackupRig extends ApiRig {
         space.setStatus(
                 Kind.POD,
                 pod,
-                "containerStatuses: [{name: db, state: {terminated: {exitCode: 0, message: '%s'}}}]".formatted(info));
+                "{phase: Succeeded, containerStatuses: [{name: db, state: {terminated: {exitCode: 0, message: '%s'}}}]}".formatted(info));
         succeed(job);
     }
 
@@ -98,13 +102,58 @@ final class BackupRig extends ApiRig {
     }
 
     void awaitGone(String backup) {
-        space.until(
-                backup + " to go",
-                () -> Optional.of(space.find(Kind.BACKUP, backup)).filter(Optional::isEmpty));
+        awaitGone(Kind.BACKUP, backup);
     }
 
     void restartLater(Duration by) {
         clock = Clock.offset(clock, by);
         start();
+    }
+
+    /** Takes Backup nightly, which can fill a claim. */
+    BackupStatus completeBackup(String spec) {
+        space.patch(Kind.ACTION_SET, space.name(), "spec: {restore: {prepareData: " + SCRIPT + "}}");
+        space.patch(
+                Kind.BACKUP_POLICY,
+                "policy",
+                "spec: {backupMethods: [{name: one, actionSetName: %s, target: {podSelector: {matchLabels: {shard: a}}}, targetVolumes: {volumeMounts: [{name: data, mountPath: /data}]}}]}"
+                        .formatted(space.name()));
+        backUp("backupPolicyName: policy, backupMethod: one, " + spec);
+        complete();
+        return awaitPhase(Backup.COMPLETED);
+    }
+
+    /** Once the field of its status has the words. */
+    BackupStatus awaitWords(String backup, Function<BackupStatus, String> field, String... words) {
+        return space.await(
+                        Kind.BACKUP,
+                        backup,
+                        found -> Stream.of(words).allMatch(String.valueOf(field.apply(found.status()))::contains))
+                .status();
+    }
+
+    void schedule(String entries) {
+        space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupSchedule, metadata: {name: s}, spec: {backupPolicyName: policy, schedules: ["
+                        + entries + "]}}");
+    }
+
+    void awaitSchedule(String phase, String... words) {
+        space.await(
+                Kind.BACKUP_SCHEDULE,
+                "s",
+                schedule -> phase.equals(schedule.status().phase())
+                        && Stream.of(words)
+                                .allMatch(String.valueOf(schedule.status().failureReason())::contains));
+    }
+
+    /** Gives the Job a Pod with that status, as the Job controller and the kubelet would. */
+    void podOf(Job job, String name, String spec, String status) {
+        space.apply("""
+            {apiVersion: v1, kind: Pod, spec: {containers: [{name: backupdata, image: tools}], %s}, metadata: {name: %s,
+             labels: {batch.kubernetes.io/controller-uid: %s, rekindle.dev/job-role: Backup, rekindle.dev/backup-uid: %s},
+             ownerReferences: [{apiVersion: batch/v1, kind: Job, name: %s, uid: %3$s, controller: true}]}}""".formatted(
+                spec, name, Meta.uid(job), Meta.label(job, Labels.BACKUP_UID).orElseThrow(), Meta.name(job)));
+        space.setStatus(Kind.POD, name, "{" + status + "}");
     }
 }

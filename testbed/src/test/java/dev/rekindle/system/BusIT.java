@@ -45,7 +45,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Single verticles, asked over the event bus as their neighbours would ask them. */
 @ExtendWith(VertxExtension.class)
-@Tag("peer-long")
 class BusIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();

@@ -15,8 +15,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The chart and the operator's image on a real node. No operator runs in this process. */
-@ResourceLock(NodeRig.STANDALONE)
 class ChartNodeIT {
+@RegisterExtension
+static final ImagesFirst IMAGES = new ImagesFirst(List.of(Image.PLUGIN, Image.OPERATOR));
+
     @RegisterExtension
     final NodeRig rig = new NodeRig();
 
@@ -32,7 +34,8 @@ class ChartNodeIT {
     }
 
     @Test
-    void underItsOwnRightsItBacksUpScalesOutAndLoadsWhileTheLeaderIsDeleted() {
+@ResourceLock(NodeRig.STANDALONE)
+void underItsOwnRightsItBacksUpScalesOutAndLoadsWhileTheLeaderIsDeleted() {
         rig.stop();
         rig.shared
                 .client

@@ -34,7 +34,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-@Tag("peer-long")
 class CommandLineIT {
     private static final String SHARDS = "target: null, targets: [{name: shard-a}, {name: shard-b}, {name: shop-db}]";
 

@@ -28,7 +28,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** The Restore and dispatch verticles together, over the event bus. KubeBlocks' controllers are the testbed's stand-in. */
-@Tag("peer-long")
 class DispatchIT {
     private static final String FORGED =
             "[{name: DP_TARGET_CLUSTER_TOPOLOGY, value: forged}, {name: DP_TARGET_COMPONENT_SERVICE_VERSION, value: forged}, {name: DP_TARGET_COMPONENT_SERVICE_VERSION_SELECTOR, value: forged}]";

@@ -8,8 +8,15 @@ import dev.rekindle.deploy.Settings;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.vertx.core.Vertx;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
+import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -19,12 +26,14 @@ class ElectionIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();
 
+    private Settings settings() {
+        return Settings.local(false, Set.of(rig.space.name()), rig.images, false)
+                .withHome(rig.space.name())
+                .withLease(Optional.of("rekindle"));
+    }
+
     private Operator replica() {
-        return Operator.start(
-                rig.shared.config(),
-                Settings.local(false, Set.of(rig.space.name()), rig.images, false)
-                        .withHome(rig.space.name())
-                        .withLease(Optional.of("rekindle")));
+        return Operator.start(rig.shared.config(), settings());
     }
 
     private String metrics(Operator replica) {
@@ -85,6 +94,36 @@ class ElectionIT {
             assertThat(rig.space.get(Kind.LEASE, lease()).getSpec().getHolderIdentity())
                     .as("when " + Meta.name(job) + " exists")
                     .isNotEqualTo("another");
+        }
+    }
+
+    @Test
+    void theLeaseIsRenewedWhileTheControllersThreadIsHeld() {
+        CompletableFuture<Void> held = new CompletableFuture<>();
+        CompletableFuture<Void> released = new CompletableFuture<>();
+        AtomicBoolean holdNow = new AtomicBoolean();
+        InstantSource holding = () -> {
+            if (Vertx.currentContext() != null && holdNow.get()) {
+                held.complete(null);
+                released.join();
+            }
+            return Instant.now();
+        };
+        try (Operator only =
+                Operator.start(rig.shared.config(), settings().withClock(holding.withZone(ZoneOffset.UTC)))) {
+            awaitLeading(only, true);
+            holdNow.set(true);
+            rig.restore("r", ApiRig.ONE_CLAIM);
+            held.join();
+            Set<Object> renewals = new HashSet<>();
+            try {
+                rig.space.until("three renewals", () -> {
+                    renewals.add(rig.space.get(Kind.LEASE, lease()).getSpec().getRenewTime());
+                    return Optional.of(renewals).filter(seen -> seen.size() > 3);
+                });
+            } finally {
+                released.complete(null);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.rekindle.system;
 
+import dev.rekindle.kube.model.JobImages;
+
 import dev.rekindle.deploy.Kubeconfigs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.testbed.Scratch;
@@ -109,4 +111,9 @@ final class Host implements AutoCloseable {
         client.close();
         cluster.close();
     }
+
+static void useTheRealDatasafed(Rig rig) {
+    rig.images = new JobImages(datasafed((NativeCluster) rig.shared.cluster, "localhost/datasafed:real"), "");
+    rig.start();
+}
 }

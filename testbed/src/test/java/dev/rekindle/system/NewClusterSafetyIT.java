@@ -22,7 +22,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests of type Restore that are refused, cut short or interrupted, and what they leave. */
-@Tag("peer-long")
 class NewClusterSafetyIT {
     @RegisterExtension
     final NewClusterRig rig = new NewClusterRig();
@@ -119,6 +118,37 @@ class NewClusterSafetyIT {
         rig.space.delete(Kind.BACKUP, "nightly");
 
         assertThat(cleanUp(rig.awaitEnd("back", OpsPhase.Failed, Reason.BackupNotFound)))
+                .contains("may be the only copy");
+        assertThat(rig.restoredClaims()).containsExactly("data-shop-db-0");
+    }
+
+    @Test
+    void filledClaimsOutliveABackupOfAnotherNamespace() {
+        rig.describedBackup(rig.other, PHYSICAL, 1);
+        rig.consent();
+        rig.start("cannot-raise");
+        rig.bringBack("backupNamespace: " + rig.other.name());
+        rig.succeed(rig.running());
+        rig.awaitRequest("back", Reason.ApiError, "clusters");
+
+        rig.other.delete(Kind.BACKUP, "nightly");
+
+        assertThat(cleanUp(rig.awaitEnd("back", OpsPhase.Failed, Reason.ConsentMissing)))
+                .contains("may be the only copy", "data-shop-db-0");
+        assertThat(rig.restoredClaims()).containsExactly("data-shop-db-0");
+        assertThat(rig.secrets()).contains("shop-db-account-root");
+    }
+
+    @Test
+    void theFilledClaimStaysAndTheHalfFilledOneGoesWhenTheBackupGoesMidway() {
+        rig.describedBackup(rig.space, PHYSICAL, 2);
+        rig.bringBack("volumeRestorePolicy: Serial");
+        rig.succeed(rig.running());
+        rig.running();
+
+        rig.space.delete(Kind.BACKUP, "nightly");
+
+        assertThat(cleanUp(rig.awaitEnd("back", OpsPhase.Failed, Reason.BackupChanged)))
                 .contains("may be the only copy");
         assertThat(rig.restoredClaims()).containsExactly("data-shop-db-0");
     }

@@ -26,7 +26,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a Restore removes when it ends, and what it waits for. The test plays the Jobs. */
-@Tag("peer-long")
 class RestoreCleanUpIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();

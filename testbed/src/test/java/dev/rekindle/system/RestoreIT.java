@@ -28,7 +28,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-@Tag("peer-long")
 class RestoreIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();

@@ -22,7 +22,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A Restore among leftovers, intruders and edits that could misdirect it. The test plays the Jobs. */
-@Tag("peer-long")
 class RestoreSafetyIT {
     @RegisterExtension
     final ApiRig rig = new ApiRig();

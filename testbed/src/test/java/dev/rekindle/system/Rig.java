@@ -1,5 +1,8 @@
 package dev.rekindle.system;
 
+import dev.rekindle.compatibility.Release;
+import dev.rekindle.testbed.OperatorProcess;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
@@ -222,4 +225,17 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
     static String example(String name) {
         return read(Path.of("..", "docs", "examples", name));
     }
+
+    void awaitGone(Kind<?> kind, String name) {
+        space.until(
+                kind.name() + " " + name + " to go",
+                () -> Optional.of(space.all(kind).withName(name).get() == null).filter(gone -> gone));
+    }
+
+/** The released operator in place of today's, with the same settings. */
+OperatorProcess startReleased() {
+    stop();
+    return new OperatorProcess(Release.FIRST.operator(), shared.cluster.kubeconfig(), "",
+            "--standalone", "--namespaces=" + space.name() + "," + other.name(), "--datasafed-image=" + images.datasafed(), "--exec-image=" + images.exec());
+}
 }

@@ -23,7 +23,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A scale-out that is cancelled, overtaken or interrupted. KubeBlocks' controllers are the testbed's stand-in. */
-@Tag("peer-long")
 class ScaleOutSafetyIT {
     @RegisterExtension
     final OpsRig rig = new OpsRig();
@@ -282,5 +281,22 @@ class ScaleOutSafetyIT {
         rig.start();
         rig.awaitEnd("grow", OpsPhase.Cancelled, Reason.Cancelled);
         assertThat(rig.claims()).isEmpty();
+    }
+
+    @Test
+    void aFilledClaimOutlivesItsBackupThoughTheRequestIsCancelled() {
+        rig.backup(PHYSICAL, "");
+        rig.statefulSet(0);
+        rig.start("cannot-raise");
+        rig.scaleOut("more", 1, "");
+        rig.succeed(rig.running());
+        rig.awaitRequest("more", Reason.ApiError, "statefulsets");
+
+        rig.space.delete(Kind.BACKUP, "nightly");
+        rig.space.patch(Kind.OPS_REQUEST, "more", "spec: {cancel: true}");
+
+        assertThat(NewClusterRig.cleanUp(rig.awaitEnd("more", OpsPhase.Cancelled, Reason.Cancelled)))
+                .contains("may be the only copy", "data-db-1");
+        assertThat(rig.restoredClaims()).containsExactly("data-db-1");
     }
 }

@@ -1,6 +1,7 @@
 package dev.rekindle.system;
 
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.Scratch;
@@ -10,6 +11,7 @@ import dev.rekindle.testbed.demo.Databases;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.util.Map;
 import java.util.Optional;
 
 /** The ActionSets that we ship, with the manual's policy, on StatefulSet shop. */
@@ -44,17 +46,12 @@ record ShippedBackups(NodeRig rig) {
     /** Applies the manual's example, with the WAL uploaded each second, and gives the Continuous Backup once it covers a moment. */
     String schedule(String pod, String secret) {
         rig.space.apply(actionSets());
-        rig.space.apply(Rig.example("standalone.yaml")
-                .replace("backupRepoName: main", "backupRepoName: '%{namespace}'\n  backoffLimit: 0")
-                .replace("statefulset.kubernetes.io/pod-name: shop-0", pod)
-                .replace("secretName: postgres", "secretName: " + secret)
-                // So that no scheduled run falls into the test.
-                .replace(
-                        "0 3 * * *",
-                        "0 %d * * *".formatted((LocalTime.now(ZoneOffset.UTC).getHour() + 12) % 24))
-                .replace(
-                        "\"postgres:15\"}",
-                        rig.image(Image.POSTGRES) + "}\n        - {name: DP_ARCHIVE_INTERVAL, value: 1s}"));
+        return schedule(pod, secret, "1s");
+    }
+
+    /** The same, on the ActionSets that are installed, and with that pause between uploads. */
+    String schedule(String pod, String secret, String interval) {
+        rig.space.apply(example(pod, secret, interval));
         return rig.space.until(
                 "the Continuous Backup to cover a moment",
                 () -> rig.space.list(Kind.BACKUP).stream()
@@ -68,14 +65,10 @@ record ShippedBackups(NodeRig rig) {
         Databases databases = rig.databases();
         databases.sql(pod, "create table ledger as select 'before' as moment");
         databases.sql(pod, "select pg_switch_wal()");
-        Instant time = Instant.ofEpochSecond(
-                Long.parseLong(databases.sql(pod, "select floor(extract(epoch from clock_timestamp()))::bigint + 1")));
+        Instant time = nextSecond(pod);
         until(pod, "clock_timestamp() > '" + time + "'");
         databases.sql(pod, "insert into ledger values ('after')");
-        rig.space.await(
-                Kind.BACKUP,
-                log,
-                backup -> backup.end().filter(end -> end.isAfter(time)).isPresent());
+        awaitCovering(log, time.plusSeconds(1));
         return time;
     }
 
@@ -89,5 +82,69 @@ record ShippedBackups(NodeRig rig) {
     String ledgerOncePromoted(String pod) {
         until(pod, "not pg_is_in_recovery()");
         return rig.databases().sql(pod, "select string_agg(moment, ',') from ledger");
+    }
+
+    /** StatefulSet shop, with its Secret and 1,000 rows. */
+    void startShop() {
+        rig.space.apply(
+                "{apiVersion: v1, kind: Secret, metadata: {name: postgres}, stringData: {username: postgres, password: open-sesame}}");
+        rig.databases().apply("shard.yaml", Map.of("shard", "shop"));
+        rig.databases().fill("shop-0", "shop");
+    }
+
+    static String from(String backup) {
+        return "backup: {name: %s, namespace: '%%{namespace}'}, backoffLimit: 0, ".formatted(backup);
+    }
+
+    static String claim(String name) {
+        return ApiRig.ONE_CLAIM.replace("{name: data}", "{name: " + name + "}");
+    }
+
+    static String into(String database) {
+        return "parameters: [{name: database, value: %s}], readyConfig: {connectionCredential: {secretName: postgres}, jobAction: {target: {podSelector: {matchLabels: {app: shop}}}}}"
+                .formatted(database);
+    }
+
+    /** Restores the log to the end of its range as it is now, and starts a StatefulSet of that name on it. */
+    void restoreToTheEnd(String log, String name) {
+        rig.restore(
+                name,
+                from(log) + "restoreTime: '"
+                        + rig.space.get(Kind.BACKUP, log).end().orElseThrow() + "', " + claim("data-" + name + "-0"));
+        rig.awaitRestore(name, Reason.Completed);
+        rig.databases().apply("shard.yaml", Map.of("shard", name));
+    }
+
+    /** A whole second that is later than everything the server has committed. */
+    Instant nextSecond(String pod) {
+        return Instant.ofEpochSecond(Long.parseLong(
+                rig.databases().sql(pod, "select floor(extract(epoch from clock_timestamp()))::bigint + 1")));
+    }
+
+    void awaitCovering(String log, Instant time) {
+        rig.space.await(
+                Kind.BACKUP,
+                log,
+                backup -> backup.end().filter(end -> !end.isBefore(time)).isPresent());
+    }
+
+    /** The example's policy without its schedule. */
+    void policy(String pod, String secret, String interval) {
+        rig.space.apply(example(pod, secret, interval).split("(?m)^---$")[0]);
+    }
+
+    private String example(String pod, String secret, String interval) {
+        return Rig.example("standalone.yaml")
+                .replace("backupRepoName: main", "backupRepoName: '%{namespace}'\n  backoffLimit: 0")
+                .replace("statefulset.kubernetes.io/pod-name: shop-0", pod)
+                .replace("secretName: postgres", "secretName: " + secret)
+                // So that no scheduled run falls into the test.
+                .replace(
+                        "0 3 * * *",
+                        "0 %d * * *".formatted((LocalTime.now(ZoneOffset.UTC).getHour() + 12) % 24))
+                .replace(
+                        "\"postgres:15\"}",
+                        rig.image(Image.POSTGRES) + "}\n        - {name: DP_ARCHIVE_INTERVAL, value: " + interval
+                                + "}");
     }
 }

@@ -22,7 +22,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-@Tag("peer-long")
 class SourcesIT {
     private static final String FROM_OTHER = "backup: {name: nightly, namespace: '%{other}'}, ";
 

@@ -13,7 +13,6 @@ class StandaloneInterop extends StandaloneNodeIT {
 
     @BeforeEach
     void useTheRealDatasafed() {
-        rig.images = new JobImages(Host.datasafed((NativeCluster) rig.shared.cluster, "localhost/datasafed:real"), "");
-        rig.start();
+        Host.useTheRealDatasafed(rig);
     }
 }

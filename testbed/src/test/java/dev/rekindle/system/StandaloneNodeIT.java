@@ -1,5 +1,8 @@
 package dev.rekindle.system;
 
+import static dev.rekindle.system.ShippedBackups.claim;
+import static dev.rekindle.system.ShippedBackups.from;
+import static dev.rekindle.system.ShippedBackups.into;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,17 +13,13 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
-import dev.rekindle.kube.model.Pods;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.demo.Databases;
-import io.fabric8.kubernetes.client.KubernetesClientException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -41,10 +40,7 @@ class StandaloneNodeIT {
 
     private String roundTrips() {
         Databases databases = rig.databases();
-        rig.space.apply(
-                "{apiVersion: v1, kind: Secret, metadata: {name: postgres}, stringData: {username: postgres, password: open-sesame}}");
-        databases.apply("shard.yaml", Map.of("shard", "shop"));
-        databases.fill(SOURCE, "shop");
+        shipped.startShop();
         rows = databases.rows(SOURCE);
         String log = shipped.schedule("statefulset.kubernetes.io/pod-name: shop-0", "postgres");
         // The archiver must go on where it was: in the very first segment, which the base leaves behind meanwhile.
@@ -76,19 +72,6 @@ class StandaloneNodeIT {
                         SOURCE, "psql", "-XAtU", "postgres", "-d", "copy", "-c", "select count(*) from orders"))
                 .isEqualTo("1000");
         return log;
-    }
-
-    private static String from(String backup) {
-        return "backup: {name: %s, namespace: '%%{namespace}'}, backoffLimit: 0, ".formatted(backup);
-    }
-
-    private static String claim(String name) {
-        return ApiRig.ONE_CLAIM.replace("{name: data}", "{name: " + name + "}");
-    }
-
-    private static String into(String database) {
-        return "parameters: [{name: database, value: %s}], readyConfig: {connectionCredential: {secretName: postgres}, jobAction: {target: {podSelector: {matchLabels: {app: shop}}}}}"
-                .formatted(database);
     }
 
     private void stopArchiving(String log) {
@@ -151,24 +134,16 @@ class StandaloneNodeIT {
                 Kind.BACKUP,
                 log,
                 "target: {podSelector: {matchLabels: {statefulset.kubernetes.io/pod-name: plain-0}}}");
+        String cause = "has gone back behind what is archived";
         rig.space.await(
                 Kind.BACKUP,
                 log,
-                backup -> String.valueOf(backup.status().failureReason()).contains("back-off"));
-        // Its log is empty, or not to be had, while the container starts again.
-        Awaitility.await()
-                .atMost(Duration.ofMinutes(3))
-                .pollInterval(Duration.ofMillis(300))
-                .ignoreException(KubernetesClientException.class)
-                .until(() -> rig.space.list(Kind.POD).stream()
-                        .filter(pod -> Meta.name(pod).startsWith("dp-backup") && !Pods.ended(pod))
-                        .anyMatch(pod -> rig.shared
-                                .client
-                                .pods()
-                                .resource(pod)
-                                .inContainer("backupdata")
-                                .getLog()
-                                .contains("has gone back behind what is archived")));
+                backup -> String.valueOf(backup.status().failureReason()).contains(cause));
+        rig.space.await(
+                Kind.BACKUP_SCHEDULE,
+                "shop",
+                schedule -> Backup.FAILED.equals(schedule.status().phase())
+                        && schedule.status().failureReason().contains(cause));
         stopArchiving(log);
 
         rig.space.patch(

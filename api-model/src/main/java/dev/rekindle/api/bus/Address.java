@@ -21,6 +21,10 @@ public record Address<Q, A>(String name) {
     public static final Address<RestoreQuestion, Verdict<RestorePlan>> REHEARSE_RESTORE =
             new Address<>("rekindle.restore.rehearse");
 
+    /** Ops to Restore: will every Backup that this Restore has read still be there for another try? */
+    public static final Address<RestoreQuestion, Boolean> SOURCE_REMAINS =
+            new Address<>("rekindle.restore.source-remains");
+
     /** Restore to dispatch: create these Jobs of a step, all or none, suspended. */
     public static final Address<StepOrder, Verdict<List<RestoreAction>>> CREATE_JOBS =
             new Address<>("rekindle.dispatch.create");

@@ -67,6 +67,17 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
         return inPhase(DELETING) || (isMarkedForDeletion() && !hasFinalizer(Labels.FINALIZER));
     }
 
+    /**
+     * Whether we have closed the Backup to new plans, and are looking once more for work that needs it. Its files are
+     * still whole, and if there is such work it gets its earlier phase back.
+     */
+    public boolean deletionPending() {
+        return inPhase(DELETING)
+                && hasFinalizer(Labels.FINALIZER)
+                && !hasFinalizer("dataprotection.kubeblocks.io/finalizer")
+                && !getMetadata().getLabels().containsKey(Labels.REMOVING_FILES);
+    }
+
     /** The first moment that this Backup's data covers. */
     public Optional<Instant> start() {
         return Optional.ofNullable(status().timeRange())

@@ -46,7 +46,8 @@ public final class BackupSchedule extends CustomResource<BackupSchedule.Spec, Ba
 
             @Required String backupMethod,
 
-            @JsonPropertyDescription("Five fields, in UTC.") @Required
+            @JsonPropertyDescription("As in a CronJob. In UTC, unless it starts with CRON_TZ= and a time zone.")
+            @Required
             String cronExpression,
 
             @Default("7d") @Nullable String retentionPeriod,

@@ -10,6 +10,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupAction;
+import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
@@ -19,9 +21,11 @@ import dev.rekindle.dp.backup.plan.Chores;
 import dev.rekindle.dp.backup.plan.Course;
 import dev.rekindle.dp.backup.plan.ScriptReport;
 import dev.rekindle.dp.backup.plan.Task;
+import dev.rekindle.dp.backup.plan.internal.Deadlines;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Events;
 import dev.rekindle.kube.control.ExecAccess;
 import dev.rekindle.kube.control.JobLaunch;
 import dev.rekindle.kube.control.JobReports;
@@ -29,22 +33,21 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
-import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /** One pass over a Full or Selective Backup that is Running. A task is on record as running before its Job exists. */
-record BackupRun(Pass pass, Backup backup, JobImages images) {
-
-    private static final Duration TO_START = Duration.ofMinutes(30);
+record BackupRun(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobImages images) {
 
     Uni<Verdict<BackupStatus>> advance() {
-        return Recipes.toContinue(pass, backup, images)
+        return Recipes.toContinue(pass, backup, policy, images)
                 .chain(ifGo(jobs -> Course.of(backup, jobs.actionSet())
                         .map(course -> advance(jobs, course))
                         .orElseGet(() -> just(refuse(
@@ -79,10 +82,13 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                     // A pre step may end first, so that the post step finds all of its work done.
                     boolean pointless = course.failure().isPresent()
                             && (task.stage() == Task.Stage.DATA || task.stage() == Task.Stage.RECORD);
-                    if (pointless && found.filter(Jobs::ended).isEmpty()) {
+                    Optional<String> stop = pointless
+                            ? Optional.of("Job " + name + " was stopped.")
+                            : outOfTime(task, course.action(task), found);
+                    if (stop.isPresent() && found.filter(Jobs::ended).isEmpty()) {
                         return found.map(job -> pass.api().delete(Kind.JOB, job))
                                 .orElseGet(Async::done)
-                                .replaceWith(failed(task, "Job " + name + " was stopped."));
+                                .replaceWith(failed(task, stop.get()));
                     }
                     if (recorded == null) {
                         return found.map(job -> just(go(job)))
@@ -96,9 +102,32 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                                         Verdict.Wait::new,
                                         refusal -> failed(task, refusal.message())));
                     }
-                    return found.map(job -> outcome(task, course.action(task), job))
+                    return found.map(job -> outcome(task, job))
                             .orElseGet(() -> just(failed(task, "Job %s was deleted before it ended.".formatted(name))));
                 });
+    }
+
+    /** The steps after the data get a deadline of their own, and a post step waits that long for its Pod: it undoes a pre step. */
+    private Optional<String> outOfTime(Task task, BackupAction action, Optional<Job> found) {
+        Optional<Problem> state = found.map(job -> JobReports.progress(pass, job));
+        boolean afterData = task.stage() == Task.Stage.POST || task.stage() == Task.Stage.RECORD;
+        Instant began = requireNonNullElse(action.startTimestamp(), pass.now());
+        Instant start = afterData ? began : requireNonNullElse(backup.status().startTimestamp(), began);
+        return found.filter(job -> task.stage() != Task.Stage.POST)
+                .flatMap(job -> Deadlines.notStarted(
+                        began,
+                        job,
+                        pass.tagged(Kind.POD, Watched.about(Meta.uid(job))),
+                        JobReports.surroundings(pass).warningsAbout(job),
+                        state.orElseThrow(),
+                        pass.now()))
+                .or(() -> Deadlines.of(backup, policy)
+                        .missed(
+                                start,
+                                pass.now(),
+                                state.map(Problem::message)
+                                        .orElse("Job %s could not be created. The Backup's Events say why."
+                                                .formatted(task.jobName(backup)))));
     }
 
     private Uni<Verdict<Job>> create(BackupJobs jobs, Task task) {
@@ -112,10 +141,19 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                                         "Pod %s was chosen, but is gone or not on a node."
                                                 .formatted(task.copy().pod()))));
         // An exec needs no repository, and must be able to undo a pre step when that has gone bad.
-        return (task.step().exec() == null ? RepoCopies.ensure(pass, jobs.repo()) : just(go(jobs.repo())))
+        return (task.step().exec() == null ? access(jobs, task) : just(go(jobs.repo())))
                 .map(access -> Verdict.unless(access.obstacle(), task))
                 .chain(ifGo(ready -> rendered))
-                .chain(ifGo(job -> JobLaunch.ensure(pass, job, images)));
+                .chain(ifGo(job -> JobLaunch.ensure(pass, job, images)
+                        .invoke(() -> jobs.skippedVolumes(task, job)
+                                .ifPresent(warning -> Events.warning(pass, backup, "VolumeSkipped", warning)))));
+    }
+
+    /** A post step runs wherever the repository leads. The record that follows it then fails the Backup. */
+    private Uni<Verdict<BackupRepo>> access(BackupJobs jobs, Task task) {
+        return task.stage() == Task.Stage.POST
+                ? RepoCopies.ensure(pass, jobs.repo())
+                : RepoCopies.ensureFor(pass, jobs.repo(), backup);
     }
 
     private Uni<Verdict<Job>> permit(Task task, Job job) {
@@ -124,7 +162,7 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                 : ExecAccess.grant(pass, job, task.copy().pod());
     }
 
-    private Uni<Verdict<UnaryOperator<Course>>> outcome(Task task, BackupAction action, Job job) {
+    private Uni<Verdict<UnaryOperator<Course>>> outcome(Task task, Job job) {
         if (Jobs.failed(job)) {
             return (task.step().exec() == null
                             ? just(Optional.<Pod>empty())
@@ -133,24 +171,7 @@ record BackupRun(Pass pass, Backup backup, JobImages images) {
                     .map(details -> failed(task, "Job %s failed. %s".formatted(Meta.name(job), details)));
         }
         if (!Jobs.succeeded(job)) {
-            Problem state = JobReports.progress(pass, job);
-            // A pre step may be holding a lock, and the schedule waits too.
-            boolean neverStarted = state.reason() != Reason.JobRunning
-                    && task.stage() != Task.Stage.POST
-                    && Optional.ofNullable(job.getStatus())
-                            .filter(status -> status.getFailed() != null || status.getSucceeded() != null)
-                            .isEmpty()
-                    && pass.now()
-                            .isAfter(requireNonNullElse(action.startTimestamp(), Meta.created(job))
-                                    .plus(TO_START));
-            return neverStarted
-                    ? pass.api()
-                            .delete(Kind.JOB, job)
-                            .replaceWith(failed(
-                                    task,
-                                    "It did not start within %d minutes. %s"
-                                            .formatted(TO_START.toMinutes(), state.message())))
-                    : just(new Verdict.Wait<>(state));
+            return just(new Verdict.Wait<>(JobReports.progress(pass, job)));
         }
         return (task.stage() == Task.Stage.DATA
                         ? JobReports.lastPod(pass, job).map(ScriptReport::of)

@@ -61,16 +61,14 @@ final class Recipes {
     }
 
     /** By the status alone, so that a post step runs even if the policy has changed or gone. */
-    static Uni<Verdict<BackupJobs>> toContinue(Pass pass, Backup backup, JobImages images) {
+    static Uni<Verdict<BackupJobs>> toContinue(
+            Pass pass, Backup backup, Optional<BackupPolicy> policy, JobImages images) {
         String actionSet = Library.actionSetName(backup).orElse("");
         String repo = requireNonNullElse(backup.status().backupRepoName(), "");
         return Uni.combine()
                 .all()
-                .unis(
-                        pass.fresh(Kind.ACTION_SET, actionSet),
-                        pass.fresh(Kind.BACKUP_REPO, repo),
-                        pass.fresh(Kind.BACKUP_POLICY, backup.getSpec().backupPolicyName()))
-                .with((steps, store, policy) ->
+                .unis(pass.fresh(Kind.ACTION_SET, actionSet), pass.fresh(Kind.BACKUP_REPO, repo))
+                .with((steps, store) ->
                         steps.filter(found -> found.backupSteps().backupData() != null
                                                         && Validation.of(found).isEmpty())
                                                 .isPresent()

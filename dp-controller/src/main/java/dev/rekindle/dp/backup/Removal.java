@@ -6,13 +6,15 @@ import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Labels;
-import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Verdict;
-import dev.rekindle.api.restore.Restore;
+import dev.rekindle.dp.backup.internal.Holds;
 import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.Chores;
 import dev.rekindle.dp.backup.plan.Retention;
+import dev.rekindle.dp.backup.plan.internal.Needs;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Async;
@@ -29,16 +31,16 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
-import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,87 +49,142 @@ record Removal(Pass pass, Backup backup, JobImages images) {
     /** What holds a Backup can be in any namespace, and can end by the clock alone. */
     private static final Next LATER = new Next.After(Duration.ofSeconds(30));
 
-    /** For one that has ended. While something needs it, it is not even marked, so that it can still be restored. */
-    Uni<Next> expire() {
+    private static final String NOT_ITS_OWN = "status.path is not this Backup's own folder alone";
+
+    /** The status with the expiry that its retention period gives now, and the cause if that will never come. */
+    static BackupStatus withExpiry(Backup backup, Instant now) {
         Optional<Instant> expiry = Retention.expiry(backup.getSpec(), backup.status());
-        if (!expiry.equals(Optional.ofNullable(backup.status().expiration()))
+        return backup.status()
+                .withExpiration(expiry.orElse(null))
+                .withDeletionFailureReason(
+                        expiry.isPresent() && Needs.endsInTheFuture(backup, now)
+                                ? "status.completionTimestamp is %s, which lies in the future, so the Backup does not expire in time. Correct it, or delete the Backup."
+                                        .formatted(backup.status().completionTimestamp())
+                                : null);
+    }
+
+    /** For a Backup that has ended. While something needs it, it is not even marked, so that it can still be restored. */
+    Uni<Next> expire() {
+        BackupStatus status = withExpiry(backup, pass.now());
+        Optional<Instant> expiry = Optional.ofNullable(status.expiration());
+        if (!status.equals(backup.status())
                 || expiry.filter(at -> !pass.now().isBefore(at)).isEmpty()) {
-            return Records.saveStatus(pass, Kind.BACKUP, backup, backup.status().withExpiration(expiry.orElse(null)))
-                    .replaceWith(Next.atLatest(expiry, pass.now()));
+            return Records.saveStatus(pass, Kind.BACKUP, backup, status).replaceWith(Next.atLatest(expiry, pass.now()));
         }
         return Uni.combine()
                 .all()
                 .unis(
-                        pass.api().list(Kind.BACKUP, Query.in(pass.namespace())),
+                        Holds.read(pass, backup),
                         pass.fresh(Kind.BACKUP_POLICY, backup.getSpec().backupPolicyName()))
-                .withUni((all, policy) -> policy.filter(found -> "retainLatestBackup"
-                                                .equals(found.getSpec().retentionPolicy())
-                                        && Retention.isLatest(backup, all))
-                                .isPresent()
+                .withUni((holds, policy) -> retainedAsLatest(policy, holds)
+                        ? just(true)
+                        : holds.any().map(Optional::isPresent))
+                .chain(held -> held
                         ? just(LATER)
-                        : holder(all)
-                                .chain(holder -> holder.isPresent()
-                                        ? just(LATER)
-                                        : pass.api()
-                                                .deleteUnchanged(Kind.BACKUP, backup)
-                                                .replaceWith(Next.ON_CHANGE)));
+                        : pass.api().deleteUnchanged(Kind.BACKUP, backup).replaceWith(Next.ON_CHANGE));
     }
 
-    private Uni<Optional<String>> holder(List<Backup> all) {
-        Optional<String> dependent = Retention.dependent(backup, all, pass.now());
-        return dependent.isPresent()
-                ? just(dependent)
-                : Uni.combine()
-                        .all()
-                        .unis(pass.freshEverywhere(Kind.RESTORE), pass.freshEverywhere(Kind.OPS_REQUEST))
-                        .with((restores, requests) -> Retention.reader(backup, all, restores, requests))
-                        .map(reader -> reader.map(object -> {
-                            pass.note(Topic.object(
-                                    object instanceof Restore ? Kind.RESTORE : Kind.OPS_REQUEST, ObjectKey.of(object)));
-                            return "%s %s reads it".formatted(object.getKind(), ObjectKey.of(object));
-                        }));
+    private boolean retainedAsLatest(Optional<BackupPolicy> policy, Holds holds) {
+        return policy.filter(found ->
+                                "retainLatestBackup".equals(found.getSpec().retentionPolicy()))
+                        .isPresent()
+                && Retention.isLatest(
+                        backup,
+                        holds.all().stream()
+                                .filter(other -> !Needs.endsInTheFuture(other, pass.now()))
+                                .toList());
     }
 
-    /** For one that is being deleted. */
+    /** For a Backup that is being deleted. */
     Uni<Next> run() {
-        if ("Retain".equals(backup.getSpec().deletionPolicy())
-                || backup.status().path() == null) {
+        if (backup.status().path() == null) {
             return release();
         }
         // Its own Pods stop even if the files must stay, since an archiver also prunes.
-        return stopWriters()
-                .chain(stopped -> pass.freshList(Kind.BACKUP, Query.in(pass.namespace()))
-                        .chain(all -> holder(all)
-                                .chain(holder -> holder.map(why -> stuck("Its files stay while " + why + "."))
-                                        .orElseGet(() -> unheld(all, stopped)))))
+        return (removalHasBegun() ? finish() : stopWriters().chain(this::checkHolds))
                 .onFailure(ApiException.namespaceTerminating())
                 .recoverWithUni(() -> keepFiles("the namespace is being deleted"));
     }
 
-    private Uni<Next> unheld(List<Backup> all, boolean writersStopped) {
-        if (!Retention.ownsPath(backup)
-                || Retention.overlapping(backup, backup.status(), all).isPresent()) {
-            return keepFiles("status.path is not this Backup's own folder alone");
-        }
-        if (!writersStopped) {
-            return stuck("Waiting for the Backup's own Pods to stop.");
-        }
-        // Deleting shuts new readers out. The pass that this write brings looks again for one that came just before.
+    /** An earlier release started the deletion's Jobs without setting the label. */
+    private boolean removalHasBegun() {
         return backup.inPhase(Backup.DELETING)
-                ? removeFiles()
-                : save(Backup.DELETING, "Nothing needs its files any more, and they are being removed.");
+                && (Meta.label(backup, Labels.REMOVING_FILES).isPresent()
+                        || ownJobs().stream().anyMatch(job -> !writes(job)));
     }
 
-    private Uni<Boolean> stopWriters() {
-        Predicate<HasMetadata> writes = object -> Meta.name(object).startsWith("dp-");
+    private boolean retained() {
+        return "Retain".equals(backup.getSpec().deletionPolicy());
+    }
+
+    /** With Retain, the Backups that build on this one keep their files, so only accepted work holds it. */
+    private Uni<Next> checkHolds(List<Pod> writers) {
+        return Holds.read(pass, backup)
+                .chain(holds -> (retained() ? holds.reader() : holds.any())
+                        .chain(holder -> holder.map(this::held).orElseGet(() -> unheld(holds.all(), writers))));
+    }
+
+    /** A Backup that turns out to be needed after it was marked Deleting is open to new plans again. */
+    private Uni<Next> held(String why) {
+        String phaseBefore = backup.status().failureReason() == null ? Backup.COMPLETED : Backup.FAILED;
+        return save(
+                backup.inPhase(Backup.DELETING) ? phaseBefore : backup.status().phase(),
+                (retained() ? "It stays while " : "Its files stay while ") + why + ".");
+    }
+
+    private Uni<Next> unheld(List<Backup> all, List<Pod> writers) {
+        if (!retained()
+                && (!Retention.ownsPath(backup)
+                        || Retention.overlapping(backup, backup.status(), all).isPresent())) {
+            return keepFiles(NOT_ITS_OWN);
+        }
+        if (!retained() && !writers.isEmpty()) {
+            return stuck("Waiting for the Backup's own Pods to stop. " + Archiving.stillRunning(writers));
+        }
+        // Deleting shuts new plans out. The pass that this write brings looks again for one that came just before.
+        return backup.inPhase(Backup.DELETING)
+                ? finish()
+                : save(Backup.DELETING, "Nothing needs the Backup any more, and it is being removed.");
+    }
+
+    /** The label is the point of no return: it tells every Restore that the files may be incomplete. */
+    private Uni<Next> finish() {
+        if (retained()) {
+            return release();
+        }
+        if (!Retention.ownsPath(backup)) {
+            return keepFiles(NOT_ITS_OWN);
+        }
+        return Meta.label(backup, Labels.REMOVING_FILES).isPresent()
+                ? removeFiles()
+                : pass.api()
+                        .patch(
+                                Kind.BACKUP,
+                                backup,
+                                Map.of("metadata", Map.of("labels", Map.of(Labels.REMOVING_FILES, "true"))))
+                        .replaceWith(Next.ON_CHANGE);
+    }
+
+    private List<Job> ownJobs() {
+        return pass.tagged(Kind.JOB, Watched.about(Meta.uid(backup)));
+    }
+
+    private static boolean writes(HasMetadata jobOrPod) {
+        return Meta.name(jobOrPod).startsWith("dp-");
+    }
+
+    /** Gives the Pods that may still write. */
+    private Uni<List<Pod>> stopWriters() {
         return each(
-                        pass.tagged(Kind.JOB, Watched.about(Meta.uid(backup))).stream()
-                                .filter(writes)
-                                .toList(),
+                        ownJobs().stream().filter(Removal::writes).toList(),
                         job -> pass.api().delete(Kind.JOB, job))
-                .chain(() -> pass.freshList(
-                        Kind.POD, Query.in(pass.namespace()).labelled(Labels.BACKUP_UID, Meta.uid(backup))))
-                .map(pods -> pods.stream().filter(writes).allMatch(Pods::ended));
+                .chain(() -> pass.freshListBeyondDoubt(
+                        Kind.POD,
+                        Query.in(pass.namespace()).labelled(Labels.BACKUP_UID, Meta.uid(backup)),
+                        any -> true))
+                .map(pods -> pods.stream()
+                        .filter(pod -> writes(pod) && !Pods.ended(pod))
+                        .toList());
     }
 
     private Uni<Next> removeFiles() {
@@ -139,7 +196,7 @@ record Removal(Pass pass, Backup backup, JobImages images) {
                                 requireNonNullElse(backup.status().backupRepoName(), "")),
                         pass.fresh(
                                 Kind.ACTION_SET, Library.actionSetName(backup).orElse("")))
-                .withUni((found, actionSet) -> found.map(repo -> RepoCopies.ensure(pass, repo)
+                .withUni((found, actionSet) -> found.map(repo -> RepoCopies.ensureFor(pass, repo, backup)
                                 .map(access -> access.then(ready -> actionSet
                                         .map(steps -> new BackupJobs(backup, steps, repo, images, 1).beforeDeletion())
                                         .orElse(go(List.of()))))
@@ -148,7 +205,8 @@ record Removal(Pass pass, Backup backup, JobImages images) {
                                                         jobs.value().stream(),
                                                         Stream.of(new Chores(repo, images).removing(backup)))
                                                 .toList())
-                                        : stuck(first.obstacle().orElseThrow().message())))
+                                        : stuck(first.obstacle().orElseThrow().message()
+                                                + " To leave the files, set deletionPolicy: Retain.")))
                         .orElseGet(() -> keepFiles("its BackupRepo is gone")));
     }
 

@@ -83,6 +83,16 @@ final class RepoVerticle extends StandaloneVerticle<BackupRepo> {
                 }));
     }
 
+    /** The check's own condition is left alone, since it records which settings have passed. */
+    @Override
+    Uni<?> explain(Pass pass, BackupRepo repo, Problem problem) {
+        return save(
+                pass,
+                repo,
+                requireNonNullElse(repo.status().phase(), "PreChecking"),
+                new Conditions(repo.status().conditions(), repo, pass.now()).blocked(PARAMETERS, problem));
+    }
+
     private Uni<Next> check(Pass pass, BackupRepo repo, String configuration, Conditions conditions) {
         // The digest is too short to give the credentials away.
         String name = Names.fit("check-" + Meta.name(repo) + "-"
@@ -185,23 +195,29 @@ final class RepoVerticle extends StandaloneVerticle<BackupRepo> {
 
     /** Its Backups need it, to be restored and to be deleted. */
     private Uni<Void> release(Pass pass, BackupRepo repo) {
-        return pass.freshEverywhere(Kind.BACKUP).chain(all -> {
-            List<String> users = all.stream()
-                    .filter(backup -> Meta.name(repo).equals(backup.status().backupRepoName()))
-                    .map(backup -> ObjectKey.of(backup).toString())
-                    .toList();
-            return users.isEmpty()
-                    ? Records.removeFinalizer(pass, Kind.BACKUP_REPO, repo).replaceWithVoid()
-                    : save(
-                            pass,
-                            repo,
-                            requireNonNullElse(repo.status().phase(), Backup.DELETING),
-                            new Conditions(repo.status().conditions(), repo, pass.now())
-                                    .blocked(
-                                            Conditions.CLEANED_UP,
-                                            Reason.Deleted.because(
-                                                    "It stays until these Backups are deleted: " + Text.list(users))));
-        });
+        return pass.freshEverywhereBeyondDoubt(
+                        Kind.BACKUP,
+                        backup -> Meta.name(repo)
+                                .equals(backup.at("/status/backupRepoName").asString("")))
+                .chain(all -> {
+                    List<String> users = all.stream()
+                            .filter(backup ->
+                                    Meta.name(repo).equals(backup.status().backupRepoName()))
+                            .map(backup -> ObjectKey.of(backup).toString())
+                            .toList();
+                    return users.isEmpty()
+                            ? Records.removeFinalizer(pass, Kind.BACKUP_REPO, repo)
+                                    .replaceWithVoid()
+                            : save(
+                                    pass,
+                                    repo,
+                                    requireNonNullElse(repo.status().phase(), Backup.DELETING),
+                                    new Conditions(repo.status().conditions(), repo, pass.now())
+                                            .blocked(
+                                                    Conditions.CLEANED_UP,
+                                                    Reason.Deleted.because("It stays until these Backups are deleted: "
+                                                            + Text.list(users))));
+                });
     }
 
     private static Uni<Void> save(Pass pass, BackupRepo repo, String phase, Conditions conditions) {

@@ -3,10 +3,12 @@ package dev.rekindle.dp.backup;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
+import static java.util.stream.Collectors.toCollection;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupSchedule;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.Timetable;
 import dev.rekindle.kube.Kind;
@@ -20,9 +22,11 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -35,12 +39,13 @@ final class ScheduleVerticle extends StandaloneVerticle<BackupSchedule> {
 
     @Override
     Uni<Next> look(Pass pass, BackupSchedule schedule) {
-        List<BackupSchedule.Entry> entries = schedule.getSpec().schedules();
+        List<BackupSchedule.Entry> entries = entriesThatCount(schedule);
         if (entries.stream().map(BackupSchedule.Entry::nameOrMethod).distinct().count() < entries.size()) {
             return save(
                             pass,
                             schedule,
-                            Optional.of("Two entries have the same name, or the same method and no name. Name each."),
+                            Optional.of(
+                                    "Two enabled entries have the same name, or the same method and no name. Name each."),
                             schedule.status().schedules())
                     .replaceWith(Next.ON_CHANGE);
         }
@@ -70,7 +75,31 @@ final class ScheduleVerticle extends StandaloneVerticle<BackupSchedule> {
                 });
     }
 
+    @Override
+    Uni<?> explain(Pass pass, BackupSchedule schedule, Problem problem) {
+        return save(
+                pass,
+                schedule,
+                Optional.of(problem.message()),
+                schedule.status().schedules());
+    }
+
+    /** A disabled entry only keeps its place in the status, and not even that if an enabled entry has its name. */
+    private static List<BackupSchedule.Entry> entriesThatCount(BackupSchedule schedule) {
+        List<BackupSchedule.Entry> all = schedule.getSpec().schedules();
+        Set<String> names = all.stream()
+                .filter(BackupSchedule.Entry::on)
+                .map(BackupSchedule.Entry::nameOrMethod)
+                .collect(toCollection(HashSet::new));
+        return all.stream()
+                .filter(entry -> entry.on() || names.add(entry.nameOrMethod()))
+                .toList();
+    }
+
     private static Uni<Timetable.Turn> turn(Pass pass, Timetable timetable) {
+        if (!timetable.entry().on()) {
+            return just(timetable.disabled());
+        }
         return Recipes.method(pass, timetable.spec())
                 .chain(ifGo(method -> Recipes.actionSet(pass, timetable.spec(), method.method())))
                 .map(verdict -> verdict.match(

@@ -33,6 +33,11 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
     record Link(Source source, Optional<Source> base, List<Source> ancestors) {}
 
     static Verdict<Chain> of(Source head, Optional<Instant> time, Library library) {
+        return of(head, time, library, false);
+    }
+
+    /** With {@code fillsClaims}, a log's base must fill volumes even if the log itself is loaded into a Pod. */
+    static Verdict<Chain> of(Source head, Optional<Instant> time, Library library, boolean fillsClaims) {
         if (head.type() != BackupType.Continuous && time.isPresent()) {
             return refuse(
                     Reason.RestoreTimeUnreachable,
@@ -50,7 +55,7 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
                                 .orElseGet(() ->
                                         go(alone(parent).followedBy(new Link(head, Optional.empty(), List.of())))));
             case Incremental -> incremental(head, library);
-            case Continuous -> PointInTime.chain(head, time, library);
+            case Continuous -> PointInTime.chain(head, time, library, fillsClaims);
         };
     }
 

@@ -5,11 +5,11 @@ import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.api.decision.Verdict.waitFor;
 import static java.util.Comparator.comparing;
 
-import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.plan.internal.Bases;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.time.Instant;
@@ -17,12 +17,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** Chooses the base that a Continuous Backup is replayed onto. */
 final class PointInTime {
     private static final String SKIP_BASE = "dataprotection.kubeblocks.io/skip-base-backup-restore-in-pitr";
-    private static final List<String> IDENTITY = List.of(Labels.CLUSTER_UID, Labels.INSTANCE, Labels.COMPONENT_NAME);
+
     private static final Comparator<Backup> NEWEST_FIRST = comparing(
                     (Backup backup) -> backup.end().orElse(Instant.MIN))
             .thenComparing(Backup::name)
@@ -33,14 +32,17 @@ final class PointInTime {
     private final Instant end;
     private final Library library;
 
-    private PointInTime(Source log, Instant start, Instant end, Library library) {
+    private final Bases bases;
+
+    private PointInTime(Source log, Instant start, Instant end, Library library, boolean fillsClaims) {
+        this.bases = new Bases(log.backup(), library, fillsClaims);
         this.log = log;
         this.start = start;
         this.end = end;
         this.library = library;
     }
 
-    static Verdict<Chain> chain(Source log, Optional<Instant> time, Library library) {
+    static Verdict<Chain> chain(Source log, Optional<Instant> time, Library library, boolean fillsClaims) {
         Backup backup = log.backup();
         if (backup.start().isEmpty() || backup.end().isEmpty()) {
             return backup.inPhase(Backup.RUNNING)
@@ -54,7 +56,7 @@ final class PointInTime {
                                     .formatted(log.name()));
         }
         PointInTime choice =
-                new PointInTime(log, backup.start().get(), backup.end().get(), library);
+                new PointInTime(log, backup.start().get(), backup.end().get(), library, fillsClaims);
         return time.map(choice::reaching)
                 .orElseGet(() -> choice.unreachable("No time to restore to was given", List.of()));
     }
@@ -72,7 +74,7 @@ final class PointInTime {
         List<String> rejected = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
         for (Backup candidate : candidates()) {
-            Optional<String> rule = exclusion(candidate, time);
+            Optional<String> rule = bases.exclusion(candidate, time);
             if (rule.isPresent()) {
                 rejected.add(candidate.name() + " (" + rule.get() + ")");
                 continue;
@@ -99,44 +101,9 @@ final class PointInTime {
     private List<Backup> candidates() {
         return library.backups().values().stream()
                 .filter(backup -> !backup.name().equals(log.name()))
-                .sorted(comparing((Backup backup) -> stranger(backup).isPresent())
+                .sorted(comparing((Backup backup) -> bases.stranger(backup).isPresent())
                         .thenComparing(NEWEST_FIRST))
                 .toList();
-    }
-
-    private Optional<String> stranger(Backup candidate) {
-        List<String> carried = IDENTITY.stream()
-                .filter(key -> Meta.label(log.backup(), key).isPresent())
-                .toList();
-        if (carried.isEmpty()) {
-            return policy(candidate).equals(policy(log.backup())) ? Optional.empty() : Optional.of("of another policy");
-        }
-        return carried.stream()
-                .filter(key -> !Meta.label(candidate, key).equals(Meta.label(log.backup(), key)))
-                .findFirst()
-                .map(key -> "label " + key + " differs");
-    }
-
-    private static String policy(Backup backup) {
-        return Meta.label(backup, Labels.BACKUP_POLICY).orElse(backup.getSpec().backupPolicyName());
-    }
-
-    private Optional<String> exclusion(Backup candidate, Instant time) {
-        return stranger(candidate).or(() -> {
-            if (Meta.label(candidate, Labels.BACKUP_TYPE)
-                    .filter(Set.of("Full", "Incremental")::contains)
-                    .isEmpty()) {
-                return Optional.of("not labelled Full or Incremental");
-            }
-            if (!candidate.inPhase(Backup.COMPLETED) || candidate.end().isEmpty()) {
-                return Optional.of("not Completed");
-            }
-            Instant ended = candidate.end().get();
-            if (ended.isBefore(start)) {
-                return Optional.of("ended " + ended + ", before archiving began");
-            }
-            return ended.isAfter(time) ? Optional.of("ended " + ended + ", after that time") : Optional.empty();
-        });
     }
 
     private Verdict<Chain> chainOf(Backup base) {
@@ -162,9 +129,7 @@ final class PointInTime {
 
     private Verdict<Chain> unreachable(String what, List<String> rejected) {
         Optional<Instant> earliest = needsBase()
-                ? candidates().stream()
-                        .filter(base -> exclusion(base, end).isEmpty())
-                        .sorted(NEWEST_FIRST.reversed())
+                ? bases.reaching(end).stream()
                         .filter(base -> !(chainOf(base) instanceof Verdict.Refuse<Chain>))
                         .findFirst()
                         .flatMap(Backup::end)

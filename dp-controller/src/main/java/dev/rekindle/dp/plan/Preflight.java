@@ -72,8 +72,8 @@ public final class Preflight {
         if (existing != null && Meta.terminating(existing)) {
             return waitFor(
                     Reason.ClaimExists,
-                    "Waiting for an earlier claim named %s to go; it is being deleted. If this lasts, look for a Pod that mounts it."
-                            .formatted(claim.name()));
+                    "Waiting for an earlier claim named %s to go; it is being deleted. %s"
+                            .formatted(claim.name(), holders(existing, destination.pods())));
         }
         if (existing != null && !Boolean.TRUE.equals(restore.getSpec().overwriteExistingClaims())) {
             return refuse(
@@ -103,6 +103,18 @@ public final class Preflight {
                         claim.sourcePod(),
                         claim.snapshot(),
                         existing == null ? null : Meta.uid(existing)));
+    }
+
+    /** Even a Pod that has ended keeps a deleted claim from going. */
+    private static String holders(PersistentVolumeClaim claim, List<Pod> pods) {
+        List<String> mounting = pods.stream()
+                .filter(pod -> Pods.claimNames(pod.getSpec()).contains(Meta.name(claim)))
+                .map(Meta::name)
+                .sorted()
+                .toList();
+        return mounting.isEmpty()
+                ? "No Pod mounts it. If this lasts, look at its finalizers."
+                : "It stays until Pod %s is deleted.".formatted(Text.list(mounting));
     }
 
     /** Nothing says how a script spreads its data, so the claims of one Job count together. */

@@ -17,6 +17,7 @@ import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,8 +51,13 @@ public final class RestorePlanner {
                                 .map(set -> set.restoreSteps().withParameters())
                                 .orElse(List.of()),
                         head.actionSet()))
-                .then(head -> SpecCheck.time(restore.getSpec()).then(time -> Chain.of(head, time, library)))
-                .then(chain -> new RestorePlanner(restore).along(chain));
+                .then(head -> SpecCheck.time(restore.getSpec())
+                        .then(time -> new RestorePlanner(restore).from(head, time, library)));
+    }
+
+    /** The two stages of one request must choose the same chain, so there the claims do not count. */
+    private Verdict<Draft> from(Source head, Optional<Instant> time, Library library) {
+        return Chain.of(head, time, library, !claims.isEmpty() && !oneStage).then(this::along);
     }
 
     private Verdict<Draft> along(Chain chain) {

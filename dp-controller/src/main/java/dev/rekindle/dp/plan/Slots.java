@@ -114,7 +114,8 @@ public final class Slots {
                                 .formatted(Text.list(left)));
     }
 
-    private static PodSelector selector(ReadyConfig ready, PlanStep step) {
+    /** The selector of a postReady step. An exec step runs in every match. */
+    public static PodSelector selector(ReadyConfig ready, PlanStep step) {
         if (step.kind() == PlanStep.Action.PostReadyJob) {
             return requireNonNull(ready.jobAction()).target().podSelector();
         }

@@ -86,9 +86,11 @@ record CleanUp(Pass pass, Restore restore) {
     private Uni<List<Pod>> podsLeft() {
         List<Pod> cached = pass.tagged(Kind.POD, Watched.workingFor(restore.uid()));
         // A request that fails removes its claims once we let go, and would keep one that a Pod still holds.
-        return cached.isEmpty() && Meta.label(restore, Labels.OPS_UID).isPresent()
-                ? pass.api().list(Kind.POD, ours())
-                : just(cached);
+        return cached.isEmpty() && Meta.label(restore, Labels.OPS_UID).isPresent() ? freshPods() : just(cached);
+    }
+
+    private Uni<List<Pod>> freshPods() {
+        return pass.api().listBeyondDoubt(Kind.POD, ours(), any -> true);
     }
 
     private Query ours() {
@@ -103,7 +105,7 @@ record CleanUp(Pass pass, Restore restore) {
 
         pass.note(new Topic(Kind.POD, pass.namespace(), Watched.workingFor(restore.uid())));
         return pass.api()
-                .list(Kind.JOB, ours())
+                .listBeyondDoubt(Kind.JOB, ours(), any -> true)
                 .chain(listed -> {
                     List<Job> jobs = listed.stream().filter(this::isOurs).toList();
                     Set<String> kept = jobs.stream()
@@ -115,7 +117,7 @@ record CleanUp(Pass pass, Restore restore) {
                                             .filter(job -> !kept.contains(Meta.uid(job)))
                                             .toList(),
                                     job -> pass.api().delete(Kind.JOB, job))
-                            .chain(() -> pass.api().list(Kind.POD, ours()))
+                            .chain(this::freshPods)
                             .map(pods -> pods.stream()
                                     .filter(pod -> Meta.controller(pod)
                                             .filter(owner -> kept.contains(owner.getUid()))
@@ -157,12 +159,14 @@ record CleanUp(Pass pass, Restore restore) {
     private String damage(RestorePlan plan) {
         List<String> touched = Filling.unfinished(plan, restore.status()).stream()
                 .filter(claim -> claim.existingUid() != null
-                        && !restore.status().claimUids().isEmpty())
+                        && restore.status().allActions().stream()
+                                .anyMatch(action -> action.fillsClaims() && claim.mountedBy(action.index())))
                 .map(RestorePlan.PlannedClaim::name)
                 .toList();
         return touched.isEmpty()
                 ? ""
-                : " Claim %s was there before and stays, but may be partly overwritten.".formatted(Text.list(touched));
+                : " Claim %s was there before and stays. A Job was created to fill it, so it may be partly overwritten."
+                        .formatted(Text.list(touched));
     }
 
     private Uni<Next> finish(String message) {

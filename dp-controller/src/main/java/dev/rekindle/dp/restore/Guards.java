@@ -6,7 +6,9 @@ import static dev.rekindle.api.decision.Verdict.waitFor;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.StepOrder;
@@ -31,6 +33,8 @@ import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -48,18 +52,19 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
 
     /** Past the caches, before the success of a Job is recorded. */
     Uni<Optional<Problem>> inspect() {
-        return check(plan.backups(), true).chain(problem -> problem.isPresent() ? just(problem) : sourceVolumes());
+        return check(plan.backups(), true).chain(problem -> problem.isPresent() ? just(problem) : repositories());
     }
 
-    private Uni<Optional<Problem>> sourceVolumes() {
+    private Uni<Optional<Problem>> repositories() {
+        RepositoryAccess access = new RepositoryAccess(pass, restore);
+        Collection<PlanStep> onePerBackup = plan.steps().stream()
+                .filter(step -> step.kind() != PlanStep.Action.PostReadyExec && step.repoName() != null)
+                .collect(toMap(PlanStep::backupName, step -> step, (first, later) -> first, LinkedHashMap::new))
+                .values();
         return first(each(
-                plan.steps().stream()
-                        .filter(step -> step.kind() != PlanStep.Action.PostReadyExec)
-                        .map(PlanStep::repoName)
-                        .filter(Objects::nonNull)
-                        .distinct()
-                        .toList(),
-                new RepositoryAccess(pass, restore)::sourceVolumeLost));
+                onePerBackup,
+                step -> access.sourceVolumeLost(requireNonNull(step.repoName()))
+                        .chain(lost -> lost.isPresent() ? just(lost) : access.moved(step))));
     }
 
     /** A Job finds its Pod by name, so one that was released just before its Cluster was replaced has worked on the namesake. */
@@ -102,7 +107,7 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     static boolean isPinned(Backup backup, RestorePlan.PinnedBackup pin) {
-        return Meta.uid(backup).equals(pin.uid()) && !backup.mayHaveLostFiles();
+        return Meta.uid(backup).equals(pin.uid()) && (!backup.mayHaveLostFiles() || backup.deletionPending());
     }
 
     Problem changed(String backup) {

@@ -5,6 +5,7 @@ import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.api.decision.Verdict.waitFor;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Json;
@@ -16,6 +17,7 @@ import dev.rekindle.api.dataprotection.EncryptionConfig;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.dp.backup.RepoCopies;
 import dev.rekindle.kube.ApiException;
@@ -50,6 +52,7 @@ record RepositoryAccess(Pass pass, Restore restore) {
         }
         return passPhrase(backup)
                 .chain(ifGo(present -> pass.fresh(Kind.BACKUP_REPO, name).map(found -> ready(name, found, backup))))
+                .chain(ifGo(repo -> RepoCopies.movedFrom(pass, repo, backup).map(moved -> Verdict.unless(moved, repo))))
                 .chain(ifGo(repo -> reach(repo, backup)))
                 .map(verdict -> verdict.map(Optional::of));
     }
@@ -98,6 +101,17 @@ record RepositoryAccess(Pass pass, Restore restore) {
                         "Waiting for BackupRepo %s to be Ready; it is %s. Its conditions say why."
                                 .formatted(
                                         name, requireNonNullElse(repo.status().phase(), "new")));
+    }
+
+    /** The kubelet gives a running Job the repository's new settings, so its script may have read another bucket. */
+    Uni<Optional<Problem>> moved(PlanStep step) {
+        return pass.confirmed(Kind.BACKUP, restore.getSpec().backup().key().sibling(step.backupName()), any -> true)
+                .chain(found -> found.filter(backup ->
+                                Meta.annotation(backup, Labels.STORED_AT).isPresent())
+                        .map(backup -> pass.fresh(Kind.BACKUP_REPO, requireNonNull(step.repoName()))
+                                .chain(repo -> repo.map(live -> RepoCopies.movedFrom(pass, live, backup))
+                                        .orElseGet(() -> just(Optional.empty()))))
+                        .orElseGet(() -> just(Optional.empty())));
     }
 
     /** A Job that reads through a second volume does not hold the first, whose provisioner may wipe the files. */

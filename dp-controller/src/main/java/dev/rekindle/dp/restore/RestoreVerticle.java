@@ -12,6 +12,7 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Bus;
 import dev.rekindle.kube.control.ControllerVerticle;
@@ -19,6 +20,8 @@ import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.control.internal.DeletedClaims;
+import dev.rekindle.kube.control.internal.FailureReports;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import io.smallrye.mutiny.Uni;
@@ -28,6 +31,8 @@ import java.util.Optional;
 
 /** Runs Restores, and tells other verticles what a Backup holds. */
 public final class RestoreVerticle extends ControllerVerticle {
+
+    private final FailureReports failures = new FailureReports();
 
     public RestoreVerticle(Kube kube) {
         super(kube, Waiter.RESTORE, Kind.RESTORE);
@@ -45,18 +50,25 @@ public final class RestoreVerticle extends ControllerVerticle {
                         question -> new SourceReader(kube().passFor(question.waiter())).describeCluster(question)),
                 bus.answer(
                         Address.REHEARSE_RESTORE,
-                        question -> new Planning(kube().passFor(question.waiter()), question.restore()).rehearse()));
+                        question -> new Planning(kube().passFor(question.waiter()), question.restore()).rehearse()),
+                bus.answer(
+                        Address.SOURCE_REMAINS,
+                        question -> new SourceReader(kube().passFor(question.waiter()))
+                                .remains(requireNonNull(
+                                        question.restore().status().plan()))));
     }
 
     @Override
     protected Uni<Next> reconcile(Pass pass) {
         ObjectKey key = pass.waiter().key();
-        if (kube().watches()
-                .cache(Kind.RESTORE)
-                .get(key)
-                .filter(RestoreVerticle::settled)
-                .isPresent()) {
-            return just(Next.ON_CHANGE);
+        Optional<Restore> settled =
+                kube().watches().cache(Kind.RESTORE).get(key).filter(RestoreVerticle::settled);
+        if (settled.isPresent()) {
+            // A failed Job is kept for its log, but only until somebody deletes a claim that it mounts.
+            return settled.filter(restore -> restore.status().phase() == RestorePhase.Failed)
+                    .map(restore -> DeletedClaims.release(pass, restore))
+                    .orElseGet(Async::done)
+                    .replaceWith(Next.ON_CHANGE);
         }
         return pass.api()
                 .get(Kind.RESTORE, key)
@@ -64,11 +76,14 @@ public final class RestoreVerticle extends ControllerVerticle {
                         .map(restore -> look(pass, restore))
                         .orElseGet(() -> just(Next.ON_CHANGE)))
                 .onFailure()
-                .call(failure -> Records.showFailure(
+                .call(failure -> failures.show(
                         pass,
-                        Kind.RESTORE,
                         failure,
-                        phase -> RestorePhase.valueOf(phase).ended()));
+                        () -> Records.showFailure(
+                                pass,
+                                Kind.RESTORE,
+                                failure,
+                                phase -> RestorePhase.valueOf(phase).ended())));
     }
 
     /** The clean-up of any other end has a Job to stop. */

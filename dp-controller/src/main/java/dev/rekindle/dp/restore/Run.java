@@ -4,6 +4,7 @@ import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.StepOrder;
@@ -19,10 +20,9 @@ import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Move;
 import dev.rekindle.dp.plan.Report;
 import dev.rekindle.dp.plan.Slots;
-import dev.rekindle.kube.Kind;
-import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.JobReports;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.TargetPods;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
@@ -104,8 +104,12 @@ record Run(Pass pass, Restore restore, RestorePlan plan) {
             return create(
                     report,
                     load.step(),
-                    sources -> pass.freshList(Kind.POD, Query.in(pass.namespace()))
-                            .map(pods -> Slots.forPods(restore, load.step(), sources.backup(), pods)));
+                    sources -> TargetPods.read(
+                                    pass,
+                                    List.of(Slots.selector(
+                                            requireNonNull(restore.getSpec().readyConfig()), load.step())))
+                            .map(found ->
+                                    found.then(pods -> Slots.forPods(restore, load.step(), sources.backup(), pods))));
         }
         if (move instanceof Move.AwaitJobs await) {
             return running.stream().anyMatch(Jobs::held)

@@ -5,6 +5,7 @@ import static dev.rekindle.kube.Async.just;
 import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Meta;
@@ -50,9 +51,20 @@ public final class ClaimRemoval {
             }
             return Uni.combine()
                     .all()
-                    .unis(pass.freshPodsMounting(names), pass.api().list(Kind.STATEFUL_SET, Query.in(pass.namespace())))
+                    .unis(pass.freshPodsMounting(names), setsThatMayNeed(pass, names))
                     .withUni((pods, sets) -> removeUnused(pass, ours, needed, pods, sets));
         });
+    }
+
+    /** A StatefulSet's claims have its name between the template's and the ordinal. */
+    private static Uni<List<StatefulSet>> setsThatMayNeed(Pass pass, List<String> claims) {
+        return pass.api()
+                .list(
+                        Kind.STATEFUL_SET,
+                        Query.in(pass.namespace()),
+                        set -> claims.stream()
+                                .anyMatch(claim ->
+                                        claim.contains("-" + KubeApi.keyOf(set).name() + "-")));
     }
 
     private static Uni<Result> removeUnused(

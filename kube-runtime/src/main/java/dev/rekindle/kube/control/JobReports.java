@@ -55,7 +55,8 @@ public final class JobReports {
 
             @Override
             public boolean hasStorageClass(String name) {
-                return pass.cached(Kind.STORAGE_CLASS, name).isPresent();
+                return pass.cached(Kind.STORAGE_CLASS, name).isPresent()
+                        || pass.kube().watches().cache(Kind.STORAGE_CLASS).blind();
             }
 
             @Override
@@ -65,14 +66,17 @@ public final class JobReports {
         };
     }
 
-    /** The Job's newest Pod, read afresh. */
+    /** The Job's Pod that succeeded, or else its newest, read afresh. Empty if all have been removed. */
     @CheckReturnValue
     public static Uni<Optional<Pod>> lastPod(Pass pass, Job job) {
         return pass.api()
                 .list(
                         Kind.POD,
                         Query.in(pass.namespace()).labelled("batch.kubernetes.io/controller-uid", Meta.uid(job)))
-                .map(Pods::newest);
+                .map(pods -> pods.stream()
+                        .filter(pod -> "Succeeded".equals(pod.getStatus().getPhase()))
+                        .findFirst()
+                        .or(() -> Pods.newest(pods)));
     }
 
     /**
@@ -86,14 +90,33 @@ public final class JobReports {
         String verdict = Jobs.failureText(job);
         return lastPod(pass, job)
                 .chain(found -> found.flatMap(pod -> Pods.failedContainer(pod)
-                                .map(container -> logTail(pass, pod, container.getName(), shown, execTarget)
+                                .map(container -> logTail(
+                                                pass,
+                                                pod,
+                                                pass.api()
+                                                        .logTail(
+                                                                ObjectKey.of(pod),
+                                                                container.getName(),
+                                                                TAIL_LINES,
+                                                                READ_BYTES),
+                                                shown,
+                                                execTarget)
                                         .map(tail -> exit(container) + Pods.failureText(pod) + " " + tail)))
                         .orElseGet(() -> just(verdict
                                 + found.map(Pods::failureText).orElse(" Its Pod is gone, so there is no log."))));
     }
 
+    /** The exit code and the last log lines of the last run of a container that the kubelet restarts. That run must have ended. */
+    @CheckReturnValue
+    public static Uni<String> lastRun(Pass pass, Pod pod, ContainerStatus container, Set<String> shown) {
+        Uni<String> log = Pods.end(container).isPresent()
+                ? pass.api().logTail(ObjectKey.of(pod), container.getName(), TAIL_LINES, READ_BYTES)
+                : pass.api().previousLogTail(ObjectKey.of(pod), container.getName(), TAIL_LINES, READ_BYTES);
+        return logTail(pass, pod, log, shown, Optional.empty()).map(tail -> exit(container) + " " + tail);
+    }
+
     private static String exit(ContainerStatus container) {
-        ContainerStateTerminated end = container.getState().getTerminated();
+        ContainerStateTerminated end = Pods.lastEnd(container).orElseThrow();
         String why = end.getReason() == null || end.getReason().equals("Error") ? "" : " (" + end.getReason() + ")";
         // Only the runtime writes a StartError's message. Any other may be the script's, and is not masked.
         String detail = "StartError".equals(end.getReason()) ? " " + end.getMessage() + "." : "";
@@ -102,7 +125,7 @@ public final class JobReports {
     }
 
     private static Uni<String> logTail(
-            Pass pass, Pod pod, String container, Set<String> shown, Optional<Pod> execTarget) {
+            Pass pass, Pod pod, Uni<String> unmasked, Set<String> shown, Optional<Pod> execTarget) {
         String withheld = "Its log could not be read and masked; try: kubectl logs -n %s %s"
                 .formatted(pass.namespace(), Meta.name(pod));
         // What cannot be looked up any more cannot be masked.
@@ -123,7 +146,7 @@ public final class JobReports {
                                 specs.stream().flatMap(Masking::configMapNames),
                                 name -> pass.api()
                                         .get(Kind.CONFIG_MAP, ObjectKey.of(pod).sibling(name))),
-                        pass.api().logTail(ObjectKey.of(pod), container, TAIL_LINES, READ_BYTES))
+                        unmasked)
                 .with((secrets, configMaps, log) -> {
                     if (!specs.stream().flatMap(Masking::secretNames).allMatch(secrets::containsKey)) {
                         return withheld;

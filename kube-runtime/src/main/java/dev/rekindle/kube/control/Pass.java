@@ -22,6 +22,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
 
 /** One look at one object. Whatever is read through it wakes that object's controller when it changes. */
 public record Pass(Kube kube, Waiter waiter, String namespace) {
@@ -59,10 +60,24 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
         return api().list(kind, query);
     }
 
+    /** See {@link KubeApi#listBeyondDoubt}. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> freshListBeyondDoubt(
+            Kind<T> kind, Query query, Predicate<JsonNode> matters) {
+        note(Topic.anyIn(kind, query.namespace()));
+        return api().listBeyondDoubt(kind, query, matters);
+    }
+
     /** Those of every namespace that is served. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> freshEverywhere(Kind<T> kind) {
-        return each(kube.watches().scopes(), scope -> api().list(kind, Query.in(scope)))
+        return freshEverywhereBeyondDoubt(kind, unreadable -> false);
+    }
+
+    /** See {@link KubeApi#listBeyondDoubt}. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> freshEverywhereBeyondDoubt(Kind<T> kind, Predicate<JsonNode> matters) {
+        return each(kube.watches().scopes(), scope -> api().listBeyondDoubt(kind, Query.in(scope), matters))
                 .map(lists -> lists.stream().flatMap(List::stream).toList());
     }
 

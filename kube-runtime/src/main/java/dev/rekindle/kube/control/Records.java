@@ -7,12 +7,11 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.decision.Problem;
-import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.internal.FailureReports;
 import dev.rekindle.kube.model.Conditions;
-import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -27,8 +26,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The writes by which a controller keeps the record of its own objects. */
 public final class Records {
-    /** Long enough to cover the verb and the API group of a failed call. */
-    private static final int SAME_FAILURE_PREFIX = 40;
 
     private Records() {}
 
@@ -80,9 +77,7 @@ public final class Records {
         if (ApiException.withCode(409).test(failure)) {
             return done();
         }
-        String cause = Text.describe(failure);
-        Problem problem = (cause.contains("quota") ? Reason.QuotaExceeded : Reason.ApiError)
-                .because("Trying again after: " + cause);
+        Problem problem = FailureReports.problem(failure);
         return pass.api()
                 .get(kind.untyped(), pass.waiter().key())
                 .chain(found -> found.map(object -> showProblem(pass, kind, object, problem, ended))
@@ -101,12 +96,7 @@ public final class Records {
                 .map(condition -> Json.convert(condition, Condition.class))
                 .toList();
         String type = ended.test(status.path("phase").asString("Pending")) ? Conditions.CLEANED_UP : Conditions.READY;
-        // Each write brings a pass at once, so an error that never reads the same twice would defeat the backoff.
-        if (Conditions.find(before, type)
-                .filter(shown -> shown.getMessage().regionMatches(0, problem.message(), 0, SAME_FAILURE_PREFIX))
-                .isPresent()) {
-            return done();
-        }
+
         List<Condition> after = new Conditions(before, object, pass.now())
                 .blocked(type, problem)
                 .list();

@@ -3,6 +3,7 @@ package dev.rekindle.kube.model;
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.function.Predicate.not;
 
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
@@ -23,10 +24,12 @@ import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -139,13 +142,17 @@ public final class DataAccess {
                 .build());
     }
 
-    /** Runs the Pod on the target's node, with some of the target's volumes in its first container. */
+    /**
+     * Runs the Pod on the target's node, with some of the target's volumes in its first container. A volume that the
+     * target lacks is skipped, as addons name optional ones such as tls, unless it seems to be the one with the data.
+     */
     public static Optional<Problem> joinTarget(PodSpec pod, Pod target, List<VolumeMount> mounts) {
         pinToNode(pod, target.getSpec().getNodeName());
         for (VolumeMount mount : mounts) {
-            Optional<Volume> volume = target.getSpec().getVolumes().stream()
-                    .filter(candidate -> candidate.getName().equals(mount.getName()))
-                    .findFirst();
+            Optional<Volume> volume = volume(target, mount);
+            if (volume.isEmpty() && !seemsToHoldData(mount, mounts, target)) {
+                continue;
+            }
             if (volume.isEmpty()
                     || volume.get().getEmptyDir() != null
                     || volume.get().getEphemeral() != null) {
@@ -159,6 +166,38 @@ public final class DataAccess {
             pod.getContainers().get(0).getVolumeMounts().add(mount);
         }
         return Optional.empty();
+    }
+
+    private static Optional<Volume> volume(Pod pod, VolumeMount mount) {
+        return pod.getSpec().getVolumes().stream()
+                .filter(volume -> volume.getName().equals(mount.getName()))
+                .findFirst();
+    }
+
+    private static boolean seemsToHoldData(VolumeMount absent, List<VolumeMount> all, Pod target) {
+        Predicate<VolumeMount> ofAClaim = mount ->
+                volume(target, mount).map(Volume::getPersistentVolumeClaim).isPresent();
+        boolean misnamed = target.getSpec().getContainers().stream()
+                .flatMap(container -> container.getVolumeMounts().stream())
+                .anyMatch(mount -> ofAClaim.test(mount) && mount.getMountPath().equals(absent.getMountPath()));
+        return misnamed
+                || absent.getName().equals("data")
+                || (all.stream().noneMatch(ofAClaim) && !absent.getName().matches(".*(tls|ssl|cert).*"));
+    }
+
+    /** The warning for a Job that {@link #joinTarget} has left some of the mounts out of. */
+    public static Optional<String> skippedVolumes(Job job, String targetPod, List<VolumeMount> mounts) {
+        List<String> mounted = job.getSpec().getTemplate().getSpec().getVolumes().stream()
+                .map(Volume::getName)
+                .toList();
+        return Optional.of(mounts.stream()
+                        .map(VolumeMount::getName)
+                        .filter(not(mounted::contains))
+                        .distinct()
+                        .toList())
+                .filter(not(List::isEmpty))
+                .map(skipped -> "volumeMounts names volume %s, which Pod %s does not have, so Job %s runs without it."
+                        .formatted(Text.list(skipped), targetPod, Meta.name(job)));
     }
 
     /** {@code DP_DB_*}: where the target Pod's database listens, and how to log in. */

@@ -73,6 +73,12 @@ public final class Pods {
         return Optional.ofNullable(container.getState()).map(ContainerState::getTerminated);
     }
 
+    /** The end of the container's last finished run, even if the kubelet has restarted it since. */
+    public static Optional<ContainerStateTerminated> lastEnd(ContainerStatus container) {
+        return end(container)
+                .or(() -> Optional.ofNullable(container.getLastState()).map(ContainerState::getTerminated));
+    }
+
     public static Optional<ContainerStatus> failedContainer(Pod pod) {
         return containers(pod)
                 .filter(container ->
@@ -118,8 +124,8 @@ public final class Pods {
                                                 .toList())));
     }
 
-    // Our own Jobs' Pods can carry a workload's labels, for the sake of its scheduling rules.
-    private static List<Pod> matching(LabelSelector selector, List<Pod> pods) {
+    /** The matches that have not ended, in name order. Our Jobs' Pods are left out, since they can carry a workload's labels. */
+    public static List<Pod> matching(LabelSelector selector, List<Pod> pods) {
         return pods.stream()
                 .filter(pod -> !ended(pod)
                         && Meta.label(pod, Labels.JOB_ROLE).isEmpty()

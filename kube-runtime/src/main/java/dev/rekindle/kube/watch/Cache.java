@@ -33,6 +33,8 @@ public final class Cache<T extends HasMetadata> {
     private final List<Runnable> afterListing = new CopyOnWriteArrayList<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
+    private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
+
     public Cache(WatchSpec<T> spec) {
         this.spec = spec;
     }
@@ -48,6 +50,20 @@ public final class Cache<T extends HasMetadata> {
     /** An object that came and went while nobody watched is announced by no change, so a list has listeners of its own. */
     public void listenForLists(Runnable listener) {
         afterListing.add(listener);
+    }
+
+    /** Whether the kind cannot be listed in some namespace, so that changes go unseen and an absent object may exist. */
+    public boolean blind() {
+        return !blindIn.isEmpty();
+    }
+
+    /** Going blind wakes the readers, so that they stop relying on the watch. */
+    void setBlind(String namespace, boolean blind) {
+        if (!blind) {
+            blindIn.remove(namespace);
+        } else if (blindIn.add(namespace)) {
+            listed();
+        }
     }
 
     void listed() {

@@ -28,9 +28,11 @@ import tools.jackson.databind.JsonNode;
  */
 public final class Reflector {
     private static final Logger LOG = LoggerFactory.getLogger(Reflector.class);
-    private static final Duration WATCH_LENGTH = Duration.ofMinutes(5);
+    /** Short, since the end of a watch is the only sign of life that a quiet one is sure to give. */
+    private static final Duration WATCH_LENGTH = Duration.ofSeconds(35);
+
     /** A connection that outlasts the length we asked for by this much has died without a word. */
-    private static final Duration SILENCE = Duration.ofSeconds(15);
+    private static final Duration SILENCE = Duration.ofSeconds(10);
 
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
 
@@ -54,7 +56,7 @@ public final class Reflector {
         this.query = new Query(namespace, cache.spec().labels(), cache.spec().fields());
     }
 
-    /** Completes after the first list, or on learning that the kind is not installed. Call it on the loop. */
+    /** Completes after the first list, or on learning that the kind is not installed, or is optional and cannot be listed. Call it on the loop. */
     public Future<Void> start() {
         resume();
         return synced.future();
@@ -91,6 +93,7 @@ public final class Reflector {
                 })
                 .invoke(listVersion -> {
                     cache.retain(query.namespace(), listed);
+                    cache.setBlind(query.namespace(), false);
                     cache.listed();
                     version = listVersion;
                     synced.tryComplete();
@@ -141,10 +144,23 @@ public final class Reflector {
                     cache.spec().kind().plural(),
                     Text.describe(failure));
         }
+        if (Watched.optional(cache.spec().kind()) && isRefusal(failure)) {
+            version = "";
+            cache.retain(query.namespace(), Set.of());
+            cache.setBlind(query.namespace(), true);
+            synced.tryComplete();
+        }
         if (ApiException.withCode(404, 410, 504).test(failure)) {
             version = "";
         }
         faults++;
         resumeLater();
+    }
+
+    /** A first list can also fail for good without a 403, as when the kind's conversion webhook is down. */
+    private boolean isRefusal(Throwable failure) {
+        return ApiException.withCode(403).test(failure)
+                || (!synced.future().isComplete()
+                        && ApiException.withCode(429, 500, 503).test(failure));
     }
 }

@@ -3,6 +3,7 @@ package dev.rekindle.kube.watch;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupStatusBuilder;
 import dev.rekindle.kube.Kind;
@@ -17,13 +18,36 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Everything that the operator watches. Most kinds only wake a pass, which then reads them afresh. */
 public final class Watched {
+    private static final Set<Kind<?>> OPTIONAL = Set.of(
+            Kind.STORAGE_CLASS,
+            Kind.STATEFUL_SET,
+            Kind.EVENT,
+            Kind.ARCHIVE,
+            Kind.POSTGRES_CLUSTER,
+            Kind.SNAPSHOT,
+            Kind.CLUSTER,
+            Kind.COMPONENT,
+            Kind.INSTANCE_SET,
+            Kind.INSTANCE,
+            Kind.REFERENCE_GRANT);
+
     private Watched() {}
+
+    /** Whether the operator starts though it cannot list the kind. Work that needs the kind then asks the API server, and shows its answer. */
+    static boolean optional(Kind<?> kind) {
+        return OPTIONAL.contains(kind);
+    }
+
+    /** The tag of the Backups that can be the base of a log, by their label. */
+    public static final String BASES = "bases";
 
     /** The tag of Jobs and Pods that an object controls, of a request's Restores, and of warnings about an object. */
     public static String about(String uid) {
@@ -48,8 +72,8 @@ public final class Watched {
                                 .map(uid -> List.of(about(uid)))
                                 .orElse(List.of())),
                 WatchSpec.whole(Kind.OPS_REQUEST).trimmed(request -> {}),
-                WatchSpec.whole(Kind.BACKUP).trimmed(Watched::keepPhase),
-                WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> actionSet.setSpec(null)),
+                new WatchSpec<>(Kind.BACKUP, "", "", json -> true, Watched::keepRetention, Watched::backupTags),
+                WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> {}),
                 WatchSpec.whole(Kind.BACKUP_REPO).trimmed(repo -> repo.setSpec(null)),
                 WatchSpec.whole(Kind.JOB)
                         .selecting(Labels.JOB_ROLE, "")
@@ -116,19 +140,49 @@ public final class Watched {
                                 .retain("currentPrimary", "readyInstances", "phase", "phaseReason")));
     }
 
-    private static void keepPhase(Backup backup) {
+    private static List<String> backupTags(Backup backup) {
+        return Meta.label(backup, Labels.BACKUP_TYPE)
+                .filter(Set.of("Full", "Incremental")::contains)
+                .map(type -> List.of(BASES))
+                .orElse(List.of());
+    }
+
+    /** Keeps what decides when the Backup expires, and whether a log can be replayed onto it. */
+    private static void keepRetention(Backup backup) {
         BackupStatus status = backup.status();
+        BackupMethod method = status.backupMethod();
+        Optional<Backup.Spec> spec = Optional.ofNullable(backup.getSpec());
+        backup.getMetadata()
+                .setAnnotations(Meta.annotation(backup, Labels.STORED_AT)
+                        .map(place -> Map.of(Labels.STORED_AT, place))
+                        .orElse(Map.of()));
         backup.setSpec(new Backup.Spec(
-                "",
+                spec.map(Backup.Spec::backupPolicyName).orElse(""),
                 "",
                 null,
                 List.of(),
                 null,
-                backup.getSpec() == null ? null : backup.getSpec().retentionPeriod()));
+                spec.map(Backup.Spec::retentionPeriod).orElse(null)));
         backup.setStatus(BackupStatusBuilder.builder()
                 .phase(status.phase())
+                .deletionFailureReason(status.deletionFailureReason())
                 .completionTimestamp(status.completionTimestamp())
                 .expiration(status.expiration())
+                .timeRange(status.timeRange())
+                .backupRepoName(status.backupRepoName())
+                .backupMethod(
+                        method == null
+                                ? null
+                                : new BackupMethod(
+                                        method.name(),
+                                        method.actionSetName(),
+                                        method.snapshotVolumes(),
+                                        null,
+                                        method.targetVolumes(),
+                                        List.of(),
+                                        null,
+                                        null,
+                                        List.of()))
                 .build());
     }
 

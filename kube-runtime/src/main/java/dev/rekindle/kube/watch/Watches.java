@@ -51,6 +51,7 @@ public final class Watches extends VerticleBase {
     /** Whether a change of the topic would be seen. */
     public boolean covers(Topic topic) {
         return caches.containsKey(topic.kind())
+                && !cache(topic.kind()).blind()
                 && (namespaces.isEmpty() || !topic.kind().namespaced() || namespaces.contains(topic.namespace()));
     }
 

@@ -8,6 +8,7 @@ import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.dispatch.verify.VerifiedTarget;
 import dev.rekindle.kube.model.DataAccess;
@@ -21,6 +22,7 @@ import io.fabric8.kubernetes.api.model.EnvVar;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The variables of a restore script, layer on layer in KubeBlocks' order. */
 final class JobEnvironment {
@@ -36,6 +38,9 @@ final class JobEnvironment {
                 .map(parameter -> Environment.literal(parameter.name(), parameter.value()))
                 .toList();
         environment.append(Layer.PLAN, PlanVariables.of(order, slot));
+        if (overwrites(order, slot)) {
+            environment.append(Layer.PLAN, List.of(Environment.literal("REKINDLE_OVERWRITE", "true")));
+        }
         environment.append(Layer.PARAMETERS, admit(Layer.PARAMETERS, parameters, Variables::choosesData));
         environment.append(
                 Layer.ACTION_SET,
@@ -48,6 +53,14 @@ final class JobEnvironment {
                                 .env(),
                         Variables::isPlanned));
         environment.merge(Layer.RESTORE, admit(Layer.RESTORE, spec.env(), Variables::choosesData));
+    }
+
+    /** Whether the Job fills a claim that was there before, which the plan allows only with overwriteExistingClaims. */
+    private static boolean overwrites(StepOrder order, StepOrder.Slot slot) {
+        return order.step().kind() == PlanStep.Action.PrepareData
+                && Stream.ofNullable(order.restore().status().plan())
+                        .flatMap(plan -> plan.claims().stream())
+                        .anyMatch(claim -> claim.existingUid() != null && claim.mountedBy(slot.index()));
     }
 
     Environment forClaims() {

@@ -61,14 +61,18 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
             cat %1$s > /dev/termination-log
             """.formatted(INFO_FILE);
 
-    /** A script that never ends reports through a log that holds nothing else. */
+    /**
+     * A script that never ends reports through a log that holds nothing else. The kubelet stops this container after
+     * the script's, and the log goes with the Pod, so it lingers for the operator to read the last report.
+     */
     private static final String REPORT_CHANGES = """
-            trap exit TERM
-            while sleep 1; do
+            report() {
               now=`head -c 4096 %s 2>/dev/null | tr -d '\\n'`
               [ -z "$now" ] || [ "$now" = "${last:-}" ] || printf '%%s\\n' "$now"
               last=$now
-            done
+            }
+            trap 'report; sleep 4; exit' TERM
+            while sleep 1; do report; done
             """.formatted(INFO_FILE);
 
     static Map<String, String> labels(HasMetadata owner, String role) {
@@ -110,14 +114,17 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
 
     /** Named after all that it holds, so that it is replaced when its Pod or its settings change. */
     public Verdict<Job> archiving(Task task, Pod target, Duration interval, boolean mayPrune) {
+        return archiving(
+                task, target, interval, Retention.period(backup.getSpec()).filter(period -> mayPrune));
+    }
+
+    /** The same, for a script that must keep so much of the log, or all of it. */
+    public Verdict<Job> archiving(Task task, Pod target, Duration interval, Optional<Duration> kept) {
         List<EnvVar> timing = List.of(
                 Environment.literal("DP_ARCHIVE_INTERVAL", interval.toSeconds() + "s"),
                 Environment.literal(
                         "DP_TTL_SECONDS",
-                        Retention.period(backup.getSpec())
-                                .filter(period -> mayPrune)
-                                .map(period -> Long.toString(period.toSeconds()))
-                                .orElse("")));
+                        kept.map(length -> Long.toString(length.toSeconds())).orElse("")));
         return pod(requireNonNull(task.step().job()), task.copy(), Optional.of(target), timing)
                 .map(pod -> {
                     Container script = pod.getContainers().get(0);
@@ -149,11 +156,8 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
 
     /** One for each copy. They need no Pod, which may be long gone. None if nothing shows that the folder is its own. */
     public Verdict<List<Job>> beforeDeletion() {
-        boolean stored = backup.status().timeRange() != null
-                || backup.status().actions().stream()
-                        .anyMatch(action -> String.valueOf(action.name()).startsWith("dp-backup-")
-                                && Backup.COMPLETED.equals(action.phase()));
-        return Verdict.all(Stream.ofNullable(stored ? actionSet.backupSteps().preDelete() : null)
+        return Verdict.all(Stream.ofNullable(
+                        hasStored(backup) ? actionSet.backupSteps().preDelete() : null)
                 .flatMap(script -> Copy.of(backup.status().allTargets()).stream()
                         .map(copy -> pod(script, copy, Optional.empty(), List.of())
                                 .map(pod -> job(
@@ -165,9 +169,27 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
                 .toList());
     }
 
+    /** Whether a script of the Backup has reported that it stored something. */
+    static boolean hasStored(Backup backup) {
+        return backup.status().timeRange() != null
+                || backup.status().actions().stream()
+                        .anyMatch(action -> String.valueOf(action.name()).startsWith("dp-backup-")
+                                && Backup.COMPLETED.equals(action.phase()));
+    }
+
     private Job job(String name, String role, PodSpec pod, int backoffLimit) {
         return images.applyTo(
                 Jobs.running(pod, Meta.childOf(backup, name, labels(backup, role)), Map.of(), backoffLimit));
+    }
+
+    /** The warning for a task's Job, if its Pod lacks a volume that the method mounts. */
+    public Optional<String> skippedVolumes(Task task, Job job) {
+        return Optional.ofNullable(task.step().job())
+                .filter(ActionSet.JobStep::onTargetNode)
+                .flatMap(script -> DataAccess.skippedVolumes(
+                        job,
+                        task.copy().pod(),
+                        requireNonNull(backup.status().backupMethod()).volumeMounts()));
     }
 
     private Verdict<PodSpec> pod(ActionSet.JobStep script, Copy copy, Optional<Pod> target, List<EnvVar> more) {

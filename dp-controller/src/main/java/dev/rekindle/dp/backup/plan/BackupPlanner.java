@@ -19,6 +19,7 @@ import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.backup.plan.internal.Deadlines;
 import dev.rekindle.dp.plan.Parameters;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
@@ -44,7 +45,7 @@ public final class BackupPlanner {
         BackupPolicy policy = found.orElseThrow();
         List<BackupMethod> methods = policy.getSpec().backupMethods();
         return Verdict.unless(
-                        Validation.of(policy)
+                        Validation.of(policy, method -> method.name().equals(name))
                                 .map(fault -> Reason.InvalidSpec.because(
                                         "BackupPolicy %s cannot be used. %s".formatted(policyName, fault))),
                         methods)
@@ -158,7 +159,7 @@ public final class BackupPlanner {
                         "The Backup's folder %s would contain that of Backup %s, or lie inside it. Choose another name or pathPrefix."
                                 .formatted(path, other.name())));
         boolean singular = policy.hasSingularTarget(recipe.method());
-        return Verdict.unless(overlap, policy.targetsOf(recipe.method()))
+        return Verdict.unless(overlap.or(() -> Deadlines.objection(backup, policy)), policy.targetsOf(recipe.method()))
                 .then(targets -> choose(targets, pods))
                 .check(chosen -> tooMany(chosen, recipe))
                 .map(chosen ->

@@ -28,6 +28,12 @@ public record ScriptReport(
 
     /** From the termination message. */
     public static Verdict<ScriptReport> of(Optional<Pod> pod) {
+        // The report can hold extras that a restore needs, so the Backup cannot do without it.
+        if (pod.filter(found -> !"Failed".equals(found.getStatus().getPhase())).isEmpty()) {
+            return refuse(
+                    Reason.JobVanished,
+                    "The script succeeded, but its Pod was removed before its report was read, as happens when a node goes. Create the Backup again.");
+        }
         return pod.stream()
                 .flatMap(found -> found.getStatus().getContainerStatuses().stream())
                 .flatMap(container -> Pods.end(container).stream())
@@ -39,7 +45,7 @@ public record ScriptReport(
                 .orElseGet(
                         () -> refuse(
                                 Reason.JobFailed,
-                                "The script's $DP_BACKUP_INFO_FILE could not be read: it is no JSON object of at most 4096 bytes, or its Pod is gone. Correct the script, then create the Backup again."));
+                                "The script's $DP_BACKUP_INFO_FILE could not be read: it is no JSON object of at most 4096 bytes. Correct the script, then create the Backup again."));
     }
 
     public static Optional<ScriptReport> parse(String text) {

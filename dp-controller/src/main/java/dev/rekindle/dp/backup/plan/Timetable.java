@@ -1,15 +1,16 @@
 package dev.rekindle.dp.backup.plan;
 
+import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.cronutils.model.CronType;
-import com.cronutils.model.definition.CronDefinitionBuilder;
-import com.cronutils.model.time.ExecutionTime;
-import com.cronutils.parser.CronParser;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.dp.backup.plan.internal.Cron;
+import dev.rekindle.dp.backup.plan.internal.Needs;
+import dev.rekindle.kube.model.GoDuration;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
@@ -17,7 +18,6 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
@@ -29,22 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What one entry of a BackupSchedule does at a given moment. The Backups are those that the schedule has created. */
 public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, List<Backup> backups, Instant now) {
-    private static final CronParser PARSER = new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
-    private static final Map<String, String> NICKNAMES = Map.of(
-            "@hourly",
-            "0 * * * *",
-            "@daily",
-            "0 0 * * *",
-            "@midnight",
-            "0 0 * * *",
-            "@weekly",
-            "0 0 * * 0",
-            "@monthly",
-            "0 0 1 * *",
-            "@yearly",
-            "0 0 1 1 *",
-            "@annually",
-            "0 0 1 1 *");
+    /** A log that has not started by then leaves the database without an archive for longer than a restart would. */
+    private static final Duration LOG_PATIENCE = Duration.ofMinutes(5);
+
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("yyyyMMddHHmmss").withZone(ZoneOffset.UTC);
 
@@ -83,29 +70,80 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
         return new Turn(Optional.empty(), state(Backup.FAILED, why, before().lastScheduleTime()), Optional.empty());
     }
 
+    /** Nothing is wrong with an entry that is switched off, whatever it says. */
+    public Turn disabled() {
+        return available(Optional.empty());
+    }
+
     public Turn turn(BackupType type) {
-        ExecutionTime times;
-        try {
-            times = ExecutionTime.forCron(
-                    PARSER.parse(NICKNAMES.getOrDefault(entry.cronExpression(), entry.cronExpression())));
-        } catch (IllegalArgumentException e) {
-            return failed("cronExpression \"%s\" cannot be read. Give five fields, in UTC, such as 0 3 * * *."
-                    .formatted(Text.shorten(entry.cronExpression(), 100)));
-        }
         if (!entry.on()) {
-            return available(Optional.empty());
+            return disabled();
+        }
+        Cron cron;
+        try {
+            cron = Cron.parse(entry.cronExpression());
+        } catch (IllegalArgumentException e) {
+            return failed(
+                    "cronExpression \"%s\" cannot be read: %s. Write it as for a CronJob, such as 0 3 * * *, with CRON_TZ=Europe/Berlin in front for a zone other than UTC."
+                            .formatted(Text.shorten(entry.cronExpression(), 100), e.getMessage()));
         }
         if (type == BackupType.Continuous) {
             // By generation, so that one that is switched on again is another Backup: there is a gap between the two.
-            return unfinished().isPresent()
-                    ? available(Optional.empty())
-                    : archiving(
-                            Names.uid8(schedule) + "-" + schedule.getMetadata().getGeneration());
+            return unfinished()
+                    .map(this::following)
+                    .orElseGet(() -> archiving(
+                            Names.uid8(schedule) + "-" + schedule.getMetadata().getGeneration()));
         }
-        Optional<Instant> next = times.nextExecution(now.atZone(ZoneOffset.UTC)).map(ZonedDateTime::toInstant);
+        Optional<Instant> next = cron.next(lastRun(), now);
         return next.isEmpty()
                 ? failed("cronExpression \"%s\" names no day that exists.".formatted(entry.cronExpression()))
-                : periodic(times, next);
+                : unlessLastRunFailed(periodic(cron, next));
+    }
+
+    private Instant lastRun() {
+        return requireNonNullElse(before().lastScheduleTime(), Meta.created(schedule));
+    }
+
+    /** A Continuous entry is as well as its Backup. */
+    private Turn following(Backup log) {
+        if (log.status().failureReason() != null) {
+            return failed("Backup %s is not archiving. %s"
+                    .formatted(log.name(), log.status().failureReason()));
+        }
+        Optional<Instant> late = Optional.ofNullable(log.getMetadata().getCreationTimestamp())
+                .filter(created -> !log.inPhase(Backup.RUNNING))
+                .map(created -> Instant.parse(created).plus(LOG_PATIENCE));
+        return late.filter(at -> !now.isBefore(at)).isPresent()
+                ? failed("Backup %s has not started, so nothing is archived. Its Events say what it waits for."
+                        .formatted(log.name()))
+                : new Turn(Optional.empty(), available(Optional.empty()).state(), late);
+    }
+
+    /** The entry stays Failed until a later run succeeds. Its runs are taken all the same. */
+    private Turn unlessLastRunFailed(Turn turn) {
+        return own().stream()
+                .filter(backup -> hasEnded(backup) && !Meta.terminating(backup))
+                .max(comparing((Backup backup) -> requireNonNull(backup.status().completionTimestamp()))
+                        .thenComparing(Backup::name))
+                .filter(newest -> newest.inPhase(Backup.FAILED)
+                        && !Backup.FAILED.equals(turn.state().phase()))
+                .map(newest -> new Turn(
+                        turn.create(),
+                        state(
+                                Backup.FAILED,
+                                Text.shorten(
+                                        "Backup %s failed. %s"
+                                                .formatted(
+                                                        newest.name(),
+                                                        newest.status().failureReason()),
+                                        2000),
+                                turn.state().lastScheduleTime()),
+                        turn.next()))
+                .orElse(turn);
+    }
+
+    private boolean hasEnded(Backup backup) {
+        return backup.ended() && backup.status().completionTimestamp() != null && !Needs.endsInTheFuture(backup, now);
     }
 
     private Turn available(Optional<Backup> create) {
@@ -127,11 +165,8 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
     }
 
     /** However many runs were missed, only the last one is made up for. */
-    private Turn periodic(ExecutionTime times, Optional<Instant> next) {
-        Instant last = requireNonNullElse(before().lastScheduleTime(), Meta.created(schedule));
-        Optional<Instant> due = times.lastExecution(now.plusSeconds(1).atZone(ZoneOffset.UTC))
-                .map(ZonedDateTime::toInstant)
-                .filter(at -> at.isAfter(last) && !at.isAfter(now));
+    private Turn periodic(Cron cron, Optional<Instant> next) {
+        Optional<Instant> due = cron.due(lastRun(), now);
         if (due.isEmpty()) {
             return new Turn(Optional.empty(), state("Available", null, before().lastScheduleTime()), next);
         }
@@ -142,31 +177,36 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
         }
         Long deadline = schedule.getSpec().startingDeadlineMinutes();
         // No run starts in the very second that it is due.
-        if (deadline != null && now.isAfter(at.plus(Duration.ofMinutes(Math.max(1, deadline))))) {
+        boolean missed = deadline != null && now.isAfter(at.plus(Duration.ofMinutes(Math.max(1, deadline))));
+        Optional<Backup> running = unfinished();
+        if (running.isPresent()) {
+            boolean runLost = missed || !cron.next(lastRun(), lastRun()).equals(due);
+            String why = runLost
+                    ? "No run has been taken since %s, because Backup %s has not ended. Its Events say why."
+                            .formatted(lastRun(), running.get().name())
+                    : "The run of %s waits for Backup %s to end."
+                            .formatted(at, running.get().name());
             return new Turn(
                     Optional.empty(),
-                    state(
-                            "Available",
-                            "The run of %s was missed by more than startingDeadlineMinutes.".formatted(at),
-                            before().lastScheduleTime()),
+                    state(runLost ? Backup.FAILED : "Available", why, before().lastScheduleTime()),
                     next);
         }
-        return unfinished()
-                .map(running -> new Turn(
+        return missed
+                ? new Turn(
                         Optional.empty(),
                         state(
                                 "Available",
-                                "The run of %s waits for Backup %s to end.".formatted(at, running.name()),
+                                "The run of %s was missed by more than startingDeadlineMinutes.".formatted(at),
                                 before().lastScheduleTime()),
-                        next))
-                .orElseGet(() -> new Turn(Optional.of(backup), state("Available", null, at), next));
+                        next)
+                : new Turn(Optional.of(backup), state("Available", null, at), next);
     }
 
     private BackupSchedule.EntryState state(String phase, @Nullable String problem, @Nullable Instant scheduled) {
         Instant succeeded = Stream.concat(
                         Stream.ofNullable(before().lastSuccessfulTime()),
                         own().stream()
-                                .filter(backup -> backup.inPhase(Backup.COMPLETED))
+                                .filter(backup -> backup.inPhase(Backup.COMPLETED) && hasEnded(backup))
                                 .flatMap(backup ->
                                         Stream.ofNullable(backup.status().completionTimestamp())))
                 .max(Instant::compareTo)
@@ -206,9 +246,15 @@ public record Timetable(BackupSchedule schedule, BackupSchedule.Entry entry, Lis
                 .findFirst();
     }
 
-    /** For a Continuous script: every n minutes or hours, as the expression's first two fields say, and otherwise a minute. */
+    /** For a Continuous script: the pause of {@code @every}; or n minutes or hours, as the first two fields say; or else a minute. */
     public static Duration interval(String cronExpression) {
-        Matcher every = Pattern.compile("(\\S+ +)??\\*/([1-9]\\d?) .*").matcher(cronExpression);
+        String fields = Cron.withoutZone(cronExpression);
+        if (fields.startsWith(Cron.EVERY)) {
+            return GoDuration.parse(fields.substring(Cron.EVERY.length()))
+                    .filter(pause -> !pause.isZero())
+                    .orElse(Duration.ofMinutes(1));
+        }
+        Matcher every = Pattern.compile("(\\S+ +)??\\*/([1-9]\\d?) .*").matcher(fields);
         return every.matches()
                 ? Duration.ofMinutes(Long.parseLong(every.group(2)) * (every.group(1) == null ? 1 : 60))
                 : Duration.ofMinutes(1);

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -62,6 +63,11 @@ public final class Validation {
     }
 
     public static Optional<String> of(BackupPolicy policy) {
+        return of(policy, any -> true);
+    }
+
+    /** The fault of one method stops no Backup of another. */
+    static Optional<String> of(BackupPolicy policy, Predicate<BackupMethod> used) {
         BackupPolicy.Spec spec = policy.getSpec();
         if (spec.target() != null && !spec.targets().isEmpty()) {
             return Optional.of("It has both target and targets. Keep one.");
@@ -81,6 +87,7 @@ public final class Validation {
             return Optional.of("Two of its backupMethods have the same name.");
         }
         return spec.backupMethods().stream()
+                .filter(used)
                 .flatMap(method -> ofTargets(policy, method).stream().map(fault -> "Method " + method.name() + fault))
                 .findFirst();
     }

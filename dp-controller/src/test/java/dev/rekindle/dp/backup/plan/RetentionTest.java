@@ -6,14 +6,17 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RetentionTest {
     private static Instant day(int day) {
@@ -76,27 +79,81 @@ class RetentionTest {
         assertThat(held(12, chain)).isEmpty();
     }
 
-    @Test
-    void aLogKeepsItsNewestBaseOnlyWhileNoOtherIsUnexpired() {
-        Backup log = backup(
+    private static Backup runningLog(int from, int to, String more) {
+        return backup(
                 "log",
                 "Continuous",
                 0,
-                "phase: Running, timeRange: {start: '%s', end: '%s'}".formatted(day(2), day(20)));
+                "phase: Running, timeRange: {start: '%s', end: '%s'}, %s".formatted(day(from), day(to), more));
+    }
+
+    @Test
+    void aLogKeepsTheBasesThatItsRangeNeeds() {
         Backup[] all = {
-            log,
+            runningLog(2, 20, ""),
             backup("before-the-log", "Full", 1, ""),
             backup("old", "Full", 3, ""),
-            backup("new", "Full", 5, ""),
+            backup("new", "Full", 10, ""),
             backup("dump", "Selective", 6, "")
         };
 
-        assertThat(held(9, all)).isEmpty();
-        assertThat(held(20, all)).containsExactly("new");
+        assertThat(held(12, all))
+                .as("five days ago is reached only from the base of nine days ago")
+                .contains("old")
+                .doesNotContain("before-the-log", "dump");
+        assertThat(held(20, all)).containsExactly("old", "new");
         assertThat(Stream.of(all)
                         .filter(backup -> Retention.isLatest(backup, List.of(all)))
                         .map(Backup::name))
                 .containsExactly("new", "dump");
+    }
+
+    @Test
+    void expiredBasesThatTheRangeDoesNotNeedGo() {
+        Backup[] all = Stream.concat(
+                        Stream.of(runningLog(1, 30, "")),
+                        IntStream.rangeClosed(2, 30).mapToObj(ended -> backup("day-" + ended, "Full", ended, "")))
+                .toArray(Backup[]::new);
+
+        assertThat(held(30, all)).containsExactly("day-2", "day-23", "day-24");
+    }
+
+    @Test
+    void aDumpDoesNotTakeThePlaceOfTheLastPhysicalBase() {
+        String ofData = "backupMethod: {name: m, targetVolumes: {volumeMounts: [{name: data, mountPath: /data}]}}";
+
+        assertThat(held(
+                        12,
+                        runningLog(2, 12, ofData),
+                        backup("physical", "Full", 3, ofData),
+                        backup("dump", "Full", 11, "backupMethod: {name: dump}")))
+                .containsExactly("physical");
+    }
+
+    @Test
+    void anExpiryStaysWithinTheYearsThatKubernetesCanStore() {
+        Backup backup = backup("b", "Full", 0, "completionTimestamp: '9999-12-31T00:00:00Z'");
+
+        assertThat(Retention.expiry(backup.getSpec(), backup.status())).contains(Instant.parse("9999-12-31T23:59:59Z"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "type: Restore, clusterName: c, restore: {backupName: log, backupNamespace: n}",
+                "type: HorizontalScaling, statefulSetName: s, horizontalScaling: [{scaleOut: {fromBackup: {name: log}}}]"
+            })
+    void aQueuedRequestHoldsAllThatItsPlanMayNeed(String spec) {
+        List<Backup> all =
+                List.of(runningLog(2, 9, ""), backup("before-the-log", "Full", 1, ""), backup("base", "Full", 3, ""));
+        OpsRequest queued =
+                Json.readYaml("{metadata: {name: q, namespace: n}, spec: {%s}}".formatted(spec), OpsRequest.class);
+
+        assertThat(all)
+                .filteredOn(backup -> Retention.reader(backup, all, List.of(), List.of(queued))
+                        .isPresent())
+                .extracting(Backup::name)
+                .containsExactly("log", "base");
     }
 
     @ParameterizedTest
@@ -137,7 +194,7 @@ class RetentionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"/n/shop/x, true", "/n, true", "/n/shop, true", "/n/shopping, false"})
+    @CsvSource({"/n/shop/x, true", "/n, false", "/, false", "/n/shop, true", "/n/shopping, false"})
     void foldersMustNotNest(String other, boolean overlaps) {
         Backup backup = backup("shop", "Full", 1, "path: /n/shop");
 
@@ -145,5 +202,13 @@ class RetentionTest {
                                 backup, backup.status(), List.of(backup, backup("x", "Full", 1, "path: " + other)))
                         .isPresent())
                 .isEqualTo(overlaps);
+    }
+
+    @Test
+    void aFolderMustNotLieInsideAnotherBackupsOwn() {
+        Backup inner = backup("x", "Full", 1, "path: /n/shop/x");
+
+        assertThat(Retention.overlapping(inner, inner.status(), List.of(backup("shop", "Full", 1, "path: /n/shop"))))
+                .isPresent();
     }
 }

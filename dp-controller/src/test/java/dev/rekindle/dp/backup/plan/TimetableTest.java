@@ -9,7 +9,9 @@ import dev.rekindle.api.dataprotection.BackupType;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -117,7 +119,21 @@ class TimetableTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"nightly", "0 3 * *", "0 0 3 * * *", "61 * * * *", "0 0 30 2 *", ""})
+    @ValueSource(
+            strings = {
+                "nightly",
+                "0 3 * *",
+                "0 0 3 * * *",
+                "61 * * * *",
+                "0 0 30 2 *",
+                "",
+                "*/0 * * * *",
+                "5-1 * * * *",
+                ", * * * *",
+                "@every soon",
+                "CRON_TZ=Mars/Olympus 0 3 * * *",
+                "CRON_TZ=UTC"
+            })
     void aBadExpressionFailsItsEntry(String cron) {
         assertThat(timetable(cron, "null", null, "02T00:00:00")
                         .turn(BackupType.Full)
@@ -127,8 +143,81 @@ class TimetableTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"*/5 * * * *, 300", "0 */2 * * *, 7200", "0 3 * * *, 60", "0 0 */2 * *, 60"})
+    @CsvSource({
+        "*/5 * * * *, 300",
+        "0 */2 * * *, 7200",
+        "0 3 * * *, 60",
+        "0 0 */2 * *, 60",
+        "CRON_TZ=Europe/Berlin */5 * * * *, 300",
+        "@every 20s, 20"
+    })
     void aContinuousScriptGetsItsIntervalFromTheExpression(String cron, long seconds) {
         assertThat(Timetable.interval(cron)).hasSeconds(seconds);
+    }
+
+    /** The 1st of March 2026 is a Sunday. Berlin's clocks go forward on 29 March, and back on 25 October. */
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+        0 3 ? * *                          ; 03-01T12:00 ; 03-02T03:00 03-03T03:00
+        0 0 ? * mon,Wed                    ; 03-01T12:00 ; 03-02T00:00 03-04T00:00 03-09T00:00
+        0 0 */1 * 1                        ; 03-01T12:00 ; 03-02T00:00 03-09T00:00
+        0 0 */2 * 1                        ; 03-01T12:00 ; 03-02T00:00 03-03T00:00 03-05T00:00
+        0 0 1-31 * 1                       ; 03-01T12:00 ; 03-02T00:00 03-03T00:00
+        0 0 * * 1/2                        ; 03-05T12:00 ; 03-06T00:00 03-09T00:00
+        0 0 * * sun-tue                    ; 03-01T12:00 ; 03-02T00:00 03-03T00:00 03-08T00:00
+        */90 */30 * * *                    ; 03-01T12:00 ; 03-02T00:00 03-03T00:00
+        5/20,7, 12 * * *                   ; 03-01T12:00 ; 03-01T12:05 03-01T12:07 03-01T12:25 03-01T12:45
+        0 0 1 jan-DEC/3 *                  ; 03-01T12:00 ; 04-01T00:00 07-01T00:00
+        @every 1h30m                       ; 03-01T12:00 ; 03-01T13:30 03-01T15:00
+        TZ=Asia/Kolkata @daily             ; 03-01T12:00 ; 03-01T18:30 03-02T18:30
+        CRON_TZ=Europe/Berlin 0 3 * * *    ; 03-27T12:00 ; 03-28T02:00 03-29T01:00 03-30T01:00
+        CRON_TZ=Europe/Berlin 30 2 * * *   ; 03-27T12:00 ; 03-28T01:30 03-29T01:30 03-30T00:30
+        CRON_TZ=Europe/Berlin 30 2 * * *   ; 10-24T12:00 ; 10-25T00:30 10-26T01:30
+        CRON_TZ=Europe/Berlin 30 * * * *   ; 10-24T23:45 ; 10-25T00:30 10-25T01:30 10-25T02:30
+        0 0 * * 5-7                        ; 03-06T12:00 ; 03-07T00:00 03-08T00:00 03-13T00:00
+        /30 0 * * SAT-SUN                  ; 03-01T12:00 ; 03-07T00:00 03-07T00:30 03-08T00:00
+        0 0 1 * * || 0 6 2 * *             ; 03-01T12:00 ; 03-02T06:00 04-01T00:00
+        """)
+    void anExpressionIsDueWhenACronJobWouldBeAndOnceAcrossAClockChange(String cron, String from, String times) {
+        Instant last = Instant.parse("2026-" + from + ":00Z");
+        for (String time : times.split(" ")) {
+            Instant due = Instant.parse("2026-" + time + ":00Z");
+
+            assertThat(turn(cron, last, last).next()).as("after %s", last).contains(due);
+            assertThat(turn(cron, last, due.minusSeconds(1)).create()).isEmpty();
+            assertThat(turn(cron, last, due).state().lastScheduleTime()).isEqualTo(due);
+            last = due;
+        }
+    }
+
+    private static Timetable.Turn turn(String cron, Instant last, Instant now) {
+        BackupSchedule schedule = timetable(cron, "null", null, "01T12:00:00").schedule();
+        schedule.setStatus(new BackupSchedule.State(
+                null, null, null, Map.of("m", new BackupSchedule.EntryState(null, null, last, null))));
+        return new Timetable(schedule, schedule.getSpec().schedules().get(0), List.of(), now).turn(BackupType.Full);
+    }
+
+    @Test
+    void anEntryFailsWhileItsLastRunHasFailedOrARunWasLostToAnother() {
+        Backup first = timetable("@hourly", "null", null, "02T01:00:00")
+                .turn(BackupType.Full)
+                .create()
+                .orElseThrow();
+        Function<String, BackupSchedule.EntryState> state =
+                now -> timetable("@hourly", "null", "02T01:00:00", now, first)
+                        .turn(BackupType.Full)
+                        .state();
+
+        assertThat(state.apply("02T02:10:00").phase())
+                .as("while one run is late")
+                .isEqualTo("Available");
+        assertThat(state.apply("02T03:00:00").phase()).isEqualTo(Backup.FAILED);
+
+        first.setStatus(first.status()
+                .withPhase(Backup.FAILED)
+                .withCompletionTimestamp(at("02T01:10:00"))
+                .withFailureReason("No room."));
+        assertThat(state.apply("02T01:20:00").phase()).isEqualTo(Backup.FAILED);
+        assertThat(state.apply("02T02:00:00").failureReason()).contains(first.name(), "No room.");
     }
 }

@@ -1,0 +1,81 @@
+package dev.rekindle.dp.backup.internal;
+
+import static dev.rekindle.kube.Async.just;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.BackupAction;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.dp.backup.plan.BackupJobs;
+import dev.rekindle.dp.backup.plan.ScriptReport;
+import dev.rekindle.kube.control.JobReports;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateRunning;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** Reads from the archivers' Pods how far a Continuous Backup has come, and why a script has stopped. */
+public record ArchiverReports(Pass pass, List<Pod> pods) {
+    /** A restarted script that has reported nothing new is taken to be still failing for so long. */
+    private static final Duration PROBATION = Duration.ofMinutes(1);
+
+    /** The action with its script's last report. What is on record stays if the Pod, or its node, is gone. */
+    @CheckReturnValue
+    public Uni<BackupAction> withReport(BackupAction action) {
+        return podOf(action)
+                .map(pod -> pass.api()
+                        .logTail(ObjectKey.of(pod), BackupJobs.PROGRESS_CONTAINER, 1, 8192)
+                        .onFailure()
+                        .recoverWithItem("")
+                        .map(line -> ScriptReport.parse(line)
+                                .map(report -> report.into(action))
+                                .orElse(action)))
+                .orElseGet(() -> just(action));
+    }
+
+    /** The script's own last words, if it has exited with an error and has not recovered since. */
+    @CheckReturnValue
+    public Uni<Optional<String>> crash(BackupAction action) {
+        return podOf(action)
+                .filter(pod -> !Meta.terminating(pod))
+                .flatMap(pod -> Pods.containers(pod)
+                        .filter(container -> !container.getName().equals(BackupJobs.PROGRESS_CONTAINER)
+                                && failing(container, action))
+                        .findFirst()
+                        .map(container -> JobReports.lastRun(pass, pod, container, BackupJobs.SHOWN)
+                                .map(details ->
+                                        Optional.of("The archiver in Pod %s has stopped, and is being restarted. %s"
+                                                .formatted(Meta.name(pod), details)))))
+                .orElseGet(() -> just(Optional.empty()));
+    }
+
+    private boolean failing(ContainerStatus container, BackupAction action) {
+        if (Pods.lastEnd(container).filter(end -> end.getExitCode() != 0).isEmpty()) {
+            return false;
+        }
+        Instant reported = Optional.ofNullable(action.timeRange())
+                .map(BackupStatus.TimeRange::end)
+                .orElse(Instant.MIN);
+        return Optional.ofNullable(container.getState())
+                .map(ContainerState::getRunning)
+                .map(ContainerStateRunning::getStartedAt)
+                .map(Instant::parse)
+                .map(restarted -> reported.isBefore(restarted) && pass.now().isBefore(restarted.plus(PROBATION)))
+                .orElse(true);
+    }
+
+    private Optional<Pod> podOf(BackupAction action) {
+        return Optional.ofNullable(action.objectRef())
+                .flatMap(job -> Pods.newest(pods.stream()
+                        .filter(pod -> Meta.controlledBy(pod, job.getUid()))
+                        .toList()));
+    }
+}

@@ -1,0 +1,80 @@
+package dev.rekindle.kube.model.internal;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.model.Selectors;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * How many Pods a workload should have. One that starts them in order has not got them all when the first is Ready.
+ *
+ * @param members selects the workload's Pods
+ * @param labels those that each of its Pods is known to get
+ */
+public record ExpectedPods(String workload, int replicas, LabelSelector members, Map<String, String> labels) {
+    private static final Set<String> NAMING_LABELS = Set.of(
+            "statefulset.kubernetes.io/pod-name",
+            "apps.kubernetes.io/pod-index",
+            Labels.POD_NAME,
+            Labels.INSTANCE_NAME);
+    private static final Set<String> SINGLE_ROLES = Set.of("primary", "leader", "master");
+
+    public static ExpectedPods ofStatefulSet(StatefulSet set) {
+        return new ExpectedPods(
+                "StatefulSet " + Meta.name(set),
+                Meta.terminating(set) ? 0 : requireNonNullElse(set.getSpec().getReplicas(), 1),
+                set.getSpec().getSelector(),
+                set.getSpec().getTemplate().getMetadata().getLabels());
+    }
+
+    public static ExpectedPods ofComponent(GenericKubernetesResource component) {
+        Map<String, String> identity = Stream.of(Labels.INSTANCE, Labels.COMPONENT_NAME)
+                .collect(toMap(key -> key, key -> Meta.label(component, key).orElse("")));
+        JsonNode spec =
+                Json.MAPPER.valueToTree(component.getAdditionalProperties()).path("spec");
+        boolean running =
+                !Meta.terminating(component) && !spec.path("stop").asBoolean(false) && !identity.containsValue("");
+        return new ExpectedPods(
+                "Component " + Meta.name(component),
+                running ? spec.path("replicas").asInt(0) : 0,
+                new LabelSelector(List.of(), identity),
+                component.getMetadata().getLabels());
+    }
+
+    /** Whether the selector picks Pods by name or as the one leader, so that further replicas cannot match it. */
+    public static boolean singlesOut(LabelSelector selector) {
+        return selector.getMatchLabels().entrySet().stream()
+                        .anyMatch(label -> NAMING_LABELS.contains(label.getKey())
+                                || (label.getKey().endsWith("role") && SINGLE_ROLES.contains(label.getValue())))
+                || selector.getMatchExpressions().stream()
+                        .anyMatch(rule -> NAMING_LABELS.contains(rule.getKey()) && "In".equals(rule.getOperator()));
+    }
+
+    /** The wait for the workload's missing Pods, if the selector could match them. The Pods are all of the namespace. */
+    public Optional<Problem> shortfall(LabelSelector selector, List<Pod> pods) {
+        List<Pod> present = Pods.matching(members, pods);
+        boolean meant = Selectors.matches(selector, labels)
+                || !Pods.matching(selector, present).isEmpty();
+        return meant && present.size() < replicas
+                ? Optional.of(Reason.TargetPodNotReady.because(
+                        "Waiting for every Pod that matches %s, and %s has only %d of its %d Pods so far. If this lasts, look at that workload's status."
+                                .formatted(Selectors.describe(selector), workload, present.size(), replicas)))
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,53 @@
+package dev.rekindle.ops.internal;
+
+import static dev.rekindle.kube.Async.each;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.bus.Address;
+import dev.rekindle.api.bus.RestoreQuestion;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.model.Text;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+
+/** The filled claims of an ended request that could not be filled again, because their Backup has gone or is going. */
+public record OnlyCopies(List<String> claims) {
+
+    /** The Restores are the request's own, and have all ended. */
+    @CheckReturnValue
+    public static Uni<OnlyCopies> among(Pass pass, List<Restore> restores) {
+        List<Restore> completed = restores.stream()
+                .filter(restore -> restore.status().phase() == RestorePhase.Completed)
+                .toList();
+        return each(
+                        completed,
+                        restore -> pass.kube()
+                                .bus()
+                                .ask(Address.SOURCE_REMAINS, new RestoreQuestion(pass.waiter(), restore))
+                                .map(remains -> remains
+                                        ? List.<RestorePlan.PlannedClaim>of()
+                                        : requireNonNull(restore.status().plan())
+                                                .claims()))
+                .map(lists -> new OnlyCopies(lists.stream()
+                        .flatMap(List::stream)
+                        .map(RestorePlan.PlannedClaim::name)
+                        .sorted()
+                        .toList()));
+    }
+
+    public List<String> others(List<String> all) {
+        return all.stream().filter(claim -> !claims.contains(claim)).toList();
+    }
+
+    /** A sentence for the CleanedUp condition, or nothing. */
+    public String describe() {
+        return claims.isEmpty()
+                ? ""
+                : "Kept the filled claims %s: their Backup is gone or going, so they may be the only copy. "
+                        .formatted(Text.list(claims));
+    }
+}

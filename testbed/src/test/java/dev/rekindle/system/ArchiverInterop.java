@@ -1,0 +1,12 @@
+package dev.rekindle.system;
+
+import org.junit.jupiter.api.BeforeEach;
+
+/** The same tests, with the real datasafed. */
+class ArchiverInterop extends ArchiverNodeIT {
+
+    @BeforeEach
+    void useTheRealDatasafed() {
+        Host.useTheRealDatasafed(rig);
+    }
+}

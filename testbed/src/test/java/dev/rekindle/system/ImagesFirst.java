@@ -1,0 +1,17 @@
+package dev.rekindle.system;
+
+import dev.rekindle.testbed.cluster.Image;
+import dev.rekindle.testbed.cluster.TestCluster;
+import java.util.List;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+
+/** Builds images before a class's tests ask for a lock, so that no other test waits behind a build. */
+record ImagesFirst(List<Image> images) implements BeforeAllCallback {
+
+    @Override
+    public void beforeAll(ExtensionContext context) {
+        images.forEach(SharedCluster.of(context, TestCluster.Form.NODE).cluster::load);
+    }
+}
