@@ -88,11 +88,14 @@ spec:
           export PATH=$PATH:$DP_DATASAFED_BIN_PATH DATASAFED_BACKEND_BASE_PATH=$DP_BACKUP_BASE_PATH
           export PGHOST=$DP_DB_HOST PGPORT=$DP_DB_PORT PGUSER=$DP_DB_USER PGPASSWORD=$DP_DB_PASSWORD PGCONNECT_TIMEOUT=30
           # The heartbeat commits locally, so that archiving goes on while a synchronous standby is away.
-          sql() { PGOPTIONS='-c synchronous_commit=local' psql -XAtd postgres -c "$1"; }
+          # A server that has gone silent must leave time, within the Pod's grace period, to store what was received.
+          sql() { PGOPTIONS='-c synchronous_commit=local' timeout --verbose $((${#stopping} ? 5 : 15)) psql -XAtd postgres -c "$1"; }
+          holds() { answer=`sql "select $1"` || exit; [[ $answer == t ]]; }
           iso() { date --utc --date="@$1" +%FT%TZ; }
           fail() { echo "$1" >&2; exit 1; }
           receiving() { kill -0 "$receiver" 2>/dev/null; }
           anew="Start a new Continuous Backup, and take a new base."
+          gone_back="The server has gone back behind what is archived. $anew"
           stopping= receiver=
           trap stopping=yes TERM
           # Beside the report, on a volume that outlives this container, so that a kill loses nothing that was received.
@@ -106,8 +109,11 @@ spec:
               datasafed push "$1" "$2"
               return
             fi
-            local folder=$DATASAFED_LOCAL_BACKEND_PATH/$DP_BACKUP_BASE_PATH suffix=${DATASAFED_ENCRYPTION_ALGORITHM:+.enc}
+            local folder=$DATASAFED_LOCAL_BACKEND_PATH/$DP_BACKUP_BASE_PATH suffix=
+            rm -f "$folder/incoming"
             datasafed push "$1" incoming
+            # datasafed adds .enc to the name of an encrypted file.
+            [[ -e $folder/incoming ]] || suffix=.enc
             sync "$folder/incoming$suffix"
             mkdir -p "$folder/wal"
             mv "$folder/incoming$suffix" "$folder/$2$suffix"
@@ -115,11 +121,37 @@ spec:
           put_line() { echo "$1" >.line; put .line "$2"; }
           remember() { echo "$start $system $position $end $last" >.state.new; mv .state.new .state; }
 
+          # A resumed receiver fetches its first segment again. That copy replaces the stored one only once it holds all of it.
+          # Until then this sets "short" to its name. Bytes that differ where both copies are written show another history.
+          compare_resumed() {
+            short=
+            for stored in .stored/*; do
+              local copy=${stored##*/} differences
+              [[ -e $copy ]] || copy=$copy.partial
+              differences=`{ cmp --verbose "$stored" "$copy" 2>/dev/null || true; } | head -1000`
+              if awk '$2 != 0 && $3 != 0 { found = 1 } END { exit !found }' <<<"$differences"; then
+                rm .state
+                fail "$gone_back"
+              fi
+              if [[ `stat -c %s "$copy"` != "`stat -c %s "$stored"`" ]] || awk '$2 != 0 && NF { found = 1 } END { exit !found }' <<<"$differences"; then
+                short=$copy
+              else
+                rm "$stored"
+              fi
+            done
+          }
+
           # The open segment is copied first and stored last. If it fills meanwhile, the whole one goes in this round too.
           store_wal() {
+            compare_resumed
             mkdir -p .sent
             rm -f .*.gz
-            for open in *.partial; do gzip --fast <"$open" >".$open.gz" || rm -f ".$open.gz"; done
+            for open in *.partial; do
+              [[ $open != "$short" ]] || continue
+              gzip --fast <"$open" >".$open.gz" && continue
+              [[ ! -e $open ]] || fail "$open could not be compressed."
+              rm -f ".$open.gz"
+            done
             for file in *; do
               [[ $file != *.partial && $file != *.tmp ]] || continue
               gzip --fast <"$file" >.whole
@@ -147,7 +179,7 @@ spec:
           # No heartbeat can follow the server's last commit, so the range ends at that commit's time, rounded up.
           # "last-position" holds that end, the last record, its timeline, and the position in "range" that it belongs to.
           end_at_last_commit() {
-            for open in *.partial; do cp "$open" ".sent/${open%.partial}"; done
+            for open in *.partial; do [[ $open == "$short" ]] || cp "$open" ".sent/${open%.partial}"; done
             local segments=(.sent/"${last:0:8}"????????????????) found record time
             ((${#segments[@]})) || return 0
             # pg_waldump always ends with an error, at the unwritten part of the open segment.
@@ -168,8 +200,6 @@ spec:
           store_the_rest() {
             if [[ -e .state ]]; then
               read -r start system position end last <.state
-              # Until a resumed receiver has caught up, its copy of the open segment can be shorter than the stored one.
-              [[ ! -e .behind ]] || rm -f "`cat .behind`.partial"
               store_wal
               [[ -z $last ]] || store_range
               [[ -z $last || $1 != cut-off ]] || end_at_last_commit
@@ -181,10 +211,16 @@ spec:
           leave() {
             local how=cut-off began=$SECONDS
             (($1)) || how=asked
-            # A server that is shutting down refuses connections, and still sends its last WAL.
-            while receiving && ! pg_isready --quiet --timeout=1 && ((SECONDS - began < (${#stopping} ? 10 : 300))); do sleep 0.2; done
-            kill "$receiver" 2>/dev/null || true
-            wait "$receiver" || true
+            # A server that is shutting down refuses connections, and still sends its last WAL. One that is lost sends no more.
+            if [[ -e .state ]] && receiving && ! pg_isready --quiet --timeout=1; then
+              store_wal
+              while receiving && ! pg_isready --quiet --timeout=1 && ((SECONDS - began < (${#stopping} ? 8 : 300))); do sleep 0.2; done
+              how=cut-off
+            fi
+            receiving || how=cut-off
+            # It buffers nothing, and would wait for a silent server if it were asked to stop.
+            kill -KILL "$receiver" 2>/dev/null || true
+            wait "$receiver" 2>/dev/null || true
             store_the_rest $how
           }
 
@@ -197,7 +233,7 @@ spec:
 
           # No replication slot is used, so a stopped archiver cannot fill the server's disk. It can leave a gap.
           system=`sql 'select system_identifier from pg_control_system()'`
-          start= last= position=0/0
+          start= last= position=0/0 end=0
           files=`datasafed list /`
           if grep -qx range <<<"$files"; then
             range=`datasafed pull range -`
@@ -209,14 +245,22 @@ spec:
             if [[ ${current:0:8} != "${last:0:8}" ]]; then
               shared=`sql "select pg_read_file('pg_wal/${current:0:8}.history')" | awk -v id=$((0x${last:0:8})) '$1 == id { print $2 }'`
             fi
-            [[ `sql "select '${shared:-0/0}'::pg_lsn >= '$position'"` == t ]] || fail "The server has gone back behind what is archived. $anew"
-            [[ `sql "select count(*) from pg_ls_waldir() where substr(name, 9, 16) = '${last:8}'"` != 0 ]] ||
+            holds "'${shared:-0/0}'::pg_lsn >= '$position'" || fail "$gone_back"
+            holds "count(*) > 0 from pg_ls_waldir() where substr(name, 9, 16) = '${last:8}'" ||
               fail "The server no longer has $last. Raise wal_keep_size. $anew"
+            mkdir .stored
+            files=`datasafed list -f wal`
+            for file in "wal/$last.partial.gz" "wal/$last.gz"; do
+              grep -qx "$file" <<<"$files" || continue
+              datasafed pull "$file" - >.whole
+              # A copy that an earlier release left damaged is simply replaced.
+              ! gzip --decompress <.whole >.line 2>/dev/null || mv .line ".stored/$last"
+            done
             # pg_receivewal resumes at the start of an open segment that it finds.
             touch "$last.partial"
-            echo "$last" >.behind
+            remember
           fi
-          [[ `sql "select pg_has_role('pg_monitor', 'usage')"` == t ]] || fail "$PGUSER cannot see how far WAL is received. Use a superuser."
+          holds "pg_has_role('pg_monitor', 'usage')" || fail "$PGUSER cannot see how far WAL is received. Use a superuser."
           # Without --synchronous and without a slot it reports no flush position, so it never counts as a synchronous standby.
           name=rekindle_$RANDOM$RANDOM
           PGAPPNAME=$name pg_receivewal --directory=. --status-interval=1 --no-loop &
@@ -224,20 +268,17 @@ spec:
           trap 'leave $?' EXIT
           lost="The connection to the server has ended. What was received is being stored."
           reached() {
-            while true; do
-              count=`sql "select count(*) from pg_stat_replication where application_name = '$name' and $1"`
-              [[ $count != 1 ]] || break
+            until holds "count(*) = 1 from pg_stat_replication where application_name = '$name' and $1"; do
               receiving || fail "$lost"
               sleep 0.2
             done
           }
           reached "state = 'streaming'"
-          end=`sql 'select floor(extract(epoch from now()))::bigint'`
           if [[ -z $start ]]; then
-            start=$((end + 1))
+            start=`sql 'select ceil(extract(epoch from now()))::bigint'`
+            remember
             sleep 1
           fi
-          remember
 
           while true; do
             final=$stopping
@@ -247,12 +288,10 @@ spec:
             beat=`sql "select floor(extract(epoch from now()))::bigint from pg_logical_emit_message(true, 'rekindle', '')"`
             flushed=`sql 'select pg_current_wal_flush_lsn()'`
             reached "write_lsn >= '$flushed'"
-            rm -rf .behind .sent
-            position=$flushed
-            remember
+            rm -rf .sent
             store_wal
 
-            end=$beat expired=
+            end=$beat position=$flushed expired=
             if [[ -n ${DP_TTL_SECONDS:-} ]] && ((start < end - DP_TTL_SECONDS)); then
               start=$((end - DP_TTL_SECONDS))
               expired=`datasafed list -f --older-than $((start - 3600)) wal | sed '/history/d'`
@@ -303,6 +342,8 @@ spec:
             [[ $file != *.partial.gz ]] || ! grep -qx "wal/$name.gz" <<<"$files" || continue
             datasafed pull "$file" - >.fetched || datasafed pull "wal/$name.gz" - >.fetched
             gzip --decompress <.fetched >"rekindle_wal/$name" || fail "$file is truncated or damaged."
+            # The receiver may still have been padding an open segment when it was copied.
+            [[ $file != *.partial.gz ]] || truncate --size="$size" "rekindle_wal/$name"
           done
           rm -f .fetched
           # The base brought its own segments, and archiving may have begun in the middle of those.
@@ -313,11 +354,15 @@ spec:
           done
 
           # Recovery stops at the first commit after its target. Where the server stopped before there was one, it stops at the last record.
-          target="recovery_target_time = '`date --utc --date="@$DP_RESTORE_TIMESTAMP" '+%F %T+00'`' # rekindle"
+          # The timeline is named, since PostgreSQL's own search for the latest ends at a number that a failover has skipped.
+          target="recovery_target_time = '`date --utc --date="@$DP_RESTORE_TIMESTAMP" '+%F %T+00'`'"
+          timeline=$((0x${last:0:8}))
           if [[ -n $ending ]]; then
-            read -r end record timeline since <<<"$ending"
-            if [[ $since == "$position" ]] && ((DP_RESTORE_TIMESTAMP >= end)); then
-              target="recovery_target_lsn = '$record' # rekindle"$'\n'"recovery_target_timeline = '$timeline' # rekindle"
+            read -r end record ended_timeline since <<<"$ending"
+            # After a failover, the moments until the old primary stopped are on its timeline, whatever its successor had received.
+            if [[ $since == "$position" ]] || ((ended_timeline != timeline && DP_RESTORE_TIMESTAMP <= end)); then
+              timeline=$ended_timeline
+              ((DP_RESTORE_TIMESTAMP < end)) || target="recovery_target_lsn = '$record'"
             fi
           fi
 
@@ -326,7 +371,8 @@ spec:
           sed -i '/# rekindle/d' postgresql.auto.conf
           cat >>postgresql.auto.conf <<END
           restore_command = 'cp rekindle_wal/%f %p' # rekindle
-          $target
+          $target # rekindle
+          recovery_target_timeline = '$timeline' # rekindle
           recovery_target_action = promote # rekindle
           recovery_end_command = 'rm -rf rekindle_wal recovery.signal; sed -i "/# rekindle/d" postgresql.auto.conf' # rekindle
           END

@@ -66,13 +66,20 @@ public final class OperatorProcess implements AutoCloseable {
         });
     }
 
-    public int probePort() { return probePort; }
+    public int probePort() {
+        return probePort;
+    }
 
-public int httpPort() {
-    return Pattern.compile("The dashboard is at http://[^:]+:(\\d+)/").matcher(Scratch.read(log)).results().mapToInt(found -> Integer.parseInt(found.group(1))).findFirst().orElseThrow();
-}
+    public int httpPort() {
+        return Pattern.compile("The dashboard is at http://[^:]+:(\\d+)/")
+                .matcher(Scratch.read(log))
+                .results()
+                .mapToInt(found -> Integer.parseInt(found.group(1)))
+                .findFirst()
+                .orElseThrow();
+    }
 
-public double secondsUntilReady() {
+    public double secondsUntilReady() {
         return untilReady.toMillis() / 1e3;
     }
 

@@ -1,5 +1,7 @@
 package dev.rekindle.compatibility;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.rekindle.testbed.cluster.Checkout;
 import dev.rekindle.testbed.cluster.Launcher;
 import java.io.File;
@@ -9,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
 
 /** The baseline of a release, in the folder of its commit. See compatibility/README.md. */
 public record Release(String commit) {
@@ -30,7 +31,8 @@ public record Release(String commit) {
     /** Everything on the tests' class path that is not ours. */
     static List<String> libraries() {
         return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-                .filter(entry -> entry.endsWith(".jar") && !entry.contains("/dev/rekindle/") && !entry.contains("/target/"))
+                .filter(entry ->
+                        entry.endsWith(".jar") && !entry.contains("/dev/rekindle/") && !entry.contains("/target/"))
                 .toList();
     }
 
@@ -41,7 +43,8 @@ public record Release(String commit) {
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
-                Stream.concat(jars().stream().map(Path::toString), libraries().stream()).collect(joining(File.pathSeparator)),
+                Stream.concat(jars().stream().map(Path::toString), libraries().stream())
+                        .collect(joining(File.pathSeparator)),
                 "dev.rekindle.deploy.Main",
                 "operator",
                 "--kubeconfig=" + kubeconfig);

@@ -1,14 +1,14 @@
 package dev.rekindle.compatibility;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.rekindle.deploy.Main;
 import dev.rekindle.testbed.Scratch;
 import dev.rekindle.testbed.cluster.Checkout;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import tools.jackson.databind.node.ObjectNode;
-
 import picocli.CommandLine.Model.CommandSpec;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The flags, CRD schemas, chart values, JSON fields and reasons of the release all remain. UpgradeIT covers routes and metrics. */
 class SurfaceTest {
@@ -17,7 +17,8 @@ class SurfaceTest {
 
     private List<String> breaks() {
         return Surface.of(command, definitions, Checkout.root().resolve("deploy/chart"))
-                .breaksOf(Scratch.read(Release.FIRST.file("surface.txt")).lines().toList());
+                .breaksOf(
+                        Scratch.read(Release.FIRST.file("surface.txt")).lines().toList());
     }
 
     private ObjectNode restoreSpec() {
@@ -52,6 +53,9 @@ class SurfaceTest {
         restoreSpec().withArrayProperty("required").add("added");
         restoreSpec().withObject("/properties/backoffLimit").put("maximum", 5);
 
-        assertThat(breaks()).containsExactly("new crd Restore/v1alpha1 .spec! needs added", "new crd Restore/v1alpha1 .spec.backoffLimit! maximum 5");
+        assertThat(breaks())
+                .containsExactly(
+                        "new crd Restore/v1alpha1 .spec! needs added",
+                        "new crd Restore/v1alpha1 .spec.backoffLimit! maximum 5");
     }
 }

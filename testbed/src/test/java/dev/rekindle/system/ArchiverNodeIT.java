@@ -3,10 +3,12 @@ package dev.rekindle.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.testbed.demo.Databases;
 import java.time.Instant;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -48,6 +50,11 @@ class ArchiverNodeIT {
 
     @Test
     void theLastRowBeforeTheServerStopsIsArchivedAndTheEndOfTheRangeRestoresIt() {
+        shipped.policy("statefulset.kubernetes.io/pod-name: shop-0", "postgres", "60s");
+        rig.space.patch(
+                Kind.BACKUP_POLICY,
+                "shop",
+                "spec: {encryptionConfig: {algorithm: AES-256-CFB, passPhraseSecretKeyRef: {name: postgres, key: password}}}");
         String log = archive("60s");
         Instant committed = commitLastRow();
 
@@ -114,5 +121,72 @@ class ArchiverNodeIT {
 
         assertThat(databases.sql(SOURCE, "select string_agg(sync_state, ',') from pg_stat_replication"))
                 .isEqualTo("async");
+    }
+
+    @Test
+    void aServerThatWasPutBackAndHasOvertakenTheArchiveOverwritesNothing() {
+        String log = archive("1s");
+        Databases databases = rig.databases();
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
+        rig.awaitGone(Kind.POD, SOURCE);
+        rig.inClaim("data-shop-0", "cp -a /claim/pgdata /claim/snapshot");
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 1}");
+        shipped.awaitCovering(log, commitLastRow().plusSeconds(1));
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
+        rig.awaitGone(Kind.POD, SOURCE);
+
+        // The archiver cannot log in until the other history is ahead of the archived one, on the same timeline.
+        rig.inClaim(
+                "data-shop-0",
+                "cd /claim; rm -r pgdata; mv snapshot pgdata; sed -i 's/^host .*/#&/' pgdata/pg_hba.conf");
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 1}");
+        databases.sql(SOURCE, "create table ledger as select 'other' as moment from generate_series(1, 50000)");
+        rig.space.exec(
+                SOURCE,
+                "sh",
+                "-c",
+                "sed -i 's/^#host /host /' /data/pgdata/pg_hba.conf; chown postgres /data/pgdata/pg_hba.conf");
+        databases.sql(SOURCE, "select pg_reload_conf()");
+        rig.space.all(Kind.JOB).delete();
+
+        rig.space.await(
+                Kind.BACKUP,
+                log,
+                backup -> String.valueOf(backup.status().failureReason())
+                        .contains("has gone back behind what is archived"));
+        shipped.restoreToTheEnd(log, "restored");
+        assertThat(shipped.ledgerOncePromoted("restored-0")).isEqualTo("last");
+    }
+
+    @Test
+    void archivingFollowsAFailoverThatSkipsATimeline() {
+        String log = archive("1s");
+        Databases databases = rig.databases();
+        rig.space.apply(
+                "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: more}, spec: {type: HorizontalScaling, statefulSetName: shop, horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: base}}}]}}");
+        rig.awaitRequest("more", Reason.Completed);
+        commitLastRow();
+        rig.space.setStatus(
+                Kind.BACKUP, log, "target: {podSelector: {matchLabels: {statefulset.kubernetes.io/pod-name: shop-1}}}");
+        rig.space.until(
+                "the first archiver to go",
+                () -> Optional.of(databases.sql(
+                                SOURCE,
+                                "select count(*) from pg_stat_replication where application_name like 'rekindle%'"))
+                        .filter("0"::equals));
+        shipped.until(
+                "shop-1",
+                "pg_last_wal_replay_lsn() >= '" + databases.sql(SOURCE, "select pg_current_wal_flush_lsn()") + "'");
+
+        rig.space.exec(
+                "shop-1", "sh", "-c", "printf '1\\t0/1000000\\tabandoned\\n' >/data/pgdata/pg_wal/00000002.history");
+        databases.sql("shop-1", "select pg_promote()");
+        databases.sql("shop-1", "insert into ledger values ('promoted')");
+
+        assertThat(databases.sql("shop-1", "select left(pg_walfile_name(pg_current_wal_lsn()), 8)"))
+                .isEqualTo("00000003");
+        shipped.awaitCovering(log, shipped.nextSecond("shop-1"));
+        shipped.restoreToTheEnd(log, "restored");
+        assertThat(shipped.ledgerOncePromoted("restored-0")).isEqualTo("last,promoted");
     }
 }

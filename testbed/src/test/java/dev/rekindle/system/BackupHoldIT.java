@@ -54,7 +54,7 @@ class BackupHoldIT {
                 "ahead",
                 "statefulSetName: db, horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: other}}}]");
         rig.awaitRequest("ahead", Reason.BackupNotReady);
-rig.scaleOut("queued", 1, "");
+        rig.scaleOut("queued", 1, "");
         rig.awaitRequest("queued", Reason.Queued);
 
         rig.space.delete(Kind.BACKUP, "nightly");
@@ -254,10 +254,9 @@ rig.scaleOut("queued", 1, "");
         rig.running(20).forEach(rig::succeed);
 
         IntStream.range(0, 20).forEach(index -> rig.awaitGone("b-" + index));
-        assertThat(Rig.http(rig.operator.probePort(), "/metrics").body())
-                .contains("rekindle_leader 1");
-rig.stop();
-assertThat(rig.space.find(Kind.BACKUP, "b-20")).isPresent();
-IntStream.range(20, 5000).parallel().forEach(index -> rig.space.delete(Kind.BACKUP, "b-" + index));
+        assertThat(Rig.http(rig.operator.probePort(), "/metrics").body()).contains("rekindle_leader 1");
+        rig.stop();
+        assertThat(rig.space.find(Kind.BACKUP, "b-20")).isPresent();
+        IntStream.range(20, 5000).parallel().forEach(index -> rig.space.delete(Kind.BACKUP, "b-" + index));
     }
 }

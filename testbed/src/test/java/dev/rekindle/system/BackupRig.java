@@ -92,7 +92,8 @@ final class BackupRig extends OpsRig {
         space.setStatus(
                 Kind.POD,
                 pod,
-                "{phase: Succeeded, containerStatuses: [{name: db, state: {terminated: {exitCode: 0, message: '%s'}}}]}".formatted(info));
+                "{phase: Succeeded, containerStatuses: [{name: db, state: {terminated: {exitCode: 0, message: '%s'}}}]}"
+                        .formatted(info));
         succeed(job);
     }
 

@@ -16,8 +16,8 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The chart and the operator's image on a real node. No operator runs in this process. */
 class ChartNodeIT {
-@RegisterExtension
-static final ImagesFirst IMAGES = new ImagesFirst(List.of(Image.PLUGIN, Image.OPERATOR));
+    @RegisterExtension
+    static final ImagesFirst IMAGES = new ImagesFirst(List.of(Image.PLUGIN, Image.OPERATOR));
 
     @RegisterExtension
     final NodeRig rig = new NodeRig();
@@ -34,8 +34,8 @@ static final ImagesFirst IMAGES = new ImagesFirst(List.of(Image.PLUGIN, Image.OP
     }
 
     @Test
-@ResourceLock(NodeRig.STANDALONE)
-void underItsOwnRightsItBacksUpScalesOutAndLoadsWhileTheLeaderIsDeleted() {
+    @ResourceLock(NodeRig.STANDALONE)
+    void underItsOwnRightsItBacksUpScalesOutAndLoadsWhileTheLeaderIsDeleted() {
         rig.stop();
         rig.shared
                 .client

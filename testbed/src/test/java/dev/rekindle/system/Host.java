@@ -1,8 +1,7 @@
 package dev.rekindle.system;
 
-import dev.rekindle.kube.model.JobImages;
-
 import dev.rekindle.deploy.Kubeconfigs;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.testbed.Scratch;
 import dev.rekindle.testbed.Space;
@@ -112,8 +111,8 @@ final class Host implements AutoCloseable {
         cluster.close();
     }
 
-static void useTheRealDatasafed(Rig rig) {
-    rig.images = new JobImages(datasafed((NativeCluster) rig.shared.cluster, "localhost/datasafed:real"), "");
-    rig.start();
-}
+    static void useTheRealDatasafed(Rig rig) {
+        rig.images = new JobImages(datasafed((NativeCluster) rig.shared.cluster, "localhost/datasafed:real"), "");
+        rig.start();
+    }
 }

@@ -3,9 +3,8 @@ package dev.rekindle.system;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.cluster.TestCluster;
 import java.util.List;
-import org.junit.jupiter.api.extension.ExtensionContext;
-
 import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Builds images before a class's tests ask for a lock, so that no other test waits behind a build. */
 record ImagesFirst(List<Image> images) implements BeforeAllCallback {

@@ -14,7 +14,6 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.Optional;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -108,17 +107,21 @@ class NewClusterSafetyIT {
         rig.assertNothingExists();
     }
 
-    @Test
-    void filledClaimsOutliveABackupThatGoes() {
+    @ParameterizedTest
+    @ValueSource(strings = {"BackupNotFound", "BackupUnusable"})
+    void filledClaimsOutliveABackupThatGoesOrFails(Reason reason) {
         rig.describedBackup(rig.space, PHYSICAL, 1);
         rig.start("cannot-raise");
         rig.bringBack("");
         rig.succeed(rig.running());
         rig.awaitRequest("back", Reason.ApiError, "clusters");
-        rig.space.delete(Kind.BACKUP, "nightly");
+        if (reason == Reason.BackupNotFound) {
+            rig.space.delete(Kind.BACKUP, "nightly");
+        } else {
+            rig.space.setStatus(Kind.BACKUP, "nightly", "phase: Failed");
+        }
 
-        assertThat(cleanUp(rig.awaitEnd("back", OpsPhase.Failed, Reason.BackupNotFound)))
-                .contains("may be the only copy");
+        assertThat(cleanUp(rig.awaitEnd("back", OpsPhase.Failed, reason))).contains("may be the only copy");
         assertThat(rig.restoredClaims()).containsExactly("data-shop-db-0");
     }
 

@@ -1,8 +1,5 @@
 package dev.rekindle.system;
 
-import dev.rekindle.compatibility.Release;
-import dev.rekindle.testbed.OperatorProcess;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
@@ -12,6 +9,7 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.compatibility.Release;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
 import dev.rekindle.kube.Kind;
@@ -20,6 +18,7 @@ import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.AccountKey;
+import dev.rekindle.testbed.OperatorProcess;
 import dev.rekindle.testbed.Space;
 import dev.rekindle.testbed.cluster.TestCluster;
 import io.fabric8.kubernetes.api.model.Condition;
@@ -232,10 +231,16 @@ class Rig implements BeforeEachCallback, AfterEachCallback {
                 () -> Optional.of(space.all(kind).withName(name).get() == null).filter(gone -> gone));
     }
 
-/** The released operator in place of today's, with the same settings. */
-OperatorProcess startReleased() {
-    stop();
-    return new OperatorProcess(Release.FIRST.operator(), shared.cluster.kubeconfig(), "",
-            "--standalone", "--namespaces=" + space.name() + "," + other.name(), "--datasafed-image=" + images.datasafed(), "--exec-image=" + images.exec());
-}
+    /** The released operator in place of today's, with the same settings. */
+    OperatorProcess startReleased() {
+        stop();
+        return new OperatorProcess(
+                Release.FIRST.operator(),
+                shared.cluster.kubeconfig(),
+                "",
+                "--standalone",
+                "--namespaces=" + space.name() + "," + other.name(),
+                "--datasafed-image=" + images.datasafed(),
+                "--exec-image=" + images.exec());
+    }
 }

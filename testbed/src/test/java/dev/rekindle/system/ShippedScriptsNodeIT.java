@@ -1,7 +1,5 @@
 package dev.rekindle.system;
 
-import java.util.List;
-
 import static dev.rekindle.system.ShippedBackups.claim;
 import static dev.rekindle.system.ShippedBackups.from;
 import static dev.rekindle.system.ShippedBackups.into;
@@ -12,9 +10,9 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.testbed.ObjectStore;
-import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Databases;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -53,37 +51,41 @@ class ShippedScriptsNodeIT {
 
         // Under this name the demo's Pod starts as a primary.
         Pod pod = rig.space.get(Kind.POD, SOURCE);
-pod.getSpec().setHostname("promoted-0");
-pod.getSpec().getVolumes().get(0).getPersistentVolumeClaim().setClaimName("data-shop-1");
-rig.space.apply("{apiVersion: v1, kind: Pod, metadata: {name: promoted-0}, spec: %s}".formatted(Json.write(pod.getSpec())));
+        pod.getSpec().setHostname("promoted-0");
+        pod.getSpec().getVolumes().get(0).getPersistentVolumeClaim().setClaimName("data-shop-1");
+        rig.space.apply("{apiVersion: v1, kind: Pod, metadata: {name: promoted-0}, spec: %s}"
+                .formatted(Json.write(pod.getSpec())));
 
-assertThat(shipped.ledgerOncePromoted("promoted-0")).isEqualTo("promoted");
+        assertThat(shipped.ledgerOncePromoted("promoted-0")).isEqualTo("promoted");
         assertThat(rig.space.exec("promoted-0", "sh", "-c", "ls /data/pgdata; cat /data/pgdata/postgresql.auto.conf"))
                 .doesNotContain("rekindle", ".signal");
-        }
+    }
 
-@Test
-void aClaimIsOverwrittenOnRequestButNotFromABackupThatCannotBeRead() {
-    shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
-    Databases databases = startWithAPolicy();
-    String rows = databases.rows(SOURCE);
-    List.of("physical", "damaged").forEach(backup -> databases.backUp(backup, "shop", "physical"));
-    rig.inClaim("pvc-" + rig.space.name(), "truncate -s 9000 /claim/*/damaged/base.tar.gz");
-    databases.sql(SOURCE, "create table ledger as select 'later' as moment");
-    rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
-    rig.awaitGone(Kind.POD, SOURCE);
+    @Test
+    void aClaimIsOverwrittenOnRequestButNotFromABackupThatCannotBeRead() {
+        shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
+        Databases databases = startWithAPolicy();
+        String rows = databases.rows(SOURCE);
+        List.of("physical", "damaged").forEach(backup -> databases.backUp(backup, "shop", "physical"));
+        rig.inClaim("pvc-" + rig.space.name(), "truncate -s 9000 /claim/*/damaged/base.tar.gz");
+        databases.sql(SOURCE, "create table ledger as select 'later' as moment");
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
+        rig.awaitGone(Kind.POD, SOURCE);
 
-    rig.restore("unreadable", from("damaged") + "overwriteExistingClaims: true, " + claim("data-shop-0"));
-    rig.awaitFailure("unreadable", Reason.JobFailed, "is left");
-    assertThat(rig.inClaim("data-shop-0", "ls -A /claim/pgdata")).contains("PG_VERSION").doesNotContain("rekindle", "backup_label");
+        rig.restore("unreadable", from("damaged") + "overwriteExistingClaims: true, " + claim("data-shop-0"));
+        rig.awaitFailure("unreadable", Reason.JobFailed, "is left");
+        assertThat(rig.inClaim("data-shop-0", "ls -A /claim/pgdata"))
+                .contains("PG_VERSION")
+                .doesNotContain("rekindle", "backup_label");
 
-    rig.restore("over", from("physical") + "overwriteExistingClaims: true, " + claim("data-shop-0"));
-    rig.awaitRestore("over", Reason.Completed);
-    rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 1}");
+        rig.restore("over", from("physical") + "overwriteExistingClaims: true, " + claim("data-shop-0"));
+        rig.awaitRestore("over", Reason.Completed);
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 1}");
 
-    assertThat(databases.rows(SOURCE)).isEqualTo(rows);
-    assertThat(databases.sql(SOURCE, "select to_regclass('ledger') is null")).isEqualTo("t");
-}
+        assertThat(databases.rows(SOURCE)).isEqualTo(rows);
+        assertThat(databases.sql(SOURCE, "select to_regclass('ledger') is null"))
+                .isEqualTo("t");
+    }
 
     @Test
     void aDumpWithLargeObjectsIsLoadedWholeOrNotAtAll() {
@@ -118,7 +120,9 @@ void aClaimIsOverwrittenOnRequestButNotFromABackupThatCannotBeRead() {
     }
 
     @Test
-    void aBackupObjectThatIsTooLargeForOneVariableIsRecorded() { shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi"); startWithAPolicy();
+    void aBackupObjectThatIsTooLargeForOneVariableIsRecorded() {
+        shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
+        startWithAPolicy();
         String large = "$(FOLDER) é😀".repeat(14_000);
         rig.space.apply(
                 "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: Backup, metadata: {name: dump, annotations: {note: '%s'}}, spec: {backupPolicyName: shop, backupMethod: logical}}"
@@ -129,14 +133,15 @@ void aClaimIsOverwrittenOnRequestButNotFromABackupThatCannotBeRead() {
                         .readTree(rig.inClaim("pvc-" + rig.space.name(), "cat /claim/*/dump/kubeblocks-backup.json"))
                         .at("/metadata/annotations/note")
                         .asString())
-                .isEqualTo(large); }
+                .isEqualTo(large);
+    }
 
-@Test
-void onlyAReachableBucketCanSayThatFilesAreGone() {
-ObjectStore store = shipped.bucket();
-startWithAPolicy().backUp("dump", "shop", "logical");
+    @Test
+    void onlyAReachableBucketCanSayThatFilesAreGone() {
+        ObjectStore store = shipped.bucket();
+        startWithAPolicy().backUp("dump", "shop", "logical");
 
-store.stop();
+        store.stop();
         store.shell("cd /data; mv drive/backups aside");
         store.resumeWithoutBucket();
         rig.space.delete(Kind.BACKUP, "dump");
@@ -153,6 +158,4 @@ store.stop();
         rig.awaitGone(Kind.BACKUP, "dump");
         assertThat(store.shell("find . -name xl.meta")).isEmpty();
     }
-
-    
 }

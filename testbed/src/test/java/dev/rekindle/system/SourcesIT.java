@@ -16,7 +16,6 @@ import dev.rekindle.testbed.Space;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,7 +1,5 @@
 package dev.rekindle.system;
 
-import dev.rekindle.kube.model.JobImages;
-import dev.rekindle.testbed.cluster.NativeCluster;
 import org.junit.jupiter.api.BeforeEach;
 
 /** The standalone round trips again, with the real datasafed. */

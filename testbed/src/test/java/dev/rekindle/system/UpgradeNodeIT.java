@@ -1,5 +1,10 @@
 package dev.rekindle.system;
 
+import static dev.rekindle.system.ShippedBackups.claim;
+import static dev.rekindle.system.ShippedBackups.from;
+import static dev.rekindle.system.ShippedBackups.into;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.compatibility.Release;
 import dev.rekindle.kube.Kind;
@@ -12,11 +17,6 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.rekindle.system.ShippedBackups.from;
-import static dev.rekindle.system.ShippedBackups.claim;
-import static dev.rekindle.system.ShippedBackups.into;
 
 /** A repository that the released operator and ActionSets wrote, on real PostgreSQL. datasafed is a stand-in. */
 @ResourceLock(NodeRig.STANDALONE)
@@ -42,9 +42,16 @@ class UpgradeNodeIT {
             databases.backUp("logical", "shop", "logical");
             time = shipped.straddle(SOURCE, log);
             rig.restore("begun", from(log) + "restoreTime: '" + time + "', " + claim("data-begun-0"));
-            rig.space.apply("{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: more}, spec: {type: HorizontalScaling, statefulSetName: shop, horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: physical}}}]}}");
-            rig.space.until("both Restores to have a Job", () -> Optional.of(rig.space.list(Kind.RESTORE))
-                    .filter(restores -> restores.size() == 2 && restores.stream().noneMatch(restore -> restore.status().allActions().isEmpty())));
+            rig.space.apply(
+                    "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: more}, spec: {type: HorizontalScaling, statefulSetName: shop, horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: physical}}}]}}");
+            rig.space.until(
+                    "both Restores to have a Job",
+                    () -> Optional.of(rig.space.list(Kind.RESTORE))
+                            .filter(restores -> restores.size() == 2
+                                    && restores.stream()
+                                            .noneMatch(restore -> restore.status()
+                                                    .allActions()
+                                                    .isEmpty())));
             released.kill();
         }
         assertThat(rig.space.get(Kind.RESTORE, "begun").status().ended()).isFalse();
@@ -59,9 +66,17 @@ class UpgradeNodeIT {
 
         // Today's archiver goes on in the release's files.
         rig.space.apply(ShippedBackups.actionSets());
-        rig.space.until("today's archiver", () -> rig.space.list(Kind.POD).stream()
-                .filter(pod -> Pods.available(pod) && pod.getSpec().getContainers().get(0).getCommand().toString().contains("last-position"))
-                .findAny());
+        rig.space.until(
+                "today's archiver",
+                () -> rig.space.list(Kind.POD).stream()
+                        .filter(pod -> Pods.available(pod)
+                                && pod.getSpec()
+                                        .getContainers()
+                                        .get(0)
+                                        .getCommand()
+                                        .toString()
+                                        .contains("last-position"))
+                        .findAny());
         databases.sql(SOURCE, "insert into ledger values ('upgraded')");
         shipped.awaitCovering(log, shipped.nextSecond(SOURCE));
         rig.restore("loaded", from("logical") + into("copy"));
@@ -69,6 +84,8 @@ class UpgradeNodeIT {
         rig.awaitRestore("loaded", Reason.Completed);
 
         assertThat(shipped.ledgerOncePromoted("latest-0")).isEqualTo("before,after,upgraded");
-        assertThat(rig.space.exec(SOURCE, "psql", "-XAtU", "postgres", "-d", "copy", "-c", "select count(*) from orders")).isEqualTo("1000");
+        assertThat(rig.space.exec(
+                        SOURCE, "psql", "-XAtU", "postgres", "-d", "copy", "-c", "select count(*) from orders"))
+                .isEqualTo("1000");
     }
 }

@@ -154,13 +154,17 @@ record Archiving(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobIma
                             ? syncInterval(jobs.value().actionSet())
                             : Duration.ofMinutes(1);
                     Duration round = interval.plus(sync);
+                    Next next =
+                            pods.stream().anyMatch(pod -> isOwnAndLive(pod) && Meta.terminating(pod) && !stranded(pod))
+                                    ? SOON
+                                    : new Next.After(sync);
                     return just(recipe)
                             .chain(ifGo(jobs -> RepoCopies.ensureFor(pass, jobs.repo(), backup)
                                     .map(access -> access.map(repo -> jobs))))
                             .chain(ifGo(jobs -> keepRunning(jobs, pods, interval, round)))
                             .chain(verdict -> verdict instanceof Verdict.Go<BackupStatus>
-                                    ? just(new Look(verdict, new Next.After(sync)))
-                                    : blocked(verdict.obstacle().orElseThrow(), pods, sync, round));
+                                    ? just(new Look(verdict, next))
+                                    : blocked(verdict.obstacle().orElseThrow(), pods, next, round));
                 });
     }
 
@@ -174,7 +178,7 @@ record Archiving(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobIma
     }
 
     /** An archiver outlives its database to store what it has received, so its report is read whatever is wrong. */
-    private Uni<Look> blocked(Problem problem, List<Pod> pods, Duration sync, Duration round) {
+    private Uni<Look> blocked(Problem problem, List<Pod> pods, Next next, Duration round) {
         if (problem.reason() == Reason.PodTerminating) {
             return lastReports(pods).map(status -> awaitPods(status, problem.message(), round));
         }
@@ -182,7 +186,7 @@ record Archiving(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobIma
         boolean moved = problem.reason() == Reason.BackupUnusable;
         return deleteJobs(job -> moved || DeletedClaims.heldBy(pass, job))
                 .chain(() -> lastReports(pods))
-                .map(status -> new Look(go(status.withFailureReason(problem.message())), new Next.After(sync)));
+                .map(status -> new Look(go(status.withFailureReason(problem.message())), next));
     }
 
     /** A change of archivers is routine, and counts as trouble only once it lasts. */
@@ -281,6 +285,7 @@ record Archiving(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobIma
                         .actionType("Job")
                         .build())
                 .withPhase(Backup.RUNNING)
+                .withFailureReason(null)
                 .withTargetPodName(archiver.task().copy().pod())
                 .withObjectRef(Meta.reference(archiver.job()));
         Problem state = JobReports.progress(pass, archiver.job());
@@ -293,7 +298,7 @@ record Archiving(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobIma
                                                 action.timeRange(),
                                                 Meta.created(archiver.job()),
                                                 round,
-                                                state.message())
+                                                requireNonNullElse(action.failureReason(), state.message()))
                                         : Optional.of(state.message()))
                                 .orElse(null))));
     }

@@ -58,7 +58,7 @@ record Removal(Pass pass, Backup backup, JobImages images) {
                 .withExpiration(expiry.orElse(null))
                 .withDeletionFailureReason(
                         expiry.isPresent() && Needs.endsInTheFuture(backup, now)
-                                ? "status.completionTimestamp is %s, which lies in the future, so the Backup does not expire in time. Correct it, or delete the Backup."
+                                ? "status.completionTimestamp (%s) or the end of status.timeRange lies in the future, so the Backup may not expire in time, and never counts as the latest. Correct it, or delete the Backup."
                                         .formatted(backup.status().completionTimestamp())
                                 : null);
     }
@@ -76,23 +76,20 @@ record Removal(Pass pass, Backup backup, JobImages images) {
                 .unis(
                         Holds.read(pass, backup),
                         pass.fresh(Kind.BACKUP_POLICY, backup.getSpec().backupPolicyName()))
-                .withUni((holds, policy) -> retainedAsLatest(policy, holds)
-                        ? just(true)
-                        : holds.any().map(Optional::isPresent))
+                .withUni((holds, policy) -> outlivesItsExpiry(policy, holds))
                 .chain(held -> held
                         ? just(LATER)
                         : pass.api().deleteUnchanged(Kind.BACKUP, backup).replaceWith(Next.ON_CHANGE));
     }
 
-    private boolean retainedAsLatest(Optional<BackupPolicy> policy, Holds holds) {
-        return policy.filter(found ->
-                                "retainLatestBackup".equals(found.getSpec().retentionPolicy()))
-                        .isPresent()
-                && Retention.isLatest(
-                        backup,
-                        holds.all().stream()
-                                .filter(other -> !Needs.endsInTheFuture(other, pass.now()))
-                                .toList());
+    private Uni<Boolean> outlivesItsExpiry(Optional<BackupPolicy> policy, Holds holds) {
+        List<Backup> retained = policy.filter(
+                        found -> "retainLatestBackup".equals(found.getSpec().retentionPolicy()))
+                .map(found -> holds.needs().latestOf(Meta.name(found), pass.now()))
+                .orElse(List.of());
+        return retained.stream().anyMatch(latest -> latest.name().equals(backup.name()))
+                ? just(true)
+                : holds.any(retained).map(Optional::isPresent);
     }
 
     /** For a Backup that is being deleted. */
@@ -120,7 +117,7 @@ record Removal(Pass pass, Backup backup, JobImages images) {
     /** With Retain, the Backups that build on this one keep their files, so only accepted work holds it. */
     private Uni<Next> checkHolds(List<Pod> writers) {
         return Holds.read(pass, backup)
-                .chain(holds -> (retained() ? holds.reader() : holds.any())
+                .chain(holds -> (retained() ? holds.reader() : holds.any(List.of()))
                         .chain(holder -> holder.map(this::held).orElseGet(() -> unheld(holds.all(), writers))));
     }
 

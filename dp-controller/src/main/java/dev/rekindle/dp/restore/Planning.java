@@ -44,8 +44,8 @@ public record Planning(Pass pass, Restore restore) {
         return just(Verdict.unless(
                         SpecCheck.objection(restore), restore.getSpec().backup().key()))
                 .chain(ifGo(sources::consented))
-                .chain(ifGo(backup ->
-                        sources.libraryFor(backup).map(library -> RestorePlanner.draft(restore, backup, library))))
+                .chain(ifGo(backup -> sources.libraryFor(backup)
+                        .map(found -> found.then(library -> RestorePlanner.draft(restore, backup, library)))))
                 .chain(ifGo(draft -> destination(draft.plan())
                         .map(destination -> Preflight.check(restore, draft, destination)
                                 .map(plan -> new Draft(plan, draft.backups(), draft.shares())))));

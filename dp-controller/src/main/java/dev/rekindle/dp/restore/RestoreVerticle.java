@@ -53,9 +53,7 @@ public final class RestoreVerticle extends ControllerVerticle {
                         question -> new Planning(kube().passFor(question.waiter()), question.restore()).rehearse()),
                 bus.answer(
                         Address.SOURCE_REMAINS,
-                        question -> new SourceReader(kube().passFor(question.waiter()))
-                                .remains(requireNonNull(
-                                        question.restore().status().plan()))));
+                        question -> new SourceReader(kube().passFor(question.waiter())).remains(question.restore())));
     }
 
     @Override

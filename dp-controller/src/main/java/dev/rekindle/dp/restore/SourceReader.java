@@ -1,8 +1,10 @@
 package dev.rekindle.dp.restore;
 
+import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.ifGo;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.ObjectKey;
@@ -11,9 +13,12 @@ import dev.rekindle.api.bus.ClusterBackup;
 import dev.rekindle.api.bus.ClusterQuestion;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.peer.ReferenceGrant;
+import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.dp.backup.RepoCopies;
 import dev.rekindle.dp.plan.ClusterBackups;
 import dev.rekindle.dp.plan.Consent;
 import dev.rekindle.dp.plan.Library;
@@ -67,38 +72,83 @@ public record SourceReader(Pass pass) {
                 .map(backup -> Consent.toUse(key, backup, grants, asker));
     }
 
-    /** Whether every Backup of the plan is still there, and neither deleted nor expired. */
-    Uni<Boolean> remains(RestorePlan plan) {
-        return each(
-                        plan.backups(),
-                        pin -> pass.api()
-                                .get(Kind.BACKUP, new ObjectKey(plan.sourceNamespace(), pin.name()))
-                                .onFailure(UndecodableException.class)
-                                .recoverWithItem(Optional.empty())
-                                .map(found -> found.filter(backup -> Guards.isPinned(backup, pin)
-                                                && !Meta.terminating(backup)
-                                                && requireNonNullElse(
-                                                                backup.status().expiration(), Instant.MAX)
-                                                        .isAfter(pass.now()))
-                                        .isPresent()))
-                .map(each -> !each.contains(false));
+    /** Whether the Restore, which has a plan, could be run again from the same Backups, now and for some time. */
+    Uni<Boolean> remains(Restore restore) {
+        RestorePlan plan = requireNonNull(restore.status().plan());
+        return each(plan.backups(), pin -> lasting(plan.sourceNamespace(), pin)).map(found -> {
+            List<Backup> chain = found.stream().flatMap(Optional::stream).toList();
+            return chain.size() == found.size() && !pruned(chain, restore);
+        });
+    }
+
+    private Uni<Optional<Backup>> lasting(String namespace, RestorePlan.PinnedBackup pin) {
+        return pass.api()
+                .get(Kind.BACKUP, new ObjectKey(namespace, pin.name()))
+                .onFailure(UndecodableException.class)
+                .recoverWithItem(Optional.empty())
+                .map(found -> found.filter(backup -> Guards.isPinned(backup, pin)
+                        && !Meta.terminating(backup)
+                        && !backup.inPhase(Backup.FAILED)
+                        && requireNonNullElse(backup.status().expiration(), Instant.MAX)
+                                .isAfter(pass.now())))
+                .chain(found -> found.map(backup -> stillStored(backup).map(stored -> found.filter(same -> stored)))
+                        .orElseGet(() -> just(found)));
+    }
+
+    private Uni<Boolean> stillStored(Backup backup) {
+        String name = requireNonNullElse(backup.status().backupRepoName(), "");
+        return name.isEmpty()
+                ? just(true)
+                : pass.fresh(Kind.BACKUP_REPO, name)
+                        .chain(found -> found.map(repo ->
+                                        RepoCopies.movedFrom(pass, repo, backup).map(Optional::isEmpty))
+                                .orElseGet(() -> just(false)));
+    }
+
+    /** Whether the chain ends in a log that no longer reaches back to its base. */
+    private static boolean pruned(List<Backup> chain, Restore restore) {
+        return Optional.ofNullable(restore.getSpec().restoreTime())
+                .map(time -> chain.stream()
+                        .limit(chain.size() - 1L)
+                        .reduce((older, newer) -> newer)
+                        .flatMap(Backup::end)
+                        .orElse(Instant.parse(time)))
+                .flatMap(needed -> chain.get(chain.size() - 1).start().filter(needed::isBefore))
+                .isPresent();
     }
 
     /** The Backup alone if it stands alone; else all of its namespace. */
-    Uni<Library> libraryFor(Backup backup) {
+    Uni<Verdict<Library>> libraryFor(Backup backup) {
         String namespace = backup.getMetadata().getNamespace();
         return library(namespace, List.of(backup))
                 .chain(own -> own.source(backup) instanceof Verdict.Go<Source> source
                                 && source.value().type() != BackupType.Full
                                 && source.value().type() != BackupType.Selective
                         ? pass.freshList(Kind.BACKUP, Query.in(namespace)).chain(all -> library(namespace, all))
-                        : just(own));
+                        : just(own))
+                .map(library -> settled(library, backup));
+    }
+
+    /** A deletion that is looking once more for readers finds this one, and gives its Backup back within moments. */
+    private static Verdict<Library> settled(Library library, Backup named) {
+        return library.backups().values().stream()
+                .filter(backup -> backup.deletionPending()
+                        && backup.getSpec()
+                                .backupPolicyName()
+                                .equals(named.getSpec().backupPolicyName()))
+                .findFirst()
+                .map(pending -> Verdict.<Library>waitFor(
+                        Reason.BackupNotReady,
+                        "Waiting for the operator that runs with --standalone to either delete Backup %s, or hold it for this request."
+                                .formatted(ObjectKey.of(pending))))
+                .orElseGet(() -> go(library));
     }
 
     public Uni<Verdict<BackupContents>> describe(ObjectKey key) {
         return consented(key)
                 .chain(ifGo(backup -> library(key.namespace(), List.of(backup))
-                        .map(library -> library.source(backup)
+                        .map(library -> settled(library, backup)
+                                .then(same -> library.source(backup))
                                 .map(source -> new BackupContents(
                                         Meta.uid(backup),
                                         source.method().volumeNames(),
@@ -107,8 +157,9 @@ public record SourceReader(Pass pass) {
 
     public Uni<Verdict<ClusterBackup>> describeCluster(ClusterQuestion question) {
         return consented(question.backup())
-                .chain(ifGo(backup ->
-                        libraryFor(backup).map(library -> ClusterBackups.describe(backup, question.time(), library))));
+                .chain(ifGo(backup -> libraryFor(backup)
+                        .map(found ->
+                                found.then(library -> ClusterBackups.describe(backup, question.time(), library)))));
     }
 
     private Uni<Library> library(String namespace, List<Backup> backups) {

@@ -47,7 +47,7 @@ public record OnlyCopies(List<String> claims) {
     public String describe() {
         return claims.isEmpty()
                 ? ""
-                : "Kept the filled claims %s: their Backup is gone or going, so they may be the only copy. "
+                : "Kept the filled claims %s: their Backup is gone, going or no longer usable, so they may be the only copy. "
                         .formatted(Text.list(claims));
     }
 }

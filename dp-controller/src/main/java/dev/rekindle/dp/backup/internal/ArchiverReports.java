@@ -7,10 +7,15 @@ import dev.rekindle.api.dataprotection.BackupAction;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.ScriptReport;
+import dev.rekindle.kube.ApiException;
+import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.JobReports;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.watch.Topic;
+import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateRunning;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
@@ -27,18 +32,32 @@ public record ArchiverReports(Pass pass, List<Pod> pods) {
     /** A restarted script that has reported nothing new is taken to be still failing for so long. */
     private static final Duration PROBATION = Duration.ofMinutes(1);
 
-    /** The action with its script's last report. What is on record stays if the Pod, or its node, is gone. */
+    /**
+     * The action with its script's last report. What is on record stays if the Pod is gone, or if its log cannot be
+     * read, and in that case the action's failureReason says so.
+     */
     @CheckReturnValue
     public Uni<BackupAction> withReport(BackupAction action) {
         return podOf(action)
                 .map(pod -> pass.api()
                         .logTail(ObjectKey.of(pod), BackupJobs.PROGRESS_CONTAINER, 1, 8192)
-                        .onFailure()
+                        .onFailure(ApiException.withCode(400, 404))
                         .recoverWithItem("")
                         .map(line -> ScriptReport.parse(line)
                                 .map(report -> report.into(action))
-                                .orElse(action)))
+                                .orElse(action))
+                        .onFailure()
+                        .recoverWithItem(failure -> action.withFailureReason(unreadable(pod, failure))))
                 .orElseGet(() -> just(action));
+    }
+
+    /** Without the kubelet's own words, which can differ at each try and would make each a status write. */
+    private static String unreadable(Pod pod, Throwable failure) {
+        return "The report of Pod %s on node %s cannot be read: %s."
+                .formatted(
+                        Meta.name(pod),
+                        pod.getSpec().getNodeName(),
+                        Text.describe(failure).replaceFirst("(was answered \\d+).*", "$1"));
     }
 
     /** The script's own last words, if it has exited with an error and has not recovered since. */
@@ -72,7 +91,10 @@ public record ArchiverReports(Pass pass, List<Pod> pods) {
                 .orElse(true);
     }
 
+    /** A change of that Pod wakes the pass, since its last report can be read only for a few seconds. */
     private Optional<Pod> podOf(BackupAction action) {
+        Optional.ofNullable(action.objectRef())
+                .ifPresent(job -> pass.note(new Topic(Kind.POD, pass.namespace(), Watched.about(job.getUid()))));
         return Optional.ofNullable(action.objectRef())
                 .flatMap(job -> Pods.newest(pods.stream()
                         .filter(pod -> Meta.controlledBy(pod, job.getUid()))

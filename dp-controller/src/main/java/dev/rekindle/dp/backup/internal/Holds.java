@@ -1,6 +1,7 @@
 package dev.rekindle.dp.backup.internal;
 
 import static dev.rekindle.kube.Async.just;
+import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
@@ -25,6 +26,7 @@ import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -66,10 +68,11 @@ public record Holds(Pass pass, Backup backup, Needs needs) {
         return List.copyOf(needs.library().backups().values());
     }
 
-    /** A Backup that builds on it, or else a reader. */
+    /** A Backup that builds on it and is unexpired or among the retained, or else a reader. */
     @CheckReturnValue
-    public Uni<Optional<String>> any() {
-        Optional<Backup> dependent = needs.dependent(backup, pass.now());
+    public Uni<Optional<String>> any(List<Backup> retained) {
+        Set<String> names = retained.stream().map(Backup::name).collect(toSet());
+        Optional<Backup> dependent = needs.dependent(backup, pass.now(), other -> names.contains(other.name()));
         dependent.ifPresent(this::note);
         return dependent.isPresent()
                 ? just(dependent.map(other -> "Backup %s cannot be restored without it".formatted(other.name())))
@@ -108,7 +111,8 @@ public record Holds(Pass pass, Backup backup, Needs needs) {
     private Uni<List<OpsRequest>> accepted(List<OpsRequest> requests) {
         Predicate<OpsRequest> unchecked = request -> request.status().plan() == null
                 && !request.status().ended()
-                && !request.getMetadata().getNamespace().equals(pass.namespace());
+                && !request.getMetadata().getNamespace().equals(pass.namespace())
+                && Needs.named(request).anyMatch(named -> named.namespace().equals(pass.namespace()));
         return (requests.stream().anyMatch(unchecked)
                         ? new SourceReader(pass).grantsIn(pass.namespace())
                         : just(List.<ReferenceGrant>of()))

@@ -49,7 +49,7 @@ public final class Retention {
     /** The API server takes no later time. */
     private static final Instant LAST_MOMENT = Instant.parse("9999-12-31T23:59:59Z");
 
-    private static final Comparator<Backup> NEWER =
+    public static final Comparator<Backup> NEWER =
             comparing((Backup backup) -> backup.end().orElse(Instant.MIN)).thenComparing(Backup::name);
 
     private Retention() {}
@@ -106,7 +106,7 @@ public final class Retention {
     /** An unexpired Backup of its namespace that cannot be restored without it. */
     public static Optional<String> dependent(Backup backup, List<Backup> all, Instant now) {
         return needs(backup, all)
-                .dependent(backup, now)
+                .dependent(backup, now, any -> false)
                 .map(other -> "Backup %s cannot be restored without it".formatted(other.name()));
     }
 

@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.dp.backup.plan.internal.Needs;
+import dev.rekindle.dp.plan.Library;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -210,5 +214,50 @@ class RetentionTest {
 
         assertThat(Retention.overlapping(inner, inner.status(), List.of(backup("shop", "Full", 1, "path: /n/shop"))))
                 .isPresent();
+    }
+
+    @Test
+    void aLogThatIsLoadedIntoAPodKeepsItsPhysicalBasesBesideTheDumps() {
+        Function<String, String> method = actionSet -> "backupMethod: {name: m, actionSetName: " + actionSet + "}";
+        List<Backup> all = List.of(
+                runningLog(1, 12, method.apply("load")),
+                backup("dump-2", "Full", 2, method.apply("load")),
+                backup("physical-3", "Full", 3, method.apply("fill")),
+                backup("dump-4", "Full", 4, method.apply("load")),
+                backup("dump-6", "Full", 6, method.apply("load")),
+                backup("physical-10", "Full", 10, method.apply("fill")));
+        Needs needs = new Needs(Library.of(
+                "n",
+                all,
+                Stream.of(
+                                "{metadata: {name: load}, spec: {restore: {postReady: [{}]}}}",
+                                "{metadata: {name: fill}, spec: {restore: {prepareData: {}}}}")
+                        .map(yaml -> Json.readYaml(yaml, ActionSet.class))
+                        .toList()));
+
+        assertThat(needs.dependent(all.get(2), day(12), any -> false)).isPresent();
+        assertThat(needs.logLength(all.get(0), day(12)))
+                .contains(Duration.ofDays(14).plusHours(6));
+    }
+
+    @Test
+    void anExpiredLogThatIsRetainedKeepsItsBase() {
+        List<Backup> all = List.of(
+                backup("log", "Continuous", 5, "timeRange: {start: '%s', end: '%s'}".formatted(day(1), day(5))),
+                backup("base", "Full", 2, ""));
+        Needs needs = new Needs(Library.of("n", all, List.of()));
+
+        assertThat(needs.dependent(all.get(1), day(20), any -> false)).isEmpty();
+        assertThat(needs.dependent(all.get(1), day(20), needs.latestOf("p", day(20))::contains))
+                .contains(all.get(0));
+    }
+
+    @Test
+    void aBackupThatClaimsToEndInTheFutureIsNotTheLatest() {
+        List<Backup> all = List.of(
+                backup("odd", "Full", 1, "timeRange: {end: '9999-01-01T00:00:00Z'}"), backup("newest", "Full", 2, ""));
+
+        assertThat(new Needs(Library.of("n", all, List.of())).latestOf("p", day(20)))
+                .containsExactly(all.get(1));
     }
 }

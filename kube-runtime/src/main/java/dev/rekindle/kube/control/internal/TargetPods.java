@@ -35,7 +35,7 @@ public final class TargetPods {
                 .map(PodSelector::labelSelector)
                 .toList();
         List<LabelSelector> open = ofAll.stream()
-                .filter(selector -> !ExpectedPods.singlesOut(selector))
+                .filter(selector -> !ExpectedPods.namesPods(selector))
                 .toList();
         return pass.freshListBeyondDoubt(
                         Kind.POD,

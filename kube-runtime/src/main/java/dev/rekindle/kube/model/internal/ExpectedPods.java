@@ -14,6 +14,8 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,11 +59,9 @@ public record ExpectedPods(String workload, int replicas, LabelSelector members,
                 component.getMetadata().getLabels());
     }
 
-    /** Whether the selector picks Pods by name or as the one leader, so that further replicas cannot match it. */
-    public static boolean singlesOut(LabelSelector selector) {
-        return selector.getMatchLabels().entrySet().stream()
-                        .anyMatch(label -> NAMING_LABELS.contains(label.getKey())
-                                || (label.getKey().endsWith("role") && SINGLE_ROLES.contains(label.getValue())))
+    /** Whether the selector picks Pods by name, so that further replicas cannot match it. */
+    public static boolean namesPods(LabelSelector selector) {
+        return !Collections.disjoint(selector.getMatchLabels().keySet(), NAMING_LABELS)
                 || selector.getMatchExpressions().stream()
                         .anyMatch(rule -> NAMING_LABELS.contains(rule.getKey()) && "In".equals(rule.getOperator()));
     }
@@ -69,12 +69,33 @@ public record ExpectedPods(String workload, int replicas, LabelSelector members,
     /** The wait for the workload's missing Pods, if the selector could match them. The Pods are all of the namespace. */
     public Optional<Problem> shortfall(LabelSelector selector, List<Pod> pods) {
         List<Pod> present = Pods.matching(members, pods);
-        boolean meant = Selectors.matches(selector, labels)
-                || !Pods.matching(selector, present).isEmpty();
-        return meant && present.size() < replicas
-                ? Optional.of(Reason.TargetPodNotReady.because(
-                        "Waiting for every Pod that matches %s, and %s has only %d of its %d Pods so far. If this lasts, look at that workload's status."
-                                .formatted(Selectors.describe(selector), workload, present.size(), replicas)))
-                : Optional.empty();
+        List<Pod> matches = Pods.matching(selector, present);
+        // A Pod gets its role some time after it has started, and until then nothing tells whether it will match.
+        Map<String, String> roles = new HashMap<>(selector.getMatchLabels());
+        roles.keySet().removeIf(key -> !key.endsWith("role") || labels.containsKey(key));
+        long known = present.stream()
+                .filter(pod -> pod.getMetadata().getLabels().keySet().containsAll(roles.keySet()))
+                .count();
+        boolean complete =
+                known >= replicas || (!Collections.disjoint(roles.values(), SINGLE_ROLES) && !matches.isEmpty());
+        return complete || (matches.isEmpty() && !Selectors.matches(selector, labelsToCome(roles)))
+                ? Optional.empty()
+                : Optional.of(Reason.TargetPodNotReady.because(
+                        "Waiting for every Pod that matches %s, and %s has only %d of its %d Pods%s so far. If this lasts, look at that workload's status."
+                                .formatted(
+                                        Selectors.describe(selector),
+                                        workload,
+                                        known,
+                                        replicas,
+                                        roles.isEmpty() ? "" : " in a role")));
+    }
+
+    /** Only a shard is sure to give out the roles that the selector asks for. Another workload, such as a proxy, may have none. */
+    private Map<String, String> labelsToCome(Map<String, String> roles) {
+        Map<String, String> all = new HashMap<>(labels);
+        if (labels.containsKey(Labels.SHARDING_NAME)) {
+            all.putAll(roles);
+        }
+        return all;
     }
 }

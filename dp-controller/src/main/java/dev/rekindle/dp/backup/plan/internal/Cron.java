@@ -70,7 +70,7 @@ public sealed interface Cron {
         Matcher zoned = ZONED.matcher(expression.strip());
         try {
             return zoned.matches() && !Set.of("", "Local").contains(zoned.group(1))
-                    ? ZoneId.of(zoned.group(1))
+                    ? ZoneId.of(zoned.group(1), Map.of("EST", "-05:00", "MST", "-07:00", "HST", "-10:00"))
                     : ZoneOffset.UTC;
         } catch (DateTimeException unknown) {
             throw new IllegalArgumentException("its time zone is no IANA name such as Europe/Berlin", unknown);

@@ -1,5 +1,7 @@
 package dev.rekindle.dp.backup.plan.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
@@ -15,6 +17,7 @@ import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -81,8 +84,7 @@ public record Deadlines(Duration timeout) {
 
     /** Empty if the earlier Pods have been removed and nothing shows when: the Job controller may only be pausing. */
     private static Optional<Instant> waitingSince(Job job, List<Pod> pods, List<Event> warnings) {
-        boolean first = job.getStatus() == null
-                || (job.getStatus().getFailed() == null && job.getStatus().getSucceeded() == null);
+        boolean first = !hasHadAPod(job);
         return pods.stream()
                 .flatMap(Deadlines::moments)
                 .max(Instant::compareTo)
@@ -108,5 +110,16 @@ public record Deadlines(Duration timeout) {
                                         .map(ContainerStateTerminated::getFinishedAt)))
                 .filter(Objects::nonNull)
                 .map(Instant::parse);
+    }
+
+    /** The Job controller lets a Pod go before it counts it as failed. */
+    private static boolean hasHadAPod(Job job) {
+        JobStatus status = requireNonNullElse(job.getStatus(), new JobStatus());
+        return Stream.of(status.getFailed(), status.getSucceeded(), status.getActive(), status.getTerminating())
+                        .anyMatch(count -> count != null && count > 0)
+                || Optional.ofNullable(status.getUncountedTerminatedPods())
+                        .filter(pods -> !pods.getFailed().isEmpty()
+                                || !pods.getSucceeded().isEmpty())
+                        .isPresent();
     }
 }

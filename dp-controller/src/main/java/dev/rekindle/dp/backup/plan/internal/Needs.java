@@ -1,7 +1,7 @@
 package dev.rekindle.dp.backup.plan.internal;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -41,15 +42,36 @@ public record Needs(Library library) {
 
     /** Such an end is a mistake, and must not make its Backup the newest for ever. The day is for clocks that differ. */
     public static boolean endsInTheFuture(Backup backup, Instant now) {
-        return requireNonNullElse(backup.status().completionTimestamp(), now).isAfter(now.plus(Duration.ofDays(1)));
+        return Stream.concat(Stream.ofNullable(backup.status().completionTimestamp()), backup.end().stream())
+                .anyMatch(now.plus(Duration.ofDays(1))::isBefore);
     }
 
-    /** An unexpired Backup that needs this one. */
-    public Optional<Backup> dependent(Backup backup, Instant now) {
+    /** The newest Completed Backup of each method of the policy, which retainLatestBackup keeps. */
+    public List<Backup> latestOf(String policy, Instant now) {
+        return List.copyOf(library.backups().values().stream()
+                .filter(backup -> backup.getSpec().backupPolicyName().equals(policy)
+                        && backup.inPhase(Backup.COMPLETED)
+                        && !Meta.terminating(backup)
+                        && !endsInTheFuture(backup, now))
+                .collect(toMap(
+                        backup -> backup.getSpec().backupMethod(),
+                        backup -> backup,
+                        BinaryOperator.maxBy(Retention.NEWER)))
+                .values());
+    }
+
+    /** A Backup that needs this one, and is unexpired or retained all the same. */
+    public Optional<Backup> dependent(Backup backup, Instant now, Predicate<Backup> retained) {
         Set<String> visited = new HashSet<>();
         return library.backups().values().stream()
-                .filter(other -> !other.name().equals(backup.name()) && wanted(other, now))
-                .filter(other -> reaches(other, backup, log -> keptBases(log, backup, now), visited))
+                .filter(other -> !other.name().equals(backup.name()) && (wanted(other, now) || retained.test(other)))
+                .filter(other -> reaches(
+                        other,
+                        backup,
+                        log -> pastSeries(log, now)
+                                .flatMap(bases -> keptBases(log, bases, backup, now).stream())
+                                .toList(),
+                        visited))
                 .findFirst();
     }
 
@@ -59,7 +81,13 @@ public record Needs(Library library) {
         return named.equals(ObjectKey.of(backup))
                 || (head != null
                         && named.equals(ObjectKey.of(head))
-                        && reaches(head, backup, log -> bases(log, Instant.MAX), new HashSet<>()));
+                        && reaches(
+                                head,
+                                backup,
+                                log -> series(log, Instant.MAX)
+                                        .flatMap(List::stream)
+                                        .toList(),
+                                new HashSet<>()));
     }
 
     /** The visited Backups are known not to lead to the wanted one, and are not walked again. */
@@ -88,13 +116,14 @@ public record Needs(Library library) {
         return false;
     }
 
-    private List<Backup> bases(Backup log, Instant limit) {
-        return new Bases(log, library, false)
-                .reaching(log.inPhase(Backup.RUNNING) ? limit : log.end().orElse(Instant.MIN));
+    /** The bases that a Restore into Pods chooses from, and those for a Restore into claims. Mostly the two are the same. */
+    private Stream<List<Backup>> series(Backup log, Instant limit) {
+        Instant end = log.inPhase(Backup.RUNNING) ? limit : log.end().orElse(Instant.MIN);
+        return Stream.of(false, true).map(fillsClaims -> new Bases(log, library, fillsClaims).reaching(end));
     }
 
-    private List<Backup> pastBases(Backup log, Instant now) {
-        return bases(log, now.plus(Duration.ofDays(1)));
+    private Stream<List<Backup>> pastSeries(Backup log, Instant now) {
+        return series(log, now.plus(Duration.ofDays(1)));
     }
 
     /**
@@ -102,15 +131,13 @@ public record Needs(Library library) {
      * next, let that range move on. The newest spares a long replay if all have expired. Someone who deletes a base on
      * purpose is held back only if it is the last.
      */
-    private List<Backup> keptBases(Backup log, Backup asked, Instant now) {
-        List<Backup> all = pastBases(log, now);
-        List<Backup> staying =
-                all.stream().filter(base -> !Meta.terminating(base)).toList();
+    private static List<Backup> keptBases(Backup log, List<Backup> all, Backup asked, Instant now) {
+        List<Backup> staying = staying(all);
         if (staying.isEmpty()) {
             return all;
         }
         List<Backup> kept = new ArrayList<>(List.of(staying.get(0)));
-        retention(log)
+        Retention.period(log.getSpec())
                 .filter(period -> log.inPhase(Backup.RUNNING) && !Meta.terminating(asked))
                 .ifPresent(period -> kept.addAll(fromHorizon(staying, now.minus(period)).stream()
                         .limit(2)
@@ -134,30 +161,31 @@ public record Needs(Library library) {
      * base before it, so the longest gap between bases is added. With regular bases that stays the same from day to day.
      */
     public Optional<Duration> logLength(Backup log, Instant now) {
-        return retention(log).map(period -> {
-            List<Instant> ends = fromHorizon(
-                            pastBases(log, now).stream()
-                                    .filter(base -> !Meta.terminating(base))
-                                    .toList(),
-                            now.minus(period))
-                    .stream()
-                    .map(base -> base.end().orElseThrow())
-                    .collect(toCollection(ArrayList::new));
-            // The time since the newest base counts well before the script could prune up to that base.
-            if (!ends.isEmpty() && ends.get(ends.size() - 1).isBefore(now.minus(period.dividedBy(2)))) {
-                ends.add(now);
-            }
-            Duration step = Collections.max(List.of(period.dividedBy(STEPS), Duration.ofMinutes(1)));
-            return IntStream.range(1, ends.size())
-                    .mapToObj(index -> Duration.between(ends.get(index - 1), ends.get(index)))
-                    .max(Duration::compareTo)
-                    .map(gap -> period.plus(step.multipliedBy(gap.dividedBy(step) + 1)))
-                    .orElse(period);
-        });
+        return Retention.period(log.getSpec()).map(period -> withLongestGap(period, log, now));
     }
 
-    private static Optional<Duration> retention(Backup log) {
-        return Retention.period(log.getSpec());
+    private Duration withLongestGap(Duration period, Backup log, Instant now) {
+        Duration step = Collections.max(List.of(period.dividedBy(STEPS), Duration.ofMinutes(1)));
+        return pastSeries(log, now)
+                .flatMap(bases -> gaps(fromHorizon(staying(bases), now.minus(period)), period, now))
+                .max(Duration::compareTo)
+                .map(gap -> period.plus(step.multipliedBy(gap.dividedBy(step) + 1)))
+                .orElse(period);
+    }
+
+    private static Stream<Duration> gaps(List<Backup> bases, Duration retention, Instant now) {
+        List<Instant> ends =
+                bases.stream().map(base -> base.end().orElseThrow()).collect(toCollection(ArrayList::new));
+        // The time since the newest base counts well before the script could prune up to that base.
+        if (!ends.isEmpty() && ends.get(ends.size() - 1).isBefore(now.minus(retention.dividedBy(2)))) {
+            ends.add(now);
+        }
+        return IntStream.range(1, ends.size())
+                .mapToObj(index -> Duration.between(ends.get(index - 1), ends.get(index)));
+    }
+
+    private static List<Backup> staying(List<Backup> bases) {
+        return bases.stream().filter(base -> !Meta.terminating(base)).toList();
     }
 
     private static boolean wanted(Backup backup, Instant now) {

@@ -5,8 +5,10 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.dp.backup.plan.Repositories;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import java.util.List;
 import java.util.Optional;
 
 /** Where a BackupRepo leads. A Backup records that, since the BackupRepo can be pointed elsewhere afterwards. */
@@ -16,7 +18,8 @@ public final class StorageLocation {
     /** From datasafed's configuration. It holds nothing that is secret, or that can change while the files stay. */
     public static String of(BackupRepo repo, String configuration) {
         if (repo.mounted()) {
-            return "claim " + repo.accessName();
+            // A repository that has no status yet will get this name.
+            return "claim " + Repositories.named(repo, "", List.of()).backupPVCName();
         }
         return "s3://" + option(configuration, "root").orElse("")
                 + option(configuration, "endpoint")
