@@ -129,11 +129,11 @@ spec:
               local copy=${stored##*/} differences
               [[ -e $copy ]] || copy=$copy.partial
               differences=`{ cmp --verbose "$stored" "$copy" 2>/dev/null || true; } | head -1000`
-              if awk '$2 != 0 && $3 != 0 { found = 1 } END { exit !found }' <<<"$differences"; then
+              if awk 'NF && $2 != 0 && $3 != 0 { found = 1 } END { exit !found }' <<<"$differences"; then
                 rm .state
                 fail "$gone_back"
               fi
-              if [[ `stat -c %s "$copy"` != "`stat -c %s "$stored"`" ]] || awk '$2 != 0 && NF { found = 1 } END { exit !found }' <<<"$differences"; then
+              if [[ `stat -c %s "$copy"` != "`stat -c %s "$stored"`" ]] || awk 'NF && $2 != 0 { found = 1 } END { exit !found }' <<<"$differences"; then
                 short=$copy
               else
                 rm "$stored"

@@ -2,6 +2,7 @@ package dev.rekindle.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
@@ -37,7 +38,7 @@ class ArchiverNodeIT {
         return log;
     }
 
-    /** Gives a second that the row's commit is in or before. */
+    /** Gives a whole second that the row's commit, rounded up, is not before. */
     private Instant commitLastRow() {
         shipped.until(
                 SOURCE,
@@ -77,28 +78,50 @@ class ArchiverNodeIT {
         assertThat(shipped.ledgerOncePromoted("completed-0")).isEqualTo("last,later,final");
     }
 
+    /** Has the running archiver's datasafed run that shell text for each push, and gives the archiver's Pod. */
+    private String replaceUploads(String log, String shell) {
+        String archiver = Meta.name(rig.space
+                .all(Kind.POD)
+                .withLabel(Labels.BACKUP_UID, Meta.uid(rig.space.get(Kind.BACKUP, log)))
+                .list()
+                .getItems()
+                .get(0));
+        rig.space.execIn(archiver, "backupdata", "bash", "-ec", """
+                cd /bin/datasafed
+                cp datasafed whole
+                printf '#!/bin/sh\\n[ "$1" = push ] || exec /bin/datasafed/whole "$@"\\n%s\\n' "$0" >replacement
+                chmod +x replacement
+                mv replacement datasafed""", shell);
+        return archiver;
+    }
+
+    @Test
+    void aRestartedArchiverStoresWhatItsPredecessorCouldNot() {
+        String log = archive("60s");
+        String archiver = replaceUploads(log, "mv /bin/datasafed/whole /bin/datasafed/datasafed; exit 137");
+        Instant committed = commitLastRow();
+
+        rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
+
+        shipped.awaitCovering(log, committed);
+        assertThat(rig.space
+                        .get(Kind.POD, archiver)
+                        .getStatus()
+                        .getContainerStatuses()
+                        .get(0)
+                        .getRestartCount())
+                .isPositive();
+        shipped.restoreToTheEnd(log, "ended");
+        assertThat(shipped.ledgerOncePromoted("ended-0")).isEqualTo("last");
+    }
+
     @Test
     void aReportedCopySurvivesAnUploadThatIsCutOff() {
         String log = archive("1s");
         shipped.awaitCovering(log, commitLastRow().plusSeconds(1));
-        String archiver = rig.space.list(Kind.POD).stream()
-                .map(Meta::name)
-                .filter(name -> name.startsWith("dp-backup-0-" + log.substring(0, 8)))
-                .findAny()
-                .orElseThrow();
 
         // From now on every upload stops after a few bytes, as it would at a kill, so no later round mends the damage.
-        rig.space.execIn(archiver, "backupdata", "bash", "-ec", """
-                cd /bin/datasafed
-                cp datasafed whole
-                cat >cutting <<'END'
-                #!/bin/sh
-                [ "$1" = push ] || exec /bin/datasafed/whole "$@"
-                head -c 9 "$2" | /bin/datasafed/whole push - "$3"
-                exit 137
-                END
-                chmod +x cutting
-                mv cutting datasafed""");
+        String archiver = replaceUploads(log, "head -c 9 \"$2\" | /bin/datasafed/whole push - \"$3\"; exit 137");
         rig.space.await(
                 Kind.POD,
                 archiver,
