@@ -21,11 +21,14 @@ import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The writes by which a controller keeps the record of its own objects. */
 public final class Records {
+
+    private static final Pattern LONG_NUMBER = Pattern.compile("\\d{4,}");
 
     private Records() {}
 
@@ -97,6 +100,11 @@ public final class Records {
                 .toList();
         String type = ended.test(status.path("phase").asString("Pending")) ? Conditions.CLEANED_UP : Conditions.READY;
 
+        if (Conditions.find(before, type)
+                .filter(shown -> sameNews(shown.getMessage(), problem.message()))
+                .isPresent()) {
+            return done();
+        }
         List<Condition> after = new Conditions(before, object, pass.now())
                 .blocked(type, problem)
                 .list();
@@ -105,5 +113,13 @@ public final class Records {
                 : pass.api()
                         .replaceStatus(kind.untyped(), object, status.putPOJO("conditions", after))
                         .replaceWithVoid();
+    }
+
+    /** A long number, such as a port or a request's ID, differs at each try, and is not worth a write. */
+    private static boolean sameNews(String shown, String message) {
+        return LONG_NUMBER
+                .matcher(shown)
+                .replaceAll("")
+                .equals(LONG_NUMBER.matcher(message).replaceAll(""));
     }
 }
