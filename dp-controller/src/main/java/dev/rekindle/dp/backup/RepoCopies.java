@@ -76,50 +76,53 @@ public final class RepoCopies {
 
     private static Uni<Verdict<BackupRepo>> ensure(
             Pass pass, BackupRepo repo, Function<String, Optional<Problem>> objection) {
-        ObjectKey key = new ObjectKey(pass.namespace(), repo.accessName());
-        if (repo.mounted()) {
-            return just(go("").check(objection))
-                    .chain(ifGo(unmoved -> pass.api()
-                            .get(Kind.CLAIM, key)
-                            .chain(found -> found.isPresent()
-                                    ? just(go(found.get()))
-                                    : Children.ensure(
-                                            pass,
-                                            Kind.CLAIM,
-                                            Repositories.claim(repo, pass.namespace()),
-                                            existing -> true,
-                                            Reason.NameTaken))
-                            .map(verdict -> verdict.map(claim -> repo))));
-        }
-        return configuration(pass, repo)
+        // A claim needs no configuration.
+        return (repo.mounted() ? just(go("")) : configuration(pass, repo))
                 .map(verdict -> verdict.check(objection))
-                .chain(ifGo(text -> {
-                    Secret wanted = Repositories.toolConfig(repo, pass.namespace(), text);
-                    return pass.api().get(Kind.SECRET, key).chain(found -> {
-                        if (found.isEmpty()) {
-                            return pass.api().create(Kind.SECRET, wanted).replaceWith(go(repo));
-                        }
-                        Secret copy = found.orElseThrow();
-                        if (!Meta.hasLabel(copy, Labels.BACKUP_REPO, Names.fit(Meta.name(repo)))) {
-                            return just(Children.taken(Kind.SECRET, copy, Reason.NameTaken)
-                                    .map(unused -> repo));
-                        }
-                        return copy.getData().equals(wanted.getData()) && Meta.controlledBy(copy, Meta.uid(repo))
-                                ? just(go(repo))
-                                : pass.api()
-                                        .patch(
-                                                Kind.SECRET,
-                                                copy,
-                                                Map.of(
-                                                        "data",
-                                                        wanted.getData(),
-                                                        "metadata",
-                                                        Map.of(
-                                                                "ownerReferences",
-                                                                wanted.getMetadata()
-                                                                        .getOwnerReferences())))
-                                        .replaceWith(go(repo));
-                    });
-                }));
+                .chain(ifGo(text -> repo.mounted() ? ensureClaim(pass, repo) : ensureSecret(pass, repo, text)));
+    }
+
+    private static Uni<Verdict<BackupRepo>> ensureClaim(Pass pass, BackupRepo repo) {
+        return pass.api()
+                .get(Kind.CLAIM, new ObjectKey(pass.namespace(), repo.accessName()))
+                .chain(found -> found.isPresent()
+                        ? just(go(found.get()))
+                        : Children.ensure(
+                                pass,
+                                Kind.CLAIM,
+                                Repositories.claim(repo, pass.namespace()),
+                                existing -> true,
+                                Reason.NameTaken))
+                .map(verdict -> verdict.map(claim -> repo));
+    }
+
+    private static Uni<Verdict<BackupRepo>> ensureSecret(Pass pass, BackupRepo repo, String configuration) {
+        Secret wanted = Repositories.toolConfig(repo, pass.namespace(), configuration);
+        return pass.api()
+                .get(Kind.SECRET, new ObjectKey(pass.namespace(), repo.accessName()))
+                .chain(found -> {
+                    if (found.isEmpty()) {
+                        return pass.api().create(Kind.SECRET, wanted).replaceWith(go(repo));
+                    }
+                    Secret copy = found.orElseThrow();
+                    if (!Meta.hasLabel(copy, Labels.BACKUP_REPO, Names.fit(Meta.name(repo)))) {
+                        return just(Children.taken(Kind.SECRET, copy, Reason.NameTaken)
+                                .map(unused -> repo));
+                    }
+                    return copy.getData().equals(wanted.getData()) && Meta.controlledBy(copy, Meta.uid(repo))
+                            ? just(go(repo))
+                            : pass.api()
+                                    .patch(
+                                            Kind.SECRET,
+                                            copy,
+                                            Map.of(
+                                                    "data",
+                                                    wanted.getData(),
+                                                    "metadata",
+                                                    Map.of(
+                                                            "ownerReferences",
+                                                            wanted.getMetadata().getOwnerReferences())))
+                                    .replaceWith(go(repo));
+                });
     }
 }

@@ -26,6 +26,7 @@ import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Filling;
 import dev.rekindle.dp.plan.Source;
 import dev.rekindle.dp.plan.SpecCheck;
+import dev.rekindle.dp.plan.internal.Bases;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Meta;
@@ -61,10 +62,12 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
                 .filter(step -> step.kind() != PlanStep.Action.PostReadyExec && step.repoName() != null)
                 .collect(toMap(PlanStep::backupName, step -> step, (first, later) -> first, LinkedHashMap::new))
                 .values();
-        return first(each(
-                onePerBackup,
-                step -> access.sourceVolumeLost(requireNonNull(step.repoName()))
-                        .chain(lost -> lost.isPresent() ? just(lost) : access.moved(step))));
+        List<String> repositories = onePerBackup.stream()
+                .map(step -> requireNonNull(step.repoName()))
+                .distinct()
+                .toList();
+        return first(each(repositories, access::sourceVolumeLost))
+                .chain(lost -> lost.isPresent() ? just(lost) : first(each(onePerBackup, access::moved)));
     }
 
     /** A Job finds its Pod by name, so one that was released just before its Cluster was replaced has worked on the namesake. */
@@ -213,11 +216,8 @@ record Guards(Pass pass, Restore restore, RestorePlan plan) {
                 || !step.backupName().equals(restore.getSpec().backup().name())) {
             return Optional.empty();
         }
-        Instant needed = logAndBase.stream()
-                .skip(1)
-                .findFirst()
-                .flatMap(Backup::end)
-                .orElse(Instant.parse(restore.getSpec().restoreTime()));
+        Instant needed = Bases.neededFrom(
+                logAndBase.stream().skip(1).findFirst(), restore.getSpec().restoreTime());
         return logAndBase
                 .get(0)
                 .start()

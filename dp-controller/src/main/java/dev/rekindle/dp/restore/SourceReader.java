@@ -23,6 +23,7 @@ import dev.rekindle.dp.plan.ClusterBackups;
 import dev.rekindle.dp.plan.Consent;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.Source;
+import dev.rekindle.dp.plan.internal.Bases;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
@@ -108,11 +109,8 @@ public record SourceReader(Pass pass) {
     /** Whether the chain ends in a log that no longer reaches back to its base. */
     private static boolean pruned(List<Backup> chain, Restore restore) {
         return Optional.ofNullable(restore.getSpec().restoreTime())
-                .map(time -> chain.stream()
-                        .limit(chain.size() - 1L)
-                        .reduce((older, newer) -> newer)
-                        .flatMap(Backup::end)
-                        .orElse(Instant.parse(time)))
+                .map(time ->
+                        Bases.neededFrom(chain.stream().limit(chain.size() - 1L).reduce((older, newer) -> newer), time))
                 .flatMap(needed -> chain.get(chain.size() - 1).start().filter(needed::isBefore))
                 .isPresent();
     }

@@ -36,6 +36,11 @@ public final class Bases {
         this.volumes = shared.isEmpty() ? volumesOf(log) : shared;
     }
 
+    /** The first moment that a log must hold for a restore to that time: the end of its base, if it has one. */
+    public static Instant neededFrom(Optional<Backup> base, String restoreTime) {
+        return base.flatMap(Backup::end).orElse(Instant.parse(restoreTime));
+    }
+
     /** Why the Backup is of another database, if it is. */
     public Optional<String> stranger(Backup candidate) {
         List<String> carried = IDENTITY.stream()
