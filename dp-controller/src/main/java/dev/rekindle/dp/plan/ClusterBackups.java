@@ -19,7 +19,7 @@ public final class ClusterBackups {
 
     public static Verdict<ClusterBackup> describe(Backup backup, Optional<Instant> time, Library library) {
         return library.source(backup)
-                .then(head -> Chain.of(head, time, library))
+                .then(head -> BackupChain.of(head, time, library))
                 .check(ClusterBackups::namesNoVolume)
                 .map(chain -> {
                     // A log is annotated once, when archiving begins. Its base is nearer to the moment that is
@@ -34,7 +34,7 @@ public final class ClusterBackups {
                                     .reduce((older, newer) -> newer)
                                     .orElse(backup);
                     List<Source> run =
-                            chain.links().stream().map(Chain.Link::source).toList();
+                            chain.links().stream().map(BackupChain.Link::source).toList();
                     return new ClusterBackup(
                             Meta.uid(backup),
                             Meta.annotation(described, Labels.CLUSTER_SNAPSHOT).orElse(""),
@@ -57,9 +57,9 @@ public final class ClusterBackups {
                 });
     }
 
-    private static Optional<Problem> namesNoVolume(Chain chain) {
+    private static Optional<Problem> namesNoVolume(BackupChain chain) {
         return chain.links().stream()
-                .map(Chain.Link::source)
+                .map(BackupChain.Link::source)
                 .filter(source ->
                         (source.prepareData().isPresent() || source.method().takesSnapshots())
                                 && source.method().volumeNames().isEmpty())

@@ -42,7 +42,7 @@ final class PointInTime {
         this.library = library;
     }
 
-    static Verdict<Chain> chain(Source log, Optional<Instant> time, Library library, boolean fillsClaims) {
+    static Verdict<BackupChain> chain(Source log, Optional<Instant> time, Library library, boolean fillsClaims) {
         Backup backup = log.backup();
         if (backup.start().isEmpty() || backup.end().isEmpty()) {
             return backup.inPhase(Backup.RUNNING)
@@ -61,7 +61,7 @@ final class PointInTime {
                 .orElseGet(() -> choice.unreachable("No time to restore to was given", List.of()));
     }
 
-    private Verdict<Chain> reaching(Instant time) {
+    private Verdict<BackupChain> reaching(Instant time) {
         if (time.isBefore(start) || time.isAfter(end)) {
             return unreachable(
                     "%s lies outside what was archived, which is %s to %s%s"
@@ -69,7 +69,7 @@ final class PointInTime {
                     List.of());
         }
         if (!needsBase()) {
-            return go(Chain.alone(log));
+            return go(BackupChain.alone(log));
         }
         List<String> rejected = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
@@ -79,8 +79,8 @@ final class PointInTime {
                 rejected.add(candidate.name() + " (" + rule.get() + ")");
                 continue;
             }
-            Verdict<Chain> base = chainOf(candidate);
-            if (!(base instanceof Verdict.Refuse<Chain> unusable)) {
+            Verdict<BackupChain> base = chainOf(candidate);
+            if (!(base instanceof Verdict.Refuse<BackupChain> unusable)) {
                 return base.then(found -> onto(found, warnings));
             }
             String why = candidate.name() + " (" + unusable.problem().message() + ")";
@@ -106,14 +106,14 @@ final class PointInTime {
                 .toList();
     }
 
-    private Verdict<Chain> chainOf(Backup base) {
+    private Verdict<BackupChain> chainOf(Backup base) {
         return library.source(base)
                 .then(source -> source.type() == BackupType.Full || source.type() == BackupType.Incremental
-                        ? Chain.of(source, Optional.empty(), library)
+                        ? BackupChain.of(source, Optional.empty(), library)
                         : refuse(Reason.ChainBroken, "Its ActionSet is of type " + source.type() + "."));
     }
 
-    private Verdict<Chain> onto(Chain base, List<String> warnings) {
+    private Verdict<BackupChain> onto(BackupChain base, List<String> warnings) {
         boolean fetchesBaseItself = Meta.annotation(log.actionSet().orElseThrow(), SKIP_BASE)
                 .filter("true"::equals)
                 .isPresent();
@@ -123,14 +123,14 @@ final class PointInTime {
                     "The ActionSet of Backup %s restores its base itself, which it cannot do for Incremental Backup %s. Choose a time whose latest base is Full."
                             .formatted(log.name(), base.head().name()));
         }
-        return go(new Chain(base.members(), fetchesBaseItself ? List.of() : base.links(), warnings)
-                .followedBy(new Chain.Link(log, Optional.of(base.head()), List.of())));
+        return go(new BackupChain(base.members(), fetchesBaseItself ? List.of() : base.links(), warnings)
+                .followedBy(new BackupChain.Link(log, Optional.of(base.head()), List.of())));
     }
 
-    private Verdict<Chain> unreachable(String what, List<String> rejected) {
+    private Verdict<BackupChain> unreachable(String what, List<String> rejected) {
         Optional<Instant> earliest = needsBase()
                 ? bases.reaching(end).stream()
-                        .filter(base -> !(chainOf(base) instanceof Verdict.Refuse<Chain>))
+                        .filter(base -> !(chainOf(base) instanceof Verdict.Refuse<BackupChain>))
                         .findFirst()
                         .flatMap(Backup::end)
                 : Optional.of(start);

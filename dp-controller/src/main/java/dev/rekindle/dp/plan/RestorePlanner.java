@@ -57,27 +57,28 @@ public final class RestorePlanner {
 
     /** The two stages of one request must choose the same chain, so there the claims do not count. */
     private Verdict<Draft> from(Source head, Optional<Instant> time, Library library) {
-        return Chain.of(head, time, library, !claims.isEmpty() && !oneStage).then(this::along);
+        return BackupChain.of(head, time, library, !claims.isEmpty() && !oneStage)
+                .then(this::along);
     }
 
-    private Verdict<Draft> along(Chain chain) {
+    private Verdict<Draft> along(BackupChain chain) {
         return SourceTargets.resolve(chain.head().backup(), selector, claims).then(target -> {
             // The earlier links must give the target that the last one gives, or logs would replay onto another shard.
             String followed = target.nameOrEmpty().isEmpty() ? selector : target.nameOrEmpty();
             return Verdict.all(chain.links().stream()
-                            .map(link -> Reading.of(link, followed, restore, claims))
+                            .map(link -> ResolvedSource.of(link, followed, restore, claims))
                             .toList())
                     .check(this::mixesPods)
-                    .then(readings -> Steps.of(readings, restore, claims)
+                    .then(readings -> StepPlanner.of(readings, restore, claims)
                             .check(steps -> movesNothing(readings, steps))
                             .then(steps ->
                                     plannedClaims(readings).map(planned -> assemble(chain, readings, steps, planned))));
         });
     }
 
-    private Optional<Problem> mixesPods(List<Reading> readings) {
+    private Optional<Problem> mixesPods(List<ResolvedSource> readings) {
         return readings.stream()
-                                .map(Reading::podOfJob)
+                                .map(ResolvedSource::podOfJob)
                                 .filter(pods -> !pods.isEmpty())
                                 .distinct()
                                 .count()
@@ -88,7 +89,7 @@ public final class RestorePlanner {
                 : Optional.empty();
     }
 
-    private Optional<Problem> movesNothing(List<Reading> readings, List<PlanStep> steps) {
+    private Optional<Problem> movesNothing(List<ResolvedSource> readings, List<PlanStep> steps) {
         Source first = readings.get(0).source();
         if (!claims.isEmpty()
                 && !first.method().takesSnapshots()
@@ -117,7 +118,7 @@ public final class RestorePlanner {
                                             : "a readyConfig, which a scale-out does not have"));
         }
         return readings.stream()
-                .map(Reading::source)
+                .map(ResolvedSource::source)
                 .filter(source -> !source.method().takesSnapshots()
                         && source.prepareData().isEmpty()
                         && source.postReady().isEmpty())
@@ -131,8 +132,8 @@ public final class RestorePlanner {
         return Optional.of(Reason.NothingToRestore.because(message));
     }
 
-    private Verdict<List<RestorePlan.PlannedClaim>> plannedClaims(List<Reading> readings) {
-        Reading first = readings.get(0);
+    private Verdict<List<RestorePlan.PlannedClaim>> plannedClaims(List<ResolvedSource> readings) {
+        ResolvedSource first = readings.get(0);
         boolean fromSnapshots = first.source().method().takesSnapshots() && !claims.isEmpty();
         if (fromSnapshots
                 && !restore.namespace().equals(restore.getSpec().backup().namespace())) {
@@ -180,7 +181,10 @@ public final class RestorePlanner {
     }
 
     private Draft assemble(
-            Chain chain, List<Reading> readings, List<PlanStep> steps, List<RestorePlan.PlannedClaim> planned) {
+            BackupChain chain,
+            List<ResolvedSource> readings,
+            List<PlanStep> steps,
+            List<RestorePlan.PlannedClaim> planned) {
         List<String> targets = readings.stream()
                 .map(reading -> reading.target().nameOrEmpty())
                 .filter(name -> !name.isEmpty())
@@ -211,11 +215,15 @@ public final class RestorePlanner {
         return new Draft(plan, chain.members().stream().map(Source::backup).toList(), shares(readings.get(0)));
     }
 
-    private Map<String, BigDecimal> shares(Reading first) {
+    private Map<String, BigDecimal> shares(ResolvedSource first) {
         // A snapshot states its own size, and an Incremental Backup holds less than the base under it.
-        Reading sized = first.source().type() == BackupType.Incremental
-                ? new Reading(
-                        Chain.alone(first.link().base().orElseThrow()).links().get(0), first.target(), first.podOfJob())
+        ResolvedSource sized = first.source().type() == BackupType.Incremental
+                ? new ResolvedSource(
+                        BackupChain.alone(first.link().base().orElseThrow())
+                                .links()
+                                .get(0),
+                        first.target(),
+                        first.podOfJob())
                 : first;
         Map<String, BigDecimal> shares = new HashMap<>();
         if (!first.source().method().takesSnapshots()) {
@@ -224,7 +232,7 @@ public final class RestorePlanner {
         return shares;
     }
 
-    private Stream<String> warnings(Reading reading, List<PlanStep> steps) {
+    private Stream<String> warnings(ResolvedSource reading, List<PlanStep> steps) {
         Source source = reading.source();
         List<String> warnings = new ArrayList<>();
         if (!selector.isEmpty() && !selector.equals(reading.target().nameOrEmpty())) {
@@ -233,7 +241,7 @@ public final class RestorePlanner {
                             .formatted(selector, source.name(), reading.target().nameOrEmpty()));
         }
         if (!reading.target().holdsCopyPerPod()) {
-            SourcePods.named(Reading.policy(restore))
+            SourcePods.named(ResolvedSource.policy(restore))
                     .filter(pod -> !reading.target().selectedTargetPods().contains(pod))
                     .ifPresent(pod -> warnings.add(
                             "Source Pod %s was named, but Backup %s holds one copy for its target, taken from: %s. That one is restored."
@@ -261,7 +269,7 @@ public final class RestorePlanner {
                             .formatted(source.name()));
         }
         if (!claims.isEmpty()
-                && source.prepareData().filter(Steps::asksToContinue).isPresent()) {
+                && source.prepareData().filter(StepPlanner::asksToContinue).isPresent()) {
             warnings.add(
                     "The prepareData step of Backup %s has onError Continue. A failure ends the Restore all the same, since later steps would build on half the data."
                             .formatted(source.name()));

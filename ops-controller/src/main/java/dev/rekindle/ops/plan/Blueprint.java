@@ -41,8 +41,8 @@ public final class Blueprint {
     private final ClusterBackup backup;
     private final ClusterCopy copy;
     private final Map<String, ComponentDefinition> definitions;
-    private final Map<Member, List<Growth.Replica>> members;
-    private final Accounts accounts;
+    private final Map<PlannedComponent, List<Growth.Replica>> members;
+    private final BackupPasswords accounts;
     private final List<String> warnings = new ArrayList<>();
 
     private Blueprint(
@@ -50,8 +50,8 @@ public final class Blueprint {
             ClusterBackup backup,
             ClusterCopy copy,
             Map<String, ComponentDefinition> definitions,
-            Map<Member, List<Growth.Replica>> members,
-            Accounts accounts) {
+            Map<PlannedComponent, List<Growth.Replica>> members,
+            BackupPasswords accounts) {
         this.request = request;
         this.backup = backup;
         this.copy = copy;
@@ -73,8 +73,8 @@ public final class Blueprint {
                     "Waiting for ComponentDefinition \"%s\", which the Cluster of Backup %s ran on. Install that version of its addon."
                             .formatted(missing.orElseThrow(), key));
         }
-        return Accounts.of(request.getSpec().clusterNameOrEmpty(), backup, key)
-                .then(accounts -> Member.of(copy, backup, key).then(members -> {
+        return BackupPasswords.of(request.getSpec().clusterNameOrEmpty(), backup, key)
+                .then(accounts -> PlannedComponent.of(copy, backup, key).then(members -> {
                     // A reference would replace the password that the data knows.
                     members.forEach(member -> ClusterCopy.objects(member.spec().path("systemAccounts"))
                             .filter(account ->
@@ -84,13 +84,13 @@ public final class Blueprint {
                             copy.object(),
                             members.stream()
                                     .collect(toMap(
-                                            Member::name,
+                                            PlannedComponent::name,
                                             member -> requireNonNull(definitions.get(member.definitionName())))));
                     return Verdict.all(members.stream()
                                     .map(member -> workload.instancesOf(member.view()))
                                     .toList())
                             .then(replicas -> {
-                                Map<Member, List<Growth.Replica>> all = new LinkedHashMap<>();
+                                Map<PlannedComponent, List<Growth.Replica>> all = new LinkedHashMap<>();
                                 IntStream.range(0, members.size())
                                         .forEach(index -> all.put(members.get(index), replicas.get(index)));
                                 Blueprint blueprint = new Blueprint(request, backup, copy, definitions, all, accounts);
@@ -100,15 +100,15 @@ public final class Blueprint {
                 }));
     }
 
-    private Stream<Member> restored() {
+    private Stream<PlannedComponent> restored() {
         return members.keySet().stream().filter(member -> member.source().isPresent());
     }
 
-    private List<Growth.Replica> replicas(Member member) {
+    private List<Growth.Replica> replicas(PlannedComponent member) {
         return requireNonNull(members.get(member));
     }
 
-    private ComponentDefinition definition(Member member) {
+    private ComponentDefinition definition(PlannedComponent member) {
         return requireNonNull(definitions.get(member.definitionName()));
     }
 
@@ -145,7 +145,7 @@ public final class Blueprint {
                 .flatMap(member -> Stream.of(member.name(), member.sharding()))
                 .collect(toSet());
         Stream.concat(
-                        members.keySet().stream().map(Member::name),
+                        members.keySet().stream().map(PlannedComponent::name),
                         copy.view().shardings().stream().map(Cluster.Sharding::name))
                 .filter(name -> !filled.contains(name))
                 .forEach(name -> warnings.add("The Backup holds no data of %s, which starts empty.".formatted(name)));
@@ -243,7 +243,7 @@ public final class Blueprint {
                 .map(sharding -> sharding.path("shardingDef").asString(""));
     }
 
-    private String componentName(Member member) {
+    private String componentName(PlannedComponent member) {
         return request.getSpec().clusterNameOrEmpty() + "-" + member.name();
     }
 
@@ -324,7 +324,7 @@ public final class Blueprint {
                 .toList();
     }
 
-    private static @Nullable String targetName(Member member) {
+    private static @Nullable String targetName(PlannedComponent member) {
         return member.source()
                 .map(ClusterBackup.Target::name)
                 .filter(name -> !name.isEmpty())

@@ -53,7 +53,8 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
     @Override
     public Verdict<Growth> grow(OpsSpec.HorizontalScaling scaling) {
         return component(requireNonNullElse(scaling.componentName(), "")).then(spec -> {
-            RosterChange change = new RosterChange(Roster.of(name(), spec), requireNonNull(scaling.scaleOut()));
+            InstanceLayoutChange change =
+                    new InstanceLayoutChange(InstanceLayout.of(name(), spec), requireNonNull(scaling.scaleOut()));
             return change.before()
                     .seats()
                     .then(before -> change.after()
@@ -84,7 +85,7 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
                     "Component %s has flatInstanceOrdinal and instance templates, so its InstanceSet alone knows what its claims will be called. Restore it with KubeBlocks' own OpsRequest."
                             .formatted(spec.name()));
         }
-        Roster roster = Roster.of(name(), spec);
+        InstanceLayout roster = InstanceLayout.of(name(), spec);
         return roster.seats()
                 .map(seats ->
                         seats.stream().map(seat -> replica(spec, roster, seat)).toList());
@@ -123,7 +124,7 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
         return definitions.getOrDefault(spec.name(), ComponentDefinition.UNKNOWN);
     }
 
-    private Optional<Problem> beyondLimit(Cluster.ComponentSpec spec, Roster after) {
+    private Optional<Problem> beyondLimit(Cluster.ComponentSpec spec, InstanceLayout after) {
         return Optional.ofNullable(definition(spec).replicasLimit())
                 .filter(limit -> after.replicas() < limit.minReplicas() || after.replicas() > limit.maxReplicas())
                 .map(limit -> Reason.LimitExceeded.because(
@@ -131,10 +132,10 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
                                 .formatted(spec.name(), after.replicas(), limit.minReplicas(), limit.maxReplicas())));
     }
 
-    private static Optional<Problem> displaced(List<Roster.Seat> before, List<Roster.Seat> after) {
+    private static Optional<Problem> displaced(List<InstanceLayout.Seat> before, List<InstanceLayout.Seat> after) {
         Set<String> staying = names(after);
         return before.stream()
-                .map(Roster.Seat::name)
+                .map(InstanceLayout.Seat::name)
                 .filter(name -> !staying.contains(name))
                 .findFirst()
                 .map(name -> Reason.InvalidSpec.because(
@@ -142,7 +143,7 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
                                 .formatted(name)));
     }
 
-    private Growth.Replica replica(Cluster.ComponentSpec spec, Roster roster, Roster.Seat seat) {
+    private Growth.Replica replica(Cluster.ComponentSpec spec, InstanceLayout roster, InstanceLayout.Seat seat) {
         Cluster.Template template = seat.template();
         Map<String, PrepareDataConfig.ClaimSpec> volumes = new LinkedHashMap<>();
         // KubeBlocks honours persistentVolumeClaimName on a component's claim templates only.
@@ -164,8 +165,8 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
 
     private PrepareDataConfig.ClaimSpec volume(
             Cluster.ComponentSpec spec,
-            Roster roster,
-            Roster.Seat seat,
+            InstanceLayout roster,
+            InstanceLayout.Seat seat,
             Cluster.ClaimTemplate claim,
             @Nullable String givenPrefix) {
         String template = seat.template().nameOrEmpty();
@@ -210,7 +211,7 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
                         : wanted);
     }
 
-    private Map<String, Object> edits(Cluster.ComponentSpec spec, RosterChange change, Roster after) {
+    private Map<String, Object> edits(Cluster.ComponentSpec spec, InstanceLayoutChange change, InstanceLayout after) {
         String at =
                 "/spec/componentSpecs/" + Cluster.of(object).componentSpecs().indexOf(spec);
         Map<String, Object> edits = new LinkedHashMap<>(Map.of(at + "/replicas", after.replicas()));
@@ -247,15 +248,15 @@ public record ClusterWorkload(GenericKubernetesResource object, Map<String, Comp
                         unknown -> unknown.reason() != Reason.WorkloadNotFound);
     }
 
-    private Verdict<List<Roster.Seat>> seats(String part) {
-        return component(part).then(spec -> Roster.of(name(), spec).seats());
+    private Verdict<List<InstanceLayout.Seat>> seats(String part) {
+        return component(part).then(spec -> InstanceLayout.of(name(), spec).seats());
     }
 
-    private static Set<String> names(List<Roster.Seat> seats) {
-        return seats.stream().map(Roster.Seat::name).collect(Collectors.toCollection(TreeSet::new));
+    private static Set<String> names(List<InstanceLayout.Seat> seats) {
+        return seats.stream().map(InstanceLayout.Seat::name).collect(Collectors.toCollection(TreeSet::new));
     }
 
-    private static String shapeOf(List<Roster.Seat> seats) {
+    private static String shapeOf(List<InstanceLayout.Seat> seats) {
         return Names.digest(String.join(",", names(seats)));
     }
 

@@ -25,15 +25,15 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Turns the links of a chain into steps: every prepareData first, then every postReady. */
-final class Steps {
+final class StepPlanner {
     private static final String CONTINUE = "Continue";
 
-    private Steps() {}
+    private StepPlanner() {}
 
-    static Verdict<List<PlanStep>> of(List<Reading> readings, Restore restore, List<WantedClaim> claims) {
+    static Verdict<List<PlanStep>> of(List<ResolvedSource> readings, Restore restore, List<WantedClaim> claims) {
         List<Verdict<PlanStep>> steps = new ArrayList<>();
         for (int position = 0; position < readings.size(); position++) {
-            Reading reading = readings.get(position);
+            ResolvedSource reading = readings.get(position);
             if (!claims.isEmpty() && reading.source().prepareData().isPresent()) {
                 steps.add(Verdict.unless(
                         unmountable(claims, reading.source()),
@@ -46,7 +46,7 @@ final class Steps {
         }
         ReadyConfig ready = restore.getSpec().readyConfig();
         int count = 0;
-        for (Reading reading : readings) {
+        for (ResolvedSource reading : readings) {
             for (int position = 0;
                     ready != null && position < reading.source().postReady().size();
                     position++) {
@@ -59,10 +59,10 @@ final class Steps {
                 steps.add(postReady(reading, position, "postReady-" + count++, ready));
             }
         }
-        return Verdict.all(steps).check(Steps::tooManyCopies);
+        return Verdict.all(steps).check(StepPlanner::tooManyCopies);
     }
 
-    private static PlanStepBuilder common(Reading reading) {
+    private static PlanStepBuilder common(ResolvedSource reading) {
         ActionSet actionSet = reading.source().actionSet().orElseThrow();
         BackupStatus status = reading.source().backup().status();
         return PlanStepBuilder.builder()
@@ -78,7 +78,7 @@ final class Steps {
                 .ancestors(reading.link().ancestors().stream().map(Source::name).toList());
     }
 
-    private static Verdict<PlanStep> postReady(Reading reading, int position, String name, ReadyConfig ready) {
+    private static Verdict<PlanStep> postReady(ResolvedSource reading, int position, String name, ReadyConfig ready) {
         ActionSet.Step step = reading.source().postReady().get(position);
         PlanStepBuilder planned = common(reading).name(name).position(position);
         String what = "postReady step %d of ActionSet %s".formatted(position, planned.actionSetName());

@@ -26,16 +26,16 @@ import tools.jackson.databind.node.ObjectNode;
  * @param sharding empty unless it is a shard
  * @param source the target that it is restored from; none if the Backup leaves it empty
  */
-record Member(String name, ObjectNode spec, String sharding, Optional<ClusterBackup.Target> source) {
+record PlannedComponent(String name, ObjectNode spec, String sharding, Optional<ClusterBackup.Target> source) {
 
     /** Every component, and a shard for each target. Other shardings are left to KubeBlocks, which names their shards. */
-    static Verdict<List<Member>> of(ClusterCopy cluster, ClusterBackup backup, ObjectKey key) {
-        List<Member> members = new ArrayList<>();
+    static Verdict<List<PlannedComponent>> of(ClusterCopy cluster, ClusterBackup backup, ObjectKey key) {
+        List<PlannedComponent> members = new ArrayList<>();
         Function<ClusterBackup.Target, String> componentOf =
                 target -> target.component().isEmpty() ? backup.part() : target.component();
         ClusterCopy.objects(cluster.tree().at("/spec/componentSpecs")).forEach(spec -> {
             String name = spec.path("name").asString();
-            members.add(new Member(
+            members.add(new PlannedComponent(
                     name,
                     spec,
                     "",
@@ -56,14 +56,14 @@ record Member(String name, ObjectNode spec, String sharding, Optional<ClusterBac
                 return new Verdict.Refuse<>(objection.orElseThrow());
             }
             backup.targets()
-                    .forEach(target -> members.add(new Member(
+                    .forEach(target -> members.add(new PlannedComponent(
                             shardName(target), sharding.withObjectProperty("template"), name, Optional.of(target))));
         }
-        List<Member> restored =
+        List<PlannedComponent> restored =
                 members.stream().filter(member -> member.source().isPresent()).toList();
         if (restored.isEmpty()
                 || restored.size() != backup.targets().size()
-                || members.stream().map(Member::name).distinct().count() < members.size()) {
+                || members.stream().map(PlannedComponent::name).distinct().count() < members.size()) {
             return refuse(
                     Reason.SourceTargetAmbiguous,
                     "The targets of Backup %s are of the components %s, and its Cluster has %s. Each target needs a component of its own. Correct the Backup's label %s, or restore the claims with a Restore."
@@ -73,7 +73,9 @@ record Member(String name, ObjectNode spec, String sharding, Optional<ClusterBac
                                             .map(componentOf)
                                             .map(name -> '"' + name + '"')
                                             .toList()),
-                                    Text.list(members.stream().map(Member::name).toList()),
+                                    Text.list(members.stream()
+                                            .map(PlannedComponent::name)
+                                            .toList()),
                                     Labels.COMPONENT_NAME));
         }
         return go(List.copyOf(members));
@@ -89,7 +91,7 @@ record Member(String name, ObjectNode spec, String sharding, Optional<ClusterBac
         if (!sharding.path("shardTemplates").isEmpty()
                 || !sharding.path("template").isObject()
                 || !backup.targets().stream()
-                        .map(Member::shardName)
+                        .map(PlannedComponent::shardName)
                         .allMatch(shard -> shard.startsWith(name + "-") && Names.isValid(shard))) {
             return Optional.of(Reason.UnsupportedField.because(
                     "Sharding %s has shardTemplates, or Backup %s does not name its shards, so the shards' claims cannot be known beforehand. Restore it with KubeBlocks' own OpsRequest."

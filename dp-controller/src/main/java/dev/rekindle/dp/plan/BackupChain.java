@@ -27,17 +27,17 @@ import org.jspecify.annotations.Nullable;
  * @param members every Backup that is read, oldest first
  * @param links those whose scripts run, in order
  */
-record Chain(List<Source> members, List<Link> links, List<String> warnings) {
+record BackupChain(List<Source> members, List<Link> links, List<String> warnings) {
 
     /** A Backup whose scripts run, and the others that they are told about. */
     record Link(Source source, Optional<Source> base, List<Source> ancestors) {}
 
-    static Verdict<Chain> of(Source head, Optional<Instant> time, Library library) {
+    static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library) {
         return of(head, time, library, false);
     }
 
     /** With {@code fillsClaims}, a log's base must fill volumes even if the log itself is loaded into a Pod. */
-    static Verdict<Chain> of(Source head, Optional<Instant> time, Library library, boolean fillsClaims) {
+    static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library, boolean fillsClaims) {
         if (head.type() != BackupType.Continuous && time.isPresent()) {
             return refuse(
                     Reason.RestoreTimeUnreachable,
@@ -51,7 +51,8 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
                         .then(parent -> (parent.type() == BackupType.Full
                                         ? unrelated(head, parent)
                                         : Optional.of("is of type " + parent.type() + ", not Full"))
-                                .map(fault -> Chain.<Chain>broken(head, "its parent " + parent.name() + " " + fault))
+                                .map(fault -> BackupChain.<BackupChain>broken(
+                                        head, "its parent " + parent.name() + " " + fault))
                                 .orElseGet(() ->
                                         go(alone(parent).followedBy(new Link(head, Optional.empty(), List.of())))));
             case Incremental -> incremental(head, library);
@@ -59,12 +60,12 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
         };
     }
 
-    static Chain alone(Source source) {
-        return new Chain(List.of(source), List.of(new Link(source, Optional.empty(), List.of())), List.of());
+    static BackupChain alone(Source source) {
+        return new BackupChain(List.of(source), List.of(new Link(source, Optional.empty(), List.of())), List.of());
     }
 
-    Chain followedBy(Link last) {
-        return new Chain(
+    BackupChain followedBy(Link last) {
+        return new BackupChain(
                 Stream.concat(members.stream(), Stream.of(last.source())).toList(),
                 Stream.concat(links.stream(), Stream.of(last)).toList(),
                 warnings);
@@ -74,7 +75,7 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
         return members.get(members.size() - 1);
     }
 
-    private static Verdict<Chain> incremental(Source head, Library library) {
+    private static Verdict<BackupChain> incremental(Source head, Library library) {
         Deque<Source> members = new ArrayDeque<>(List.of(head));
         Set<String> seen = new HashSet<>(Set.of(head.name()));
         while (members.getFirst().type() == BackupType.Incremental) {
@@ -89,15 +90,15 @@ record Chain(List<Source> members, List<Link> links, List<String> warnings) {
                     .then(parent -> (seen.add(parent.name())
                                     ? mismatch(child, parent)
                                     : Optional.of("its parents form a cycle at " + parent.name()))
-                            .map(why -> Chain.<Source>broken(child, why))
+                            .map(why -> BackupChain.<Source>broken(child, why))
                             .orElseGet(() -> go(parent)));
             if (!(next instanceof Verdict.Go<Source> found)) {
-                return next.map(Chain::alone);
+                return next.map(BackupChain::alone);
             }
             members.addFirst(found.value());
         }
         List<Source> all = List.copyOf(members);
-        return go(new Chain(
+        return go(new BackupChain(
                 all, List.of(new Link(head, Optional.of(all.get(0)), all.subList(1, all.size() - 1))), List.of()));
     }
 

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ChainTest {
+class BackupChainTest {
     private final Given given = new Given();
 
     private Verdict<RestorePlan> toMinute(int minute) {

@@ -16,12 +16,12 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** The passwords that a Backup holds, by component or sharding and then by user. */
-record Accounts(String cluster, JsonNode ciphertexts, boolean onVolumes) {
+record BackupPasswords(String cluster, JsonNode ciphertexts, boolean onVolumes) {
     private static final String SYSTEM_ACCOUNT = "apps.kubeblocks.io/system-account";
 
-    static Verdict<Accounts> of(String cluster, ClusterBackup backup, ObjectKey key) {
+    static Verdict<BackupPasswords> of(String cluster, ClusterBackup backup, ObjectKey key) {
         try {
-            return go(new Accounts(
+            return go(new BackupPasswords(
                     cluster,
                     Json.MAPPER.readTree(backup.accounts()),
                     !backup.volumes().isEmpty()));
@@ -33,12 +33,12 @@ record Accounts(String cluster, JsonNode ciphertexts, boolean onVolumes) {
         }
     }
 
-    boolean holds(Member member, String user) {
+    boolean holds(PlannedComponent member, String user) {
         return ciphertexts.path(member.name()).path(user).isString();
     }
 
     /** Only those that its definition declares: KubeBlocks deletes any other. */
-    Stream<Account> of(Member member, ComponentDefinition definition) {
+    Stream<Account> of(PlannedComponent member, ComponentDefinition definition) {
         return definition.accountNames().stream()
                 .filter(user -> holds(member, user))
                 .map(user -> new Account(

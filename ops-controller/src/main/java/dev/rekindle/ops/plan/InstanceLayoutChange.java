@@ -22,9 +22,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Applies a {@code scaleOut} to a component's roster, by KubeBlocks' arithmetic. */
-record RosterChange(Roster before, OpsSpec.ScaleOut out) {
+record InstanceLayoutChange(InstanceLayout before, OpsSpec.ScaleOut out) {
 
-    Verdict<Roster> after() {
+    Verdict<InstanceLayout> after() {
         return newTemplates().check(this::misnamed).then(this::apply);
     }
 
@@ -89,12 +89,12 @@ record RosterChange(Roster before, OpsSpec.ScaleOut out) {
                 .map(fault -> Reason.InvalidSpec.because("Component " + before.workload() + " " + fault));
     }
 
-    private Verdict<Roster> apply(List<Cluster.Template> added) {
+    private Verdict<InstanceLayout> apply(List<Cluster.Template> added) {
         List<String> offline = before.offline().stream()
                 .filter(name -> !out.offlineInstancesToOnline().contains(name))
                 .toList();
-        Roster onlined =
-                new Roster(before.workload(), before.replicas(), before.templates(), offline, before.ordinals());
+        InstanceLayout onlined = new InstanceLayout(
+                before.workload(), before.replicas(), before.templates(), offline, before.ordinals());
         Map<String, Integer> gains = new HashMap<>();
         Stream.concat(Stream.of(before.defaultTemplate()), before.templates().stream())
                 .forEach(template -> gains.put(template.nameOrEmpty(), returning(template, onlined)));
@@ -109,7 +109,7 @@ record RosterChange(Roster before, OpsSpec.ScaleOut out) {
                             .formatted(total, implied));
         }
         return Verdict.unless(Growth.outOfBounds(total), total)
-                .map(bounded -> new Roster(
+                .map(bounded -> new InstanceLayout(
                         before.workload(),
                         before.replicas() + bounded.intValue(),
                         Stream.concat(
@@ -127,7 +127,7 @@ record RosterChange(Roster before, OpsSpec.ScaleOut out) {
     }
 
     /** An onlined instance counts only if the template, enlarged by all of its own, would reach its ordinal. */
-    private int returning(Cluster.Template template, Roster onlined) {
+    private int returning(Cluster.Template template, InstanceLayout onlined) {
         List<String> own = out.offlineInstancesToOnline().stream()
                 .filter(name -> Names.ordinal(name)
                         .filter(ordinal -> name.equals(before.stem(template) + "-" + ordinal))

@@ -31,16 +31,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param podOfJob the source Pod of each prepareData Job; empty where the target has one copy for all
  */
-record Reading(Chain.Link link, BackupTarget target, List<String> podOfJob) {
+record ResolvedSource(BackupChain.Link link, BackupTarget target, List<String> podOfJob) {
 
-    static Verdict<Reading> of(Chain.Link link, String selector, Restore restore, List<WantedClaim> claims) {
+    static Verdict<ResolvedSource> of(
+            BackupChain.Link link, String selector, Restore restore, List<WantedClaim> claims) {
         Source source = link.source();
         boolean fills = !claims.isEmpty()
                 && (source.prepareData().isPresent() || source.method().takesSnapshots());
         return SourceTargets.resolve(source.backup(), selector, claims)
                 .then(target -> (fills ? podsOfJobs(source.backup(), target, restore, claims) : go(List.<String>of()))
-                        .map(pods -> new Reading(link, target, pods)))
-                .check(Reading::missingFromParents);
+                        .map(pods -> new ResolvedSource(link, target, pods)))
+                .check(ResolvedSource::missingFromParents);
     }
 
     Source source() {

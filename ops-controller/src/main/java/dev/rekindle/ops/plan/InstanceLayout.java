@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of a KubeBlocks component that decide its instances' names. */
-record Roster(
+record InstanceLayout(
         String workload,
         int replicas,
         List<Cluster.Template> templates,
@@ -26,8 +26,8 @@ record Roster(
     /** The default template has the empty name. */
     record Seat(String name, Cluster.Template template, int ordinal) {}
 
-    static Roster of(String cluster, Cluster.ComponentSpec spec) {
-        return new Roster(
+    static InstanceLayout of(String cluster, Cluster.ComponentSpec spec) {
+        return new InstanceLayout(
                 cluster + "-" + spec.name(),
                 spec.replicas(),
                 spec.instances(),
