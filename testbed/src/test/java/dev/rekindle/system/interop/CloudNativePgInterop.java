@@ -1,0 +1,218 @@
+package dev.rekindle.system.interop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.api.Crds;
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.Injection;
+import dev.rekindle.deploy.Kubeconfigs;
+import dev.rekindle.deploy.Operator;
+import dev.rekindle.deploy.Settings;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import dev.rekindle.system.rig.Helm;
+import dev.rekindle.system.rig.Host;
+import dev.rekindle.system.rig.Rig;
+import dev.rekindle.testbed.ObjectStore;
+import dev.rekindle.testbed.Scratch;
+import dev.rekindle.testbed.Space;
+import dev.rekindle.testbed.cluster.Image;
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Pod;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The chart's plugin under the real CloudNativePG, over mutual TLS, with the manual's manifests. */
+class CloudNativePgInterop {
+    private static final String SYSTEM = "cnpg-system";
+    private static final String PLUGIN = "rekindle-pgbackrest";
+
+    private Host host;
+    private Space space;
+    private String postgres;
+
+    static Stream<Path> versions() {
+        return Host.versions("cloudnativepg");
+    }
+
+    @ParameterizedTest
+    @MethodSource("versions")
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void archivesBacksUpAndRecovers(Path version) {
+        try (Host started = new Host()) {
+            host = started;
+            host.run(() -> {
+                String ours = install(version);
+                writeWithTheGoPlugin();
+                injectFromNowOn(ours);
+                awaitReady("shop", 1, sidecars -> sidecars.equals(List.of(ours)));
+                recover();
+            });
+        }
+    }
+
+    private String install(Path version) {
+        String manifest = Scratch.read(version.resolve("manifest.yaml"));
+        String image = host.cluster.derive(
+                "localhost/cloudnative-pg:real",
+                Image.SHELL,
+                version,
+                "COPY manager /operator/manager_amd64\nRUN ln -s operator/manager_amd64 /manager\nUSER 65532");
+        host.apply(manifest.replace(Host.imageIn(manifest, "(?:cloudnative-pg|controller):"), image)
+                .replace("imagePullPolicy: Always", "imagePullPolicy: IfNotPresent"));
+        String ours = host.cluster.load(Image.PLUGIN);
+        new Helm(host.cluster, SYSTEM)
+                .install("{operator: {enabled: false}, plugin: {enabled: true, image: %s}}".formatted(ours));
+        host.awaitRollout(SYSTEM, "cnpg-controller-manager");
+        postgres = host.cluster.load(Image.POSTGRES_18);
+        space = Space.create(host.client, "cnpg");
+        // In place of fsGroup, which does nothing for the node's folders.
+        space.apply("""
+                {apiVersion: v1, kind: Pod, metadata: {name: opener}, spec: {volumes: [{name: all, hostPath: {path: /tmp/hostpath_pv, type: DirectoryOrCreate}}],
+                  containers: [{name: shell, image: '%s', command: [sh, -c, 'while sleep 0.3; do chmod -f 777 /all/*; done'],
+                    volumeMounts: [{name: all, mountPath: /all}]}]}}""".formatted(host.cluster.load(Image.SHELL)));
+        return ours;
+    }
+
+    private void injectFromNowOn(String image) {
+        host.kubectl("set", "env", "-n", SYSTEM, "deployment/" + PLUGIN, "SIDECAR_IMAGE=" + image);
+        host.awaitRollout(SYSTEM, PLUGIN);
+        space.list(Kind.POSTGRES_CLUSTER)
+                .forEach(cluster -> space.patch(
+                        Kind.POSTGRES_CLUSTER, Meta.name(cluster), "metadata: {annotations: {look: again}}"));
+    }
+
+    private void apply(String manifest) {
+        String fitted = manifest.replace(
+                "  storage:",
+                "  imageName: %s\n  postgresUID: 999\n  postgresGID: 999\n  smartShutdownTimeout: 5\n  storage:"
+                        .formatted(postgres));
+        // The host's webhook answers a moment after its Pod is Ready.
+        Awaitility.await().atMost(Duration.ofMinutes(1)).ignoreExceptions().untilAsserted(() -> space.apply(fitted));
+    }
+
+    /** Its sidecar is all of it that touches the repository. */
+    private void writeWithTheGoPlugin() {
+        ObjectStore store = ObjectStore.start(space, "s3", host.cluster.load(Image.MINIO));
+        injectFromNowOn(host.cluster.derive(
+                "localhost/go-plugin:real",
+                Image.PLUGIN,
+                Host.FOLDER,
+                "COPY go-plugin /manager\nENTRYPOINT [\"/manager\"]"));
+        apply(Rig.example("cnpg.yaml").replace("s3.example.com", store.host()));
+        awaitReady("shop", 1, sidecars -> sidecars.get(0).contains("go-plugin"));
+        sql("shop", "create table sold as select 1 as id");
+        backUp("by-go");
+        insert(2);
+    }
+
+    private void recover() {
+        insert(3);
+        String recovery = Rig.example("cnpg-recovery.yaml");
+        apply(recovery);
+        awaitReady("copy", 2, List::isEmpty);
+        assertThat(rows("copy"))
+                .as("from the Go plugin's backup, and the WAL of both")
+                .isEqualTo("123");
+        host.apply(String.join("---\n", Crds.own()));
+        try (Operator operator = Operator.start(
+                Kubeconfigs.from(host.cluster.kubeconfig()),
+                Settings.local(false, Set.of(), new JobImages("", ""), false))) {
+            assertThat(Rig.http(operator.httpPort(), "/api/v1/restores").body())
+                    .contains("\"name\":\"copy\",\"phase\":\"Completed\"", "\"stanza\":\"shop\"");
+        }
+        space.delete(Kind.POSTGRES_CLUSTER, "copy");
+
+        String label = backUp("by-us");
+        insert(4);
+        String second = sql("shop", "select date_trunc('second', now()) + interval '1 second'");
+        String time = space.until(
+                "the next second",
+                () -> Optional.of(sql("shop", "select now() where now() > '%s'".formatted(second)))
+                        .filter(now -> !now.isEmpty()));
+        insert(5);
+        String single = recovery.replace("instances: 2", "instances: 1");
+        apply(single.replace("name: copy", "name: rewound")
+                .replace("{source: origin}", "{source: origin, recoveryTarget: {targetTime: '%s'}}".formatted(time)));
+        apply(single.replace("name: copy", "name: follower")
+                .replace("  bootstrap:", "  replica: {enabled: true, source: origin}\n  bootstrap:"));
+        awaitReady("rewound", 1, List::isEmpty);
+        assertThat(rows("rewound")).isEqualTo("1234");
+        assertThat(space.list(Kind.EVENT))
+                .anyMatch(event -> event.getInvolvedObject().getName().equals("rewound")
+                        && event.getMessage().contains("Restoring backup " + label));
+
+        awaitReady("follower", 1, sidecars -> sidecars.size() == 1);
+        insert(6);
+        space.until(
+                "the replica cluster to follow",
+                () -> Optional.of(rows("follower")).filter("123456"::equals));
+        assertThat(host.kubectl(
+                        "get", "--raw", "/api/v1/namespaces/%s/pods/shop-1:9187/proxy/metrics".formatted(space.name())))
+                .contains("rekindle_pgbackrest_last_backup_timestamp_seconds");
+    }
+
+    private void awaitReady(String cluster, int instances, Predicate<List<String>> sidecarImages) {
+        space.await(Kind.POSTGRES_CLUSTER, cluster, found -> {
+            List<Pod> pods = space.list(Kind.POD).stream()
+                    .filter(pod -> Meta.hasLabel(pod, "cnpg.io/cluster", cluster)
+                            && Meta.hasLabel(pod, "cnpg.io/podRole", "instance"))
+                    .toList();
+            return "Cluster in healthy state".equals(found.get("status", "phase"))
+                    && pods.size() == instances
+                    && pods.stream().allMatch(Pods::available)
+                    && sidecarImages.test(pods.stream()
+                            .flatMap(pod -> pod.getSpec().getInitContainers().stream())
+                            .filter(container -> container.getName().equals(Injection.SIDECAR))
+                            .map(Container::getImage)
+                            .toList());
+        });
+    }
+
+    private String backUp(String name) {
+        Kind<GenericKubernetesResource> backup =
+                new Kind<>(PostgresCluster.API_VERSION, "Backup", "backups", true, GenericKubernetesResource.class);
+        space.apply(Rig.example("cnpg-backup.yaml").replace("name: first", "name: " + name));
+        return space.await(backup, name, found -> "completed".equals(found.get("status", "phase")))
+                .get("status", "backupId");
+    }
+
+    /** Returns once the row is in the archive. */
+    private void insert(int row) {
+        sql("shop", "insert into sold values (" + row + ")");
+        String segment = sql("shop", "select pg_walfile_name(pg_switch_wal())");
+        space.until(
+                segment + " to be archived",
+                () -> Optional.of(sql(
+                                "shop", "select last_archived_wal >= '%s' from pg_stat_archiver".formatted(segment)))
+                        .filter("t"::equals));
+    }
+
+    private String rows(String cluster) {
+        return sql(cluster, "select string_agg(id::text, '' order by id) from sold");
+    }
+
+    private String sql(String cluster, String statement) {
+        return space.exec(
+                PostgresCluster.of(space.get(Kind.POSTGRES_CLUSTER, cluster)).currentPrimary(),
+                "psql",
+                "-XAtq",
+                "-U",
+                "postgres",
+                "-c",
+                statement);
+    }
+}

@@ -1,0 +1,139 @@
+package dev.rekindle.system.source;
+
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.model.Jobs;
+import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import java.net.Socket;
+import java.time.Clock;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final String[] PURE = {
+        "..rekindle.api..",
+        "..kube.model..",
+        "..dp.plan..",
+        "..backup.plan..",
+        "..ops.plan..",
+        "..dispatch.verify..",
+        "..dispatch.render..",
+        "..cnpg.plan..",
+        "..web.view.."
+    };
+    private static final JavaClasses SHIPPED = new ClassFileImporter()
+            .importPackages(Stream.of("api", "kube", "dp", "dispatch", "ops", "cnpg", "web", "deploy")
+                    .map(name -> "dev.rekindle." + name)
+                    .toList());
+
+    @Test
+    void controllersMeetOnlyOnTheEventBus() {
+        var layers = layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("api")
+                .definedBy("dev.rekindle.api..")
+                .layer("kube")
+                .definedBy("dev.rekindle.kube..")
+                .layer("deploy")
+                .definedBy("dev.rekindle.deploy..")
+                .whereLayer("api")
+                .mayNotAccessAnyLayer()
+                .whereLayer("kube")
+                .mayOnlyAccessLayers("api");
+        for (String controller : List.of("dp", "dispatch", "ops", "cnpg", "web")) {
+            layers = layers.layer(controller)
+                    .definedBy("dev.rekindle." + controller + "..")
+                    .whereLayer(controller)
+                    .mayOnlyAccessLayers("api", "kube");
+        }
+        layers.check(SHIPPED);
+    }
+
+    @Test
+    void decisionsArePure() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.smallrye.mutiny..",
+                        "io.vertx.core",
+                        "io.vertx.core.eventbus..",
+                        "..kube.control..",
+                        "..kube.watch..",
+                        "java.net.http..",
+                        "java.nio.file..")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(KubeApi.class, Socket.class, Clock.class, Random.class)
+                .orShould()
+                .callMethodWhere(target(nameMatching("now|currentTimeMillis|nanoTime|randomUUID"))
+                        .and(target(owner(nameMatching("java\\..*")))))
+                .check(SHIPPED);
+    }
+
+    @Test
+    void nothingUsesFabric8sBlockingDsl() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.fabric8.kubernetes.client.dsl..")
+                .check(SHIPPED);
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .areAssignableTo(KubernetesClient.class)
+                .check(SHIPPED);
+    }
+
+    @Test
+    void onlyTheCommandLineAndTheSidecarsOwnThreadsWait() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("..deploy..")
+                .and()
+                .doNotHaveSimpleName("Stanzas")
+                .and()
+                .doNotHaveSimpleName("PgBackRest")
+                .should()
+                .callMethodWhere(target(nameMatching("await|join|get"))
+                        .and(target(owner(assignableTo(Uni.class)
+                                .or(assignableTo(Future.class))
+                                .or(assignableTo(java.util.concurrent.Future.class))))))
+                .check(SHIPPED);
+    }
+
+    @Test
+    void onlyDispatchBuildsRestoreJobsAndOpsNeverReadsABackup() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..dp.restore..", "..dp.plan..", "dev.rekindle.ops..")
+                .should()
+                .callMethodWhere(target(nameMatching("running")).and(target(owner(assignableTo(Jobs.class)))))
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(JobBuilder.class)
+                .check(SHIPPED);
+        noClasses()
+                .that()
+                .resideInAPackage("dev.rekindle.ops..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("..api.dataprotection..")
+                .check(SHIPPED);
+    }
+}
