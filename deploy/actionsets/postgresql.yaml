@@ -1,3 +1,4 @@
+# Written by deploy/actionsets/generate. To change it, edit the files in deploy/actionsets/postgresql/.
 # ActionSets for PostgreSQL 13 and later. They need only the official Debian-based image, and datasafed.
 # The backup method sets POSTGRES_IMAGE, of the server's major version, and for the first two DATA_DIR, the server's PGDATA.
 # See docs/standalone.md.
