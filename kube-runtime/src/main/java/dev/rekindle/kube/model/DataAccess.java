@@ -13,20 +13,22 @@ import dev.rekindle.api.dataprotection.EncryptionConfig;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.model.internal.ShellScript;
+import dev.rekindle.kube.model.internal.Volumes;
 import io.fabric8.kubernetes.api.model.AffinityBuilder;
 import io.fabric8.kubernetes.api.model.Container;
-import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Volume;
-import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.VolumeMountBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -38,6 +40,9 @@ public final class DataAccess {
     private static final String DATA_PATH = "/backupdata";
     private static final String DATASAFED_PATH = "/bin/datasafed";
     private static final String DATASAFED_VOLUME = "dp-datasafed-bin";
+
+    private static final ShellScript INSTALL_DATASAFED =
+            ShellScript.load(DataAccess.class, "install-datasafed.sh").fill(Map.of("DIRECTORY", DATASAFED_PATH));
 
     private DataAccess() {}
 
@@ -67,49 +72,26 @@ public final class DataAccess {
     /** Mounts the repository, or its configuration, and datasafed in the Pod's first container. */
     public static void attachRepository(PodSpec pod, BackupRepo repo, String datasafedImage) {
         if (repo.mounted()) {
-            mount(
-                    pod,
-                    new VolumeBuilder()
-                            .withName("dp-backup-data")
-                            .withNewPersistentVolumeClaim(repo.accessName(), null)
-                            .build(),
-                    DATA_PATH,
-                    false);
+            mount(pod, Volumes.ofClaim("dp-backup-data", repo.accessName()), DATA_PATH, false);
         } else {
-            mount(
-                    pod,
-                    new VolumeBuilder()
-                            .withName("dp-datasafed-config")
-                            .withNewSecret()
-                            .withSecretName(repo.accessName())
-                            .endSecret()
-                            .build(),
-                    "/etc/datasafed",
-                    true);
+            mount(pod, Volumes.ofSecret("dp-datasafed-config", repo.accessName()), "/etc/datasafed", true);
         }
         if (!datasafedImage.isEmpty()) {
-            mount(
-                    pod,
-                    new VolumeBuilder()
-                            .withName(DATASAFED_VOLUME)
-                            .withNewEmptyDir()
-                            .endEmptyDir()
-                            .build(),
-                    DATASAFED_PATH,
-                    false);
+            mount(pod, Volumes.emptyDir(DATASAFED_VOLUME), DATASAFED_PATH, false);
             pod.getInitContainers()
-                    .add(new ContainerBuilder()
-                            .withName("dp-copy-datasafed")
-                            .withImage(datasafedImage)
-                            .withImagePullPolicy("IfNotPresent")
-                            .withCommand("/bin/sh", "-c", "/scripts/install-datasafed.sh " + DATASAFED_PATH)
-                            .withResources(pod.getContainers().get(0).getResources())
-                            .addNewVolumeMount()
-                            .withName(DATASAFED_VOLUME)
-                            .withMountPath(DATASAFED_PATH)
-                            .endVolumeMount()
-                            .build());
+                    .add(datasafedInstaller(datasafedImage, pod.getContainers().get(0)));
         }
+    }
+
+    private static Container datasafedInstaller(String image, Container main) {
+        List<String> command = new ShellScript(INSTALL_DATASAFED.text().strip()).command();
+        return JobTemplate.container("dp-copy-datasafed", image, command)
+                .withResources(main.getResources())
+                .addNewVolumeMount()
+                .withName(DATASAFED_VOLUME)
+                .withMountPath(DATASAFED_PATH)
+                .endVolumeMount()
+                .build();
     }
 
     /** Adds a volume, and mounts it in the Pod's first container. */

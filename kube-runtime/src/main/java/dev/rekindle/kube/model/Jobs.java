@@ -3,10 +3,11 @@ package dev.rekindle.kube.model;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Labels;
+import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.model.internal.ShellScript;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
-import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
 import java.time.Instant;
 import java.util.List;
@@ -68,31 +69,14 @@ public final class Jobs {
                 .findFirst();
     }
 
-    /** A Job that runs one Pod at a time, as root, which addon scripts expect. */
+    /**
+     * Builds a Job that runs one Pod at a time, as root.
+     *
+     * @deprecated Rekindle builds its own Jobs with an internal class. This method remains for callers of the release.
+     */
+    @Deprecated
     public static Job running(PodSpec pod, ObjectMeta metadata, Map<String, String> podAnnotations, int backoffLimit) {
-        PodSpec spec = pod.edit()
-                .withRestartPolicy("Never")
-                .withEnableServiceLinks(false)
-                .withAutomountServiceAccountToken(pod.getServiceAccountName() != null)
-                .withNewSecurityContext()
-                .withRunAsUser(0L)
-                .endSecurityContext()
-                .build();
-        return new JobBuilder()
-                .withMetadata(metadata)
-                .withNewSpec()
-                .withBackoffLimit(backoffLimit)
-                // Otherwise a replacement starts while its predecessor still writes.
-                .withPodReplacementPolicy("Failed")
-                .withNewTemplate()
-                .withNewMetadata()
-                .withLabels(metadata.getLabels())
-                .withAnnotations(podAnnotations)
-                .endMetadata()
-                .withSpec(spec)
-                .endTemplate()
-                .endSpec()
-                .build();
+        return JobTemplate.around(pod, metadata, podAnnotations, backoffLimit);
     }
 
     /** Text that the kubelet passes on as it is, instead of expanding {@code $(NAME)} in it. */
@@ -105,12 +89,7 @@ public final class Jobs {
      * reach the program untouched, and so does a request to stop.
      */
     public static List<String> thenRun(String epilogue) {
-        return List.of("/bin/sh", "-c", literal("""
-                "$@" &
-                script=$!
-                trap 'kill -TERM "$script"; wait "$script"; exit 143' TERM
-                wait "$script" || exit
-                """ + epilogue), "rekindle");
+        return JobTemplate.argumentsThen(new ShellScript(epilogue));
     }
 
     /** One shell word that stands for exactly this text. */

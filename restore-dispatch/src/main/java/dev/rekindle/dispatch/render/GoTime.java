@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 final class GoTime {
     static final String RFC_3339 = "2006-01-02T15:04:05Z07:00";
 
-    /** Longer elements come first, since the first that fits is taken. */
+    /** One element of a layout. Longer elements come first, since the first alternative that fits is taken. */
     private static final Pattern ELEMENT = Pattern.compile(
             "January|Jan(?![a-z])|Monday|Mon(?![a-z])|MST|_?2006|__2|_2|002|0[1-6]|15|[1-5]|PM|pm|[-Z]07(?::00:00|0000|:00|00)?|[.,](?:0+|9+)(?!\\d)");
 

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.dataprotection.BackupRepo;
+import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.dispatch.verify.VerifiedTarget;
 import dev.rekindle.kube.model.DataAccess;
@@ -24,7 +26,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The variables of a restore script, layer on layer in KubeBlocks' order. */
+/** Builds the variables of a restore script, layer on layer in KubeBlocks' order. An instance serves one Job. */
 final class JobEnvironment {
     private final Environment environment = new Environment();
     private final StepOrder order;
@@ -37,50 +39,51 @@ final class JobEnvironment {
         List<EnvVar> parameters = spec.parameters().stream()
                 .map(parameter -> Environment.literal(parameter.name(), parameter.value()))
                 .toList();
+        List<EnvVar> ofActionSet = order.sources().actionSet().getSpec().env();
+        List<EnvVar> ofMethod =
+                requireNonNull(order.sources().backup().status().backupMethod()).env();
+
         environment.append(Layer.PLAN, PlanVariables.of(order, slot));
-        if (overwrites(order, slot)) {
+        if (overwritesClaim(order, slot)) {
             environment.append(Layer.PLAN, List.of(Environment.literal("REKINDLE_OVERWRITE", "true")));
         }
         environment.append(Layer.PARAMETERS, admit(Layer.PARAMETERS, parameters, Variables::choosesData));
-        environment.append(
-                Layer.ACTION_SET,
-                admit(Layer.ACTION_SET, order.sources().actionSet().getSpec().env(), Variables::isPlanned));
-        environment.merge(
-                Layer.METHOD,
-                admit(
-                        Layer.METHOD,
-                        requireNonNull(order.sources().backup().status().backupMethod())
-                                .env(),
-                        Variables::isPlanned));
+        environment.append(Layer.ACTION_SET, admit(Layer.ACTION_SET, ofActionSet, Variables::isPlanned));
+        environment.merge(Layer.METHOD, admit(Layer.METHOD, ofMethod, Variables::isPlanned));
         environment.merge(Layer.RESTORE, admit(Layer.RESTORE, spec.env(), Variables::choosesData));
     }
 
-    /** Whether the Job fills a claim that was there before, which the plan allows only with overwriteExistingClaims. */
-    private static boolean overwrites(StepOrder order, StepOrder.Slot slot) {
+    /** Whether the Job fills a claim that existed before the Restore. The plan allows that only with overwriteExistingClaims. */
+    private static boolean overwritesClaim(StepOrder order, StepOrder.Slot slot) {
         return order.step().kind() == PlanStep.Action.PrepareData
                 && Stream.ofNullable(order.restore().status().plan())
                         .flatMap(plan -> plan.claims().stream())
                         .anyMatch(claim -> claim.existingUid() != null && claim.mountedBy(slot.index()));
     }
 
-    Environment forClaims() {
-        return finished();
+    Environment withoutTargetPod() {
+        addRepositoryAndStripTargetFacts();
+        return environment;
     }
 
-    Verdict<Environment> forPod(VerifiedTarget target, List<Import> imports) {
-        environment.merge(Layer.POD, admit(Layer.POD, PodVariables.of(target.pod()), Variables::choosesData));
+    /** Adds the target Pod's own variables, the connection to its database, and the verified facts about it. */
+    Verdict<Environment> withTargetPod(VerifiedTarget target, List<Import> imports) {
         return connection(order, target)
                 .check(unused -> forbiddenImport(target, imports))
-                .map(connection -> {
-                    environment.merge(Layer.CONNECTION, connection);
-                    finished().prepend(Layer.VERIFIED, target.variables());
-                    imports.stream()
-                            .flatMap(source -> source.names().stream())
-                            .distinct()
-                            .filter(name -> Variables.isTargetFact(name) || Variables.choosesData(name))
-                            .forEach(this::shadow);
-                    return environment;
-                });
+                .map(connection -> addTargetPod(target, connection, imports));
+    }
+
+    private Environment addTargetPod(VerifiedTarget target, List<EnvVar> connection, List<Import> imports) {
+        environment.merge(Layer.POD, admit(Layer.POD, PodVariables.of(target.pod()), Variables::choosesData));
+        environment.merge(Layer.CONNECTION, connection);
+        addRepositoryAndStripTargetFacts();
+        environment.prepend(Layer.VERIFIED, target.variables());
+        imports.stream()
+                .flatMap(source -> source.names().stream())
+                .distinct()
+                .filter(name -> Variables.isTargetFact(name) || Variables.choosesData(name))
+                .forEach(this::hideImport);
+        return environment;
     }
 
     static Verdict<List<EnvVar>> connection(StepOrder order, VerifiedTarget target) {
@@ -89,31 +92,26 @@ final class JobEnvironment {
                 .findFirst()
                 .map(BackupTarget::containerPort)
                 .orElse(null);
-        return DataAccess.connectionVariables(
-                target.pod(),
-                requireNonNull(order.restore().getSpec().readyConfig()).connectionCredential(),
-                port);
+        ReadyConfig readyConfig = requireNonNull(order.restore().getSpec().readyConfig());
+        return DataAccess.connectionVariables(target.pod(), readyConfig.connectionCredential(), port);
     }
 
-    /** Layer by layer, so that the receipt names every forgery, even one that a later layer would have replaced. */
+    /** Filters each layer by itself, so that the receipt names every forbidden variable, even if a later layer replaces it. */
     private List<EnvVar> admit(Layer layer, List<EnvVar> variables, Predicate<String> forbidden) {
         return environment.admit(layer, variables, forbidden.or(Variables::isTargetFact));
     }
 
-    private Environment finished() {
+    private void addRepositoryAndStripTargetFacts() {
         BackupRepo repo = order.sources().repo();
         if (repo != null) {
-            environment.append(
-                    Layer.REPOSITORY,
-                    DataAccess.repositoryVariables(
-                            repo, order.sources().backup().status(), images.datasafed()));
+            BackupStatus backup = order.sources().backup().status();
+            environment.append(Layer.REPOSITORY, DataAccess.repositoryVariables(repo, backup, images.datasafed()));
         }
         environment.strip(Variables::isTargetFact);
-        return environment;
     }
 
-    /** A variable in {@code env} wins over one from {@code envFrom}. */
-    private void shadow(String name) {
+    /** Hides a variable that {@code envFrom} supplies behind one of the same name in {@code env}, which takes precedence. */
+    private void hideImport(String name) {
         environment.noteDropped(Layer.POD_IMPORT, name);
         if (!environment.has(name)) {
             environment.append(Layer.PLAN, List.of(Environment.literal(name, "")));
@@ -124,8 +122,12 @@ final class JobEnvironment {
         return imports.stream()
                 .filter(source -> source.names().contains(Variables.VERSION_SELECTOR))
                 .findFirst()
-                .map(source -> Reason.ReservedVariable.because(
-                        "%s, which Pod %s imports by envFrom, supplies %s. A script must never see that variable. Remove the key, then create the request again."
-                                .formatted(source.source(), Meta.name(target.pod()), Variables.VERSION_SELECTOR)));
+                .map(source -> reservedVariable(source, target));
+    }
+
+    private static Problem reservedVariable(Import source, VerifiedTarget target) {
+        return Reason.ReservedVariable.because(
+                "%s, which Pod %s imports by envFrom, supplies %s. A script must never see that variable. Remove the key, then create the request again."
+                        .formatted(source.source(), Meta.name(target.pod()), Variables.VERSION_SELECTOR));
     }
 }

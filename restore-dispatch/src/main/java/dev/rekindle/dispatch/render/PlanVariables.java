@@ -19,14 +19,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The variables that say which data a script reads. They come from the pinned plan and its Backups alone. */
 final class PlanVariables {
     private final List<EnvVar> variables = new ArrayList<>();
-    private final String layout;
+    private final String timeLayout;
 
     private PlanVariables(ActionSet actionSet) {
-        this.layout = actionSet.getSpec().env().stream()
+        this.timeLayout = actionSet.getSpec().env().stream()
                 .filter(variable -> variable.getName().equals("DP_TIME_FORMAT"))
                 .map(EnvVar::getValue)
                 .filter(value -> value != null && !value.isEmpty())
@@ -35,39 +36,50 @@ final class PlanVariables {
     }
 
     static List<EnvVar> of(StepOrder order, StepOrder.Slot slot) {
-        PlanVariables all = new PlanVariables(order.sources().actionSet());
-        PlanStep step = order.step();
-        Backup backup = order.sources().backup();
-        Backup base = order.sources().base();
-        all.add("DP_BACKUP_NAME", step.backupName());
-        if (step.path() != null && !step.path().isEmpty()) {
-            String path = step.path().replaceAll("(?<=.)/+$", "");
-            String relative = Stream.of(step.targetName(), requireNonNullElse(slot.sourcePod(), ""))
-                    .filter(part -> !part.isEmpty())
-                    .collect(joining("/"));
-            all.add("DP_TARGET_RELATIVE_PATH", relative);
-            all.add(
-                    "DP_BACKUP_ROOT_PATH",
-                    path.contains("/") ? path.substring(0, Math.max(1, path.lastIndexOf('/'))) : ".");
-            all.add("DP_BACKUP_BASE_PATH", relative.isEmpty() ? path : path + "/" + relative);
-        }
-        if (base != null) {
-            all.add("DP_BASE_BACKUP_NAME", base.name());
-        }
-        if (!step.ancestors().isEmpty()) {
-            all.add("DP_ANCESTOR_INCREMENTAL_BACKUP_NAMES", String.join(",", step.ancestors()));
-        }
-        backup.end().ifPresent(end -> all.addTime("DP_BACKUP_STOP_TIME", end, backup));
-        if (base != null) {
-            base.start().ifPresent(start -> all.addTimeAndStamp("DP_BASE_BACKUP_START_TIME", start, base));
-            base.end().ifPresent(end -> all.addTimeAndStamp("DP_BASE_BACKUP_STOP_TIME", end, base));
-        }
-        Optional.ofNullable(order.restore().getSpec().restoreTime())
-                .ifPresent(time -> all.addTimeAndStamp("DP_RESTORE_TIME", Instant.parse(time), backup));
-        return all.variables;
+        PlanVariables plan = new PlanVariables(order.sources().actionSet());
+        plan.add("DP_BACKUP_NAME", order.step().backupName());
+        plan.addPaths(order.step(), slot);
+        plan.addChain(order.step(), order.sources().base());
+        plan.addTimes(order);
+        return plan.variables;
     }
 
-    /** Scripts compare these times with those in the database's own logs, so a zone that cannot be read is no detail. */
+    private void addPaths(PlanStep step, StepOrder.Slot slot) {
+        if (step.path() == null || step.path().isEmpty()) {
+            return;
+        }
+        String path = step.path().replaceAll("(?<=.)/+$", "");
+        String parent = path.contains("/") ? path.substring(0, Math.max(1, path.lastIndexOf('/'))) : ".";
+        String relative = Stream.of(step.targetName(), requireNonNullElse(slot.sourcePod(), ""))
+                .filter(part -> !part.isEmpty())
+                .collect(joining("/"));
+        add("DP_TARGET_RELATIVE_PATH", relative);
+        add("DP_BACKUP_ROOT_PATH", parent);
+        add("DP_BACKUP_BASE_PATH", relative.isEmpty() ? path : path + "/" + relative);
+    }
+
+    private void addChain(PlanStep step, @Nullable Backup base) {
+        if (base != null) {
+            add("DP_BASE_BACKUP_NAME", base.name());
+        }
+        if (!step.ancestors().isEmpty()) {
+            add("DP_ANCESTOR_INCREMENTAL_BACKUP_NAMES", String.join(",", step.ancestors()));
+        }
+    }
+
+    private void addTimes(StepOrder order) {
+        Backup backup = order.sources().backup();
+        Backup base = order.sources().base();
+        backup.end().ifPresent(end -> addTime("DP_BACKUP_STOP_TIME", end, backup));
+        if (base != null) {
+            base.start().ifPresent(start -> addTimeAndStamp("DP_BASE_BACKUP_START_TIME", start, base));
+            base.end().ifPresent(end -> addTimeAndStamp("DP_BASE_BACKUP_STOP_TIME", end, base));
+        }
+        Optional.ofNullable(order.restore().getSpec().restoreTime())
+                .ifPresent(time -> addTimeAndStamp("DP_RESTORE_TIME", Instant.parse(time), backup));
+    }
+
+    /** Refuses a Backup whose time zone cannot be read. Scripts compare times with the database's own logs, so no guess is safe. */
     static Optional<Problem> unreadableZone(StepOrder.Sources sources) {
         return Stream.concat(Stream.of(sources.backup()), Stream.ofNullable(sources.base()))
                 .filter(backup -> zone(backup).isEmpty())
@@ -88,13 +100,13 @@ final class PlanVariables {
         }
     }
 
-    private void addTimeAndStamp(String name, Instant time, Backup zoned) {
-        addTime(name, time, zoned);
+    private void addTimeAndStamp(String name, Instant time, Backup inZoneOf) {
+        addTime(name, time, inZoneOf);
         add(name + "STAMP", Long.toString(time.getEpochSecond()));
     }
 
-    private void addTime(String name, Instant time, Backup zoned) {
-        add(name, GoTime.format(layout, time.atOffset(zone(zoned).orElseThrow())));
+    private void addTime(String name, Instant time, Backup inZoneOf) {
+        add(name, GoTime.format(timeLayout, time.atOffset(zone(inZoneOf).orElseThrow())));
     }
 
     private void add(String name, String value) {

@@ -15,23 +15,23 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
-/** What a Job was given, for people. It rides on the Job until the Restore's status holds it, and no Job is ever built from it. */
+/**
+ * What a Job was given, for people to read. The receipt is an annotation of the Job until it is copied to the Restore's
+ * status. No Job is ever built from a receipt.
+ */
 public record Receipt(RestoreAction.@Nullable TargetCluster cluster, List<String> checked, List<EnvReceipt> env) {
     private static final String ANNOTATION = "rekindle.dev/receipt";
     /** Half of what the API server allows for all the annotations of an object. */
     private static final int MAX_BYTES = 128 * 1024;
 
-    void attachTo(Job job) {
-        String json = Json.write(this);
-        job.getMetadata()
-                .setAnnotations(Map.of(
-                        ANNOTATION,
-                        json.getBytes(UTF_8).length <= MAX_BYTES
-                                ? json
-                                : Json.write(new Receipt(cluster, checked, List.of()))));
+    /** The Job's annotation. If the receipt is too large, its variables are left out. */
+    Map<String, String> asAnnotation() {
+        String whole = Json.write(this);
+        boolean fits = whole.getBytes(UTF_8).length <= MAX_BYTES;
+        return Map.of(ANNOTATION, fits ? whole : Json.write(new Receipt(cluster, checked, List.of())));
     }
 
-    /** The record of a Job that exists. */
+    /** The entry in a Restore's status for a Job that has been created. */
     public static RestoreAction actionFor(Job job, PlanStep step, StepOrder.Slot slot) {
         Receipt receipt = read(job);
         return RestoreActionBuilder.builder()
@@ -50,6 +50,7 @@ public record Receipt(RestoreAction.@Nullable TargetCluster cluster, List<String
                 .build();
     }
 
+    /** Reads a Job's receipt. The result is empty if the annotation is missing, or has been edited into invalid JSON. */
     public static Receipt read(Job job) {
         try {
             return Json.read(Meta.annotation(job, ANNOTATION).orElse("{}"), Receipt.class);

@@ -15,7 +15,6 @@ import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.dispatch.verify.VerifiedTarget;
-import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Execs;
 import dev.rekindle.kube.model.JobImages;
@@ -23,15 +22,17 @@ import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Variables;
+import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.model.internal.ShellScript;
+import dev.rekindle.kube.model.internal.Volumes;
 import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ContainerBuilder;
+import io.fabric8.kubernetes.api.model.EnvFromSource;
 import io.fabric8.kubernetes.api.model.EnvVar;
-import io.fabric8.kubernetes.api.model.PodReadinessGate;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.PodSpecBuilder;
-import io.fabric8.kubernetes.api.model.VolumeBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.VolumeMount;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
-import io.fabric8.kubernetes.api.model.batch.v1.PodFailurePolicyBuilder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,238 +40,199 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** The Job for one slot of a step. */
+/** Builds the Job for one slot of a Restore's step: one set of claims, or one target Pod. */
 public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images) {
     private static final String CONTAINER = "restore";
-    private static final String EXTRAS = "dataprotection.kubeblocks.io/backup-extras";
+    private static final String EXTRAS_ANNOTATION = "dataprotection.kubeblocks.io/backup-extras";
+    private static final int PREPARE_DATA_RETRIES = 1;
+    private static final int POST_READY_RETRIES = 0;
 
-    /** Distinct for each Restore, step and destination. A Pod's replacement is another destination. */
+    /** The Job's name, which differs for each Restore, step and destination. A replaced target Pod is a new destination. */
     public String name() {
+        String step = order.step().name().toLowerCase(Locale.ROOT);
         String destination = slot.target() == null
                 ? Integer.toString(slot.index())
                 : Names.digest(slot.target().uid()).substring(0, 8);
         return Names.fit("restore-%s-%s-%s-%s"
-                .formatted(
-                        order.step().name().toLowerCase(Locale.ROOT),
-                        Names.uid8(order.restore()),
-                        order.step().backupName(),
-                        destination));
+                .formatted(step, Names.uid8(order.restore()), order.step().backupName(), destination));
     }
 
+    /** The Job of a prepareData step, which fills the slot's claims. */
     public Verdict<Job> prepareData() {
+        return environment().map(JobEnvironment::withoutTargetPod).then(this::prepareDataJob);
+    }
+
+    private Verdict<Job> prepareDataJob(Environment environment) {
         ActionSet.JobStep script =
                 requireNonNull(order.sources().actionSet().restoreSteps().prepareData());
-        return zonesReadable().then(readable -> {
-            Environment environment = new JobEnvironment(order, slot, images).forClaims();
-            return scriptPod(script, environment).map(pod -> fillClaims(pod, environment));
-        });
+        Receipt receipt = new Receipt(null, List.of(), environment.receipt());
+        return scriptTemplate(script, environment, List.of())
+                .map(this::mountClaims)
+                .map(this::failOnEmptyClaims)
+                .map(template -> build(template, claimLabels(), PREPARE_DATA_RETRIES, receipt));
     }
 
-    private Job fillClaims(PodSpec pod, Environment environment) {
-        Map<String, String> labels = new HashMap<>();
+    private JobTemplate mountClaims(JobTemplate template) {
         for (StepOrder.ClaimMount mount : slot.mounts()) {
-            DataAccess.mount(
-                    pod,
-                    new VolumeBuilder()
-                            .withName(Names.fit("dp-claim-" + mount.claimName()))
-                            .withNewPersistentVolumeClaim(mount.claimName(), null)
-                            .build(),
-                    mount.mountPath(),
-                    false);
-            labels.putAll(mount.labels());
+            String volume = Names.fit("dp-claim-" + mount.claimName());
+            template.mount(Volumes.ofClaim(volume, mount.claimName()), mount.mountPath());
         }
-        // KubeBlocks deletes Jobs by its own restore labels.
-        labels.keySet().removeIf(key -> key.startsWith("dataprotection.kubeblocks.io/"));
-        // With the workload's labels, a Ready Pod would get the database's traffic. Nothing ever opens this gate.
-        pod.setReadinessGates(List.of(new PodReadinessGate("rekindle.dev/serves-traffic")));
         Optional.ofNullable(spec().prepareDataConfig())
                 .map(PrepareDataConfig::schedulingSpec)
-                .ifPresent(rules -> schedule(pod, rules));
-
-        List<PlanStep> fills = requireNonNull(order.restore().status().plan()).prepareDataSteps();
-        boolean last = fills.get(fills.size() - 1).equals(order.step());
-        boolean mustHoldData = !Boolean.TRUE.equals(spec().allowEmptyClaims());
-        if (mustHoldData) {
-            Container container = pod.getContainers().get(0);
-            container.setArgs(container.getCommand());
-            container.setCommand(
-                    last ? Scripts.thenRequireData(slot.mounts()) : Scripts.thenRequireSomeData(slot.mounts()));
-        }
-        Job job = job(pod, labels, 1, new Receipt(null, List.of(), environment.receipt()));
-        if (mustHoldData) {
-            job.getSpec()
-                    .setPodFailurePolicy(new PodFailurePolicyBuilder()
-                            .addNewRule()
-                            .withAction("FailJob")
-                            .withNewOnExitCodes()
-                            .withContainerName(CONTAINER)
-                            .withOperator("In")
-                            .withValues(Scripts.EMPTY_CLAIM_EXIT)
-                            .endOnExitCodes()
-                            .endRule()
-                            .build());
-        }
-        return job;
+                .ifPresent(template::scheduling);
+        // The Pod gets the claims' labels, which are the workload's. If it were Ready, it would get the database's
+        // traffic.
+        return template.neverReady();
     }
 
-    private static void schedule(PodSpec pod, PrepareDataConfig.Scheduling rules) {
-        pod.setAffinity(rules.affinity());
-        pod.setTolerations(rules.tolerations());
-        pod.setTopologySpreadConstraints(rules.topologySpreadConstraints());
-        pod.setNodeSelector(rules.nodeSelector());
-        pod.setSchedulerName(rules.schedulerName());
-        // Not as nodeName, which bypasses the scheduler: a claim that waits for its first consumer would never bind.
-        if (rules.nodeName() != null && !rules.nodeName().isEmpty()) {
-            DataAccess.pinToNode(pod, rules.nodeName());
-        }
+    private Map<String, String> claimLabels() {
+        Map<String, String> labels = new HashMap<>();
+        slot.mounts().forEach(mount -> labels.putAll(mount.labels()));
+        // KubeBlocks deletes Jobs that carry its own restore labels.
+        labels.keySet().removeIf(key -> key.startsWith("dataprotection.kubeblocks.io/"));
+        return labels;
     }
 
-    /** The variables of a postReady job step that do not depend on its Pod. */
+    /** After the last step every claim must hold data. Before that one is enough, since a later step may fill the others. */
+    private JobTemplate failOnEmptyClaims(JobTemplate template) {
+        if (Boolean.TRUE.equals(spec().allowEmptyClaims())) {
+            return template;
+        }
+        List<PlanStep> steps = requireNonNull(order.restore().status().plan()).prepareDataSteps();
+        boolean lastStep = steps.get(steps.size() - 1).equals(order.step());
+        ShellScript check = lastStep
+                ? RestoreScripts.requireDataInEveryClaim(slot.mounts())
+                : RestoreScripts.requireDataInAnyClaim(slot.mounts());
+        return template.thenRun(check).failOnExitCode(RestoreScripts.EMPTY_CLAIM_EXIT);
+    }
+
+    /** The variables of a postReady job step that do not depend on the target Pod. */
     public Verdict<List<EnvReceipt>> variablesWithoutPod() {
-        return zonesReadable()
-                .map(readable ->
-                        new JobEnvironment(order, slot, images).forClaims().receipt());
+        return environment().map(JobEnvironment::withoutTargetPod).map(Environment::receipt);
     }
 
+    /** The Job of a postReady step, which works on a running target Pod. */
     public Verdict<Job> postReady(VerifiedTarget target, List<Import> imports) {
         ActionSet.Step step = order.sources()
                 .actionSet()
                 .restoreSteps()
                 .postReady()
                 .get(order.step().position());
-        return step.exec() != null ? exec(step.exec(), target) : load(requireNonNull(step.job()), target, imports);
+        if (step.exec() != null) {
+            return execJob(step.exec(), target);
+        }
+        return environment()
+                .then(environment -> environment.withTargetPod(target, imports))
+                .then(environment -> scriptJob(requireNonNull(step.job()), target, environment));
     }
 
-    private Verdict<Job> load(ActionSet.JobStep script, VerifiedTarget target, List<Import> imports) {
-        List<VolumeMount> mounts = requireNonNull(ready().jobAction()).target().volumeMounts();
-        return zonesReadable()
-                .then(readable -> new JobEnvironment(order, slot, images).forPod(target, imports))
-                .then(environment -> scriptPod(script, environment)
-                        .check(pod -> script.onTargetNode()
-                                ? DataAccess.joinTarget(pod, target.pod(), mounts)
-                                : Optional.empty())
-                        .map(pod -> {
-                            Container container = pod.getContainers().get(0);
-                            container.setEnvFrom(target.pod()
-                                    .getSpec()
-                                    .getContainers()
-                                    .get(0)
-                                    .getEnvFrom());
-                            pod.setTolerations(target.pod().getSpec().getTolerations());
-                            addProbe(pod, container);
-                            return job(
-                                    pod,
-                                    Map.of(),
-                                    0,
-                                    new Receipt(target.cluster(), target.checked(), environment.receipt()));
-                        }));
+    private Verdict<Job> scriptJob(ActionSet.JobStep script, VerifiedTarget target, Environment environment) {
+        Pod pod = target.pod();
+        List<VolumeMount> mounts =
+                requireNonNull(readyConfig().jobAction()).target().volumeMounts();
+        return scriptTemplate(
+                        script,
+                        environment,
+                        pod.getSpec().getContainers().get(0).getEnvFrom())
+                .then(template -> script.onTargetNode() ? template.shareVolumesOf(pod, mounts) : go(template))
+                .map(template -> awaitReadiness(template, List.of()))
+                .map(template -> buildPostReady(template, target, environment));
     }
 
-    private Verdict<Job> exec(ActionSet.ExecStep script, VerifiedTarget target) {
-        // Through env, since the command would otherwise see whatever the database's container sets.
-        List<String> facts = new ArrayList<>(List.of("env", "-u", Variables.VERSION_SELECTOR));
-        target.variables().forEach(fact -> facts.add(fact.getName() + "=" + fact.getValue()));
-        return Execs.command(script, target.pod(), facts).then(command -> exec(script, command, target));
-    }
-
-    private Verdict<Job> exec(ActionSet.ExecStep script, List<String> command, VerifiedTarget target) {
+    private Verdict<Job> execJob(ActionSet.ExecStep step, VerifiedTarget target) {
         Environment environment = new Environment();
         environment.append(Environment.Layer.VERIFIED, target.variables());
-
-        PodSpec pod = podRunning(images.exec(), command, environment);
-        pod.setServiceAccountName(name());
-        pod.setTolerations(target.pod().getSpec().getTolerations());
-        Execs.deadline(script).ifPresent(pod::setActiveDeadlineSeconds);
-        return (ready().readinessProbe() == null ? go(List.<EnvVar>of()) : JobEnvironment.connection(order, target))
-                .map(connection -> {
-                    addProbe(
-                            pod,
-                            pod.getContainers()
-                                    .get(0)
-                                    .edit()
-                                    .addAllToEnv(connection)
-                                    .build());
-                    return job(
-                            pod, Map.of(), 0, new Receipt(target.cluster(), target.checked(), environment.receipt()));
-                });
+        return Execs.command(step, target.pod(), envCommand(target))
+                .map(command -> execTemplate(step, command, environment))
+                .then(template -> probeConnection(target).map(connection -> awaitReadiness(template, connection)))
+                .map(template -> buildPostReady(template, target, environment));
     }
 
-    private void addProbe(PodSpec pod, Container like) {
-        ReadyConfig.ReadinessProbe probe = ready().readinessProbe();
-        if (probe != null) {
-            pod.getInitContainers()
-                    .add(like.edit()
-                            .withName(Jobs.PROBE_CONTAINER)
-                            .withImage(probe.exec().image())
-                            .withCommand(Scripts.untilReady(probe))
-                            .withArgs(probe.exec().command())
-                            .withVolumeMounts(List.of())
-                            .build());
+    /** Sets the verified facts for an exec step, which would otherwise see whatever the database's container sets. */
+    private static List<String> envCommand(VerifiedTarget target) {
+        List<String> command = new ArrayList<>(List.of("env", "-u", Variables.VERSION_SELECTOR));
+        target.variables().forEach(fact -> command.add(fact.getName() + "=" + fact.getValue()));
+        return command;
+    }
+
+    private JobTemplate execTemplate(ActionSet.ExecStep step, List<String> command, Environment environment) {
+        Container kubectl = mainContainer(images.exec(), command, environment).build();
+        JobTemplate template = new JobTemplate(kubectl, images).serviceAccount(name());
+        Execs.deadline(step).ifPresent(template::podDeadlineSeconds);
+        return template;
+    }
+
+    /** An exec step needs the connection variables only for its readinessProbe. */
+    private Verdict<List<EnvVar>> probeConnection(VerifiedTarget target) {
+        return readyConfig().readinessProbe() == null ? go(List.of()) : JobEnvironment.connection(order, target);
+    }
+
+    /** Adds the readinessProbe, if there is one, as an init container with the main container's variables and some more. */
+    private JobTemplate awaitReadiness(JobTemplate template, List<EnvVar> moreVariables) {
+        ReadyConfig.ReadinessProbe probe = readyConfig().readinessProbe();
+        if (probe == null) {
+            return template;
         }
+        return template.initContainer(template.mainContainer()
+                .edit()
+                .withName(Jobs.PROBE_CONTAINER)
+                .withImage(probe.exec().image())
+                .withCommand(RestoreScripts.awaitReadiness(probe).commandWithArguments())
+                .withArgs(probe.exec().command())
+                .addAllToEnv(moreVariables)
+                .withVolumeMounts(List.of())
+                .build());
     }
 
-    private Verdict<PodSpec> scriptPod(ActionSet.JobStep script, Environment environment) {
-        return environment.image(script.image()).map(image -> {
-            PodSpec pod = podRunning(image, script.command(), environment);
-            pod.setServiceAccountName(Optional.ofNullable(spec().serviceAccountName())
-                    .filter(account -> !account.isEmpty())
-                    .orElse(null));
-            Optional.ofNullable(order.sources().repo())
-                    .ifPresent(repo -> DataAccess.attachRepository(pod, repo, images.datasafed()));
-            if (!extras().isEmpty()) {
-                DataAccess.mount(
-                        pod,
-                        new VolumeBuilder()
-                                .withName("dp-downward")
-                                .withNewDownwardAPI()
-                                .addNewItem()
-                                .withPath("status_extras")
-                                .withNewFieldRef("v1", "metadata.annotations['" + EXTRAS + "']")
-                                .endItem()
-                                .endDownwardAPI()
-                                .build(),
-                        "/dp_downward",
-                        true);
-            }
-            return pod;
-        });
+    private Verdict<JobTemplate> scriptTemplate(
+            ActionSet.JobStep script, Environment environment, List<EnvFromSource> envFrom) {
+        return environment
+                .image(script.image())
+                .map(image -> mainContainer(image, script.command(), environment)
+                        .withEnvFrom(envFrom)
+                        .build())
+                .map(container -> new JobTemplate(container, images).serviceAccount(spec().serviceAccountName()))
+                .map(this::mountBackup);
     }
 
-    private PodSpec podRunning(String image, List<String> command, Environment environment) {
-        return new PodSpecBuilder()
-                .addNewContainer()
-                .withName(CONTAINER)
-                .withImage(image)
-                .withImagePullPolicy("IfNotPresent")
-                .withCommand(command)
+    /** Mounts the Backup's repository, and its status.extras as a file. */
+    private JobTemplate mountBackup(JobTemplate template) {
+        Optional.ofNullable(order.sources().repo()).ifPresent(template::repository);
+        if (!extras().isEmpty()) {
+            template.mountReadOnly(
+                    Volumes.ofAnnotation("dp-downward", "status_extras", EXTRAS_ANNOTATION), "/dp_downward");
+        }
+        return template;
+    }
+
+    private ContainerBuilder mainContainer(String image, List<String> command, Environment environment) {
+        return JobTemplate.container(CONTAINER, image, command)
                 .withEnv(environment.variables())
-                .withResources(spec().containerResources())
-                .endContainer()
-                .build();
+                .withResources(spec().containerResources());
     }
 
-    private Job job(PodSpec pod, Map<String, String> inherited, int defaultBackoffLimit, Receipt receipt) {
-        Map<String, String> labels = new HashMap<>(inherited);
-        labels.putAll(Map.of(
-                Labels.MANAGED_BY,
-                "rekindle",
-                Labels.RESTORE_UID,
-                order.restore().uid(),
-                Labels.JOB_ROLE,
-                order.step().kind().name()));
-        Job job = Jobs.running(
-                pod,
-                Meta.childOf(order.restore(), name(), labels),
-                extras().isEmpty() ? Map.of() : Map.of(EXTRAS, Json.write(extras())),
-                requireNonNullElse(spec().backoffLimit(), defaultBackoffLimit));
-        // It runs only once it is on record, so a creation that arrives late, or from a former leader, does no harm.
-        job.getSpec().setSuspend(true);
-        receipt.attachTo(job);
-        return images.applyTo(job);
+    private Job buildPostReady(JobTemplate template, VerifiedTarget target, Environment environment) {
+        Receipt receipt = new Receipt(target.cluster(), target.checked(), environment.receipt());
+        return build(template.tolerationsOf(target.pod()), Map.of(), POST_READY_RETRIES, receipt);
     }
 
-    private Verdict<Boolean> zonesReadable() {
-        return Verdict.unless(PlanVariables.unreadableZone(order.sources()), true);
+    private Job build(JobTemplate template, Map<String, String> inheritedLabels, int defaultRetries, Receipt receipt) {
+        Map<String, String> labels = new HashMap<>(inheritedLabels);
+        labels.put(Labels.MANAGED_BY, "rekindle");
+        labels.put(Labels.RESTORE_UID, order.restore().uid());
+        labels.put(Labels.JOB_ROLE, order.step().kind().name());
+        ObjectMeta metadata = Meta.childOf(order.restore(), name(), labels);
+        metadata.setAnnotations(receipt.asAnnotation());
+        // The Job is resumed only once the Restore's status records it. So a create call that takes effect late, or
+        // that comes from a former leader, does no harm.
+        return template.suspended()
+                .podAnnotations(extras().isEmpty() ? Map.of() : Map.of(EXTRAS_ANNOTATION, Json.write(extras())))
+                .build(metadata, requireNonNullElse(spec().backoffLimit(), defaultRetries));
+    }
+
+    private Verdict<JobEnvironment> environment() {
+        return Verdict.unless(PlanVariables.unreadableZone(order.sources()), order)
+                .map(checked -> new JobEnvironment(checked, slot, images));
     }
 
     private List<Map<String, String>> extras() {
@@ -281,7 +243,7 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
         return order.restore().getSpec();
     }
 
-    private ReadyConfig ready() {
+    private ReadyConfig readyConfig() {
         return requireNonNull(spec().readyConfig());
     }
 }

@@ -1,17 +1,32 @@
 package dev.rekindle.system.source;
 
+import static com.tngtech.archunit.base.DescribedPredicate.anyElementThat;
 import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.core.domain.properties.HasParameterTypes.Predicates.rawParameterTypes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.model.DataAccess;
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
+import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.watch.Watched;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodSpecBuilder;
+import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.fabric8.kubernetes.api.model.PodTemplateSpecBuilder;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
+import io.fabric8.kubernetes.api.model.batch.v1.JobSpec;
+import io.fabric8.kubernetes.api.model.batch.v1.JobSpecBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
@@ -38,6 +53,16 @@ class ArchitectureTest {
             .importPackages(Stream.of("api", "kube", "dp", "dispatch", "ops", "cnpg", "web", "deploy")
                     .map(name -> "dev.rekindle." + name)
                     .toList());
+
+    private static final DescribedPredicate<JavaClass> JOB_OR_POD = JavaClass.Predicates.belongToAnyOf(
+            Job.class,
+            JobBuilder.class,
+            JobSpec.class,
+            JobSpecBuilder.class,
+            PodTemplateSpec.class,
+            PodTemplateSpecBuilder.class,
+            PodSpec.class,
+            PodSpecBuilder.class);
 
     @Test
     void controllersMeetOnlyOnTheEventBus() {
@@ -118,15 +143,44 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyJobTemplateBuildsAJobOrItsPod() {
+        // Watched makes a PodSpec when it trims a Pod for the cache.
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(JobTemplate.class, Watched.class)
+                .should()
+                .callConstructorWhere(target(owner(JOB_OR_POD)))
+                .orShould()
+                .callMethodWhere(target(nameMatching("edit|toBuilder")).and(target(owner(JOB_OR_POD))))
+                .check(SHIPPED);
+        // DataAccess and JobImages are the released helpers through which JobTemplate changes a Pod.
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(JobTemplate.class, DataAccess.class, JobImages.class, Watched.class)
+                .should()
+                .callMethodWhere(target(nameMatching("set.*")).and(target(owner(JOB_OR_POD))))
+                .orShould()
+                .callMethodWhere(target(rawParameterTypes(anyElementThat(assignableTo(PodSpec.class))))
+                        .and(target(owner(assignableTo(DataAccess.class).or(assignableTo(Jobs.class))))))
+                .orShould()
+                .callMethod(JobImages.class, "applyTo", Job.class)
+                .check(SHIPPED);
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Jobs.class)
+                .should()
+                .callMethodWhere(target(nameMatching("around")).and(target(owner(assignableTo(JobTemplate.class)))))
+                .check(SHIPPED);
+    }
+
+    @Test
     void onlyDispatchBuildsRestoreJobsAndOpsNeverReadsABackup() {
         noClasses()
                 .that()
                 .resideInAnyPackage("..dp.restore..", "..dp.plan..", "dev.rekindle.ops..")
                 .should()
-                .callMethodWhere(target(nameMatching("running")).and(target(owner(assignableTo(Jobs.class)))))
-                .orShould()
                 .dependOnClassesThat()
-                .belongToAnyOf(JobBuilder.class)
+                .belongToAnyOf(JobTemplate.class, JobBuilder.class)
                 .check(SHIPPED);
         noClasses()
                 .that()

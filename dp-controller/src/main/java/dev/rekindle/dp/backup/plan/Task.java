@@ -11,12 +11,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** One Job of a Backup, by what its ActionSet says now. The Backup's action of the same name is its record. */
+/**
+ * One Job of a Backup, as the ActionSet now describes it. The entry of the same name in the Backup's {@code
+ * status.actions} records how far the Job is.
+ */
 public record Task(String name, Stage stage, Copy copy, ActionSet.Step step) {
 
-    /** In the order of running. RECORD comes once, after every copy, and stores the Backup object beside its data. */
+    /** The stages, in the order in which they run. RECORD runs once, after every copy, and stores the Backup object. */
     public enum Stage {
         PRE,
         DATA,
@@ -24,15 +26,16 @@ public record Task(String name, Stage stage, Copy copy, ActionSet.Step step) {
         RECORD
     }
 
+    /** Every task of a Backup, in the order in which they run. */
     public static List<Task> of(BackupStatus status, ActionSet actionSet) {
         ActionSet.BackupSteps steps = actionSet.backupSteps();
         List<Copy> copies = Copy.of(status.allTargets());
         List<Task> tasks = new ArrayList<>();
         for (Copy copy : copies) {
-            tasks.addAll(around(copy, Stage.PRE, "prebackup", steps.preBackup()));
+            tasks.addAll(hooks(copy, Stage.PRE, "prebackup", steps.preBackup()));
             tasks.add(new Task(
                     copy.action("backup", ""), Stage.DATA, copy, new ActionSet.Step(steps.backupData(), null)));
-            tasks.addAll(around(copy, Stage.POST, "postbackup", steps.postBackup()));
+            tasks.addAll(hooks(copy, Stage.POST, "postbackup", steps.postBackup()));
         }
         if (!copies.isEmpty() && !actionSet.type().equals(Optional.of(BackupType.Continuous))) {
             tasks.add(new Task("dp-record", Stage.RECORD, copies.get(0), new ActionSet.Step(null, null)));
@@ -40,9 +43,10 @@ public record Task(String name, Stage stage, Copy copy, ActionSet.Step step) {
         return tasks;
     }
 
-    private static List<Task> around(Copy copy, Stage stage, String word, List<ActionSet.Step> steps) {
+    private static List<Task> hooks(Copy copy, Stage stage, String actionName, List<ActionSet.Step> steps) {
         return IntStream.range(0, steps.size())
-                .mapToObj(position -> new Task(copy.action(word, position + "-"), stage, copy, steps.get(position)))
+                .mapToObj(
+                        position -> new Task(copy.action(actionName, position + "-"), stage, copy, steps.get(position)))
                 .toList();
     }
 
@@ -55,13 +59,12 @@ public record Task(String name, Stage stage, Copy copy, ActionSet.Step step) {
                 .build();
     }
 
-    /** A failure to store the data always fails the Backup. */
+    /** Whether the Backup goes on if this task fails. A failure to store the data always fails the Backup. */
     boolean mayFail() {
-        return stage != Stage.DATA
-                && Stream.concat(
-                                Stream.ofNullable(step.job()).map(ActionSet.JobStep::onError),
-                                Stream.ofNullable(step.exec()).map(ActionSet.ExecStep::onError))
-                        .anyMatch("Continue"::equals);
+        boolean jobMayFail = step.job() != null && "Continue".equals(step.job().onError());
+        boolean execMayFail =
+                step.exec() != null && "Continue".equals(step.exec().onError());
+        return stage != Stage.DATA && (jobMayFail || execMayFail);
     }
 
     public String jobName(Backup backup) {

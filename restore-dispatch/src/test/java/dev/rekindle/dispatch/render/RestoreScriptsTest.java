@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.restore.ReadyConfig;
+import dev.rekindle.kube.model.internal.JobTemplate;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs the scripts in this machine's own sh. */
 @Timeout(60)
-class ScriptsTest {
+class RestoreScriptsTest {
     @TempDir
     Path folder;
 
@@ -34,6 +35,10 @@ class ScriptsTest {
                 .waitFor();
     }
 
+    private static List<String> thenRequireData(List<StepOrder.ClaimMount> mounts) {
+        return JobTemplate.argumentsThen(RestoreScripts.requireDataInEveryClaim(mounts));
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             echo rows > table                              | 0
@@ -47,7 +52,7 @@ class ScriptsTest {
     void aClaimMustHoldAFileWithSomethingInIt(String script, int exit) throws Exception {
         Path claim = Files.createDirectory(folder.resolve("it's $(a) claim"));
         assertThat(run(
-                        Scripts.thenRequireData(List.of(new StepOrder.ClaimMount("data", claim.toString(), Map.of()))),
+                        thenRequireData(List.of(new StepOrder.ClaimMount("data", claim.toString(), Map.of()))),
                         "cd it*; " + script))
                 .isEqualTo(exit);
     }
@@ -56,7 +61,7 @@ class ScriptsTest {
     void d15TheProbeIsTriedAgainAfterAFailureAndAfterAHang() throws Exception {
         ReadyConfig.ReadinessProbe probe = new ReadyConfig.ReadinessProbe(null, 0, 1, 1);
         assertThat(run(
-                        Scripts.untilReady(probe),
+                        RestoreScripts.awaitReadiness(probe).commandWithArguments(),
                         "echo >> tries; case `wc -l < tries` in *1) exit 1;; *2) exec sleep 600;; esac"))
                 .isZero();
         assertThat(Files.readAllLines(folder.resolve("tries"))).hasSize(3);
@@ -68,9 +73,22 @@ class ScriptsTest {
         List<StepOrder.ClaimMount> mounts = List.of(
                 new StepOrder.ClaimMount("data", folder + "/data/", Map.of()),
                 new StepOrder.ClaimMount("wal", inner.toString(), Map.of()));
-        assertThat(run(Scripts.thenRequireData(mounts), "echo log > data/wal/1"))
-                .isEqualTo(Scripts.EMPTY_CLAIM_EXIT);
-        assertThat(run(Scripts.thenRequireData(mounts), "echo rows > data/table"))
-                .isZero();
+        assertThat(run(thenRequireData(mounts), "echo log > data/wal/1")).isEqualTo(RestoreScripts.EMPTY_CLAIM_EXIT);
+        assertThat(run(thenRequireData(mounts), "echo rows > data/table")).isZero();
+    }
+
+    @Test
+    void beforeTheLastStepOneClaimWithDataIsEnough() throws Exception {
+        List<StepOrder.ClaimMount> mounts = List.of(
+                new StepOrder.ClaimMount(
+                        "data", Files.createDirectory(folder.resolve("data")).toString(), Map.of()),
+                new StepOrder.ClaimMount(
+                        "wal",
+                        Files.createDirectory(folder.resolve("@MESSAGE@")).toString(),
+                        Map.of()));
+        List<String> command = JobTemplate.argumentsThen(RestoreScripts.requireDataInAnyClaim(mounts));
+
+        assertThat(run(command, "true")).isEqualTo(RestoreScripts.EMPTY_CLAIM_EXIT);
+        assertThat(run(command, "echo log > @MESSAGE@/1")).isZero();
     }
 }
