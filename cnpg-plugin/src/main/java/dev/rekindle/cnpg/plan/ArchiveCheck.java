@@ -15,20 +15,22 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What is wrong with an Archive that its schema lets through. */
+/** Finds the mistakes in an Archive that its schema cannot catch. */
 public final class ArchiveCheck {
-    private static final int REPOSITORIES = 256;
+    private static final int MAX_REPOSITORIES = 256;
     private static final String DROPS_WAL = "it reports WAL as archived after dropping it";
     private static final String SETS_TARGET = "the Cluster's recoveryTarget sets the target";
 
     private ArchiveCheck() {}
 
+    /** A message that names every fault of the Archive, or nothing if the Archive is usable. */
     public static Optional<String> objection(Archive archive) {
         ArchiveConfiguration configuration = archive.configuration();
         List<Repository> repositories = configuration.repositories();
         List<String> faults = new ArrayList<>();
-        if (repositories.isEmpty() || repositories.size() > REPOSITORIES) {
-            faults.add("it has %d repositories, and needs from 1 to %d".formatted(repositories.size(), REPOSITORIES));
+        if (repositories.isEmpty() || repositories.size() > MAX_REPOSITORIES) {
+            faults.add(
+                    "it has %d repositories, and needs from 1 to %d".formatted(repositories.size(), MAX_REPOSITORIES));
         }
         for (int index = 0; index < repositories.size(); index++) {
             String which = "repository " + (index + 1) + " ";
@@ -37,23 +39,25 @@ public final class ArchiveCheck {
         if (configuration.dataOrDefault().tags().containsKey(Commands.NAME_ANNOTATION)) {
             faults.add("data.tags has the key " + Commands.NAME_ANNOTATION + ", which the plugin sets");
         }
-        List<String> push = configuration.walOrDefault().archiveAdditionalCommandArgs();
-        List<String> restore = configuration.restoreOrDefault().additionalCommandArgs();
-        Stream.of(
+        faults.addAll(forbiddenSettings(archive));
+        if (faults.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of("Archive %s cannot be used: %s. Correct it."
+                .formatted(ObjectKey.of(archive), String.join("; ", faults)));
+    }
+
+    private static List<String> forbiddenSettings(Archive archive) {
+        List<String> push = archive.configuration().walOrDefault().archiveAdditionalCommandArgs();
+        List<String> variables =
+                archive.sidecar().env().stream().map(EnvVar::getName).toList();
+        List<String> restore = archive.configuration().restoreOrDefault().additionalCommandArgs();
+        return Stream.of(
                         forbidden(push, "--(archive-push-q|archive-queue).*", DROPS_WAL),
-                        forbidden(
-                                archive.sidecar().env().stream()
-                                        .map(EnvVar::getName)
-                                        .toList(),
-                                "PGBACKREST_ARCHIVE_(PUSH_)?QUEUE_MAX",
-                                DROPS_WAL),
+                        forbidden(variables, "PGBACKREST_ARCHIVE_(PUSH_)?QUEUE_MAX", DROPS_WAL),
                         forbidden(restore, "--(type|target.*|recovery-o.*)", SETS_TARGET))
                 .flatMap(found -> found)
-                .forEach(faults::add);
-        return faults.isEmpty()
-                ? Optional.empty()
-                : Optional.of("Archive %s cannot be used: %s. Correct it."
-                        .formatted(ObjectKey.of(archive), String.join("; ", faults)));
+                .toList();
     }
 
     private static List<String> faultsOf(Repository repository) {
@@ -86,7 +90,7 @@ public final class ArchiveCheck {
                 .toList();
     }
 
-    // The patterns are open-ended because pgBackRest takes any unambiguous start of an option's name.
+    // The patterns are open-ended, because pgBackRest accepts any unambiguous prefix of an option's name.
     private static Stream<String> forbidden(List<String> settings, String pattern, String why) {
         return settings.stream()
                 .map(setting -> setting.split("=", 2)[0])

@@ -6,12 +6,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One command line. pgBackRest rejects most options that come twice, so each is kept once. */
+/** Builds one pgBackRest command line. pgBackRest rejects most options that are given twice, so each is kept once. */
 final class Arguments {
     private final Map<String, String> options = new LinkedHashMap<>();
     private final List<String> repeatable = new ArrayList<>();
 
-    /** Replaces any earlier value. Null leaves the option alone. */
+    /** Sets an option, replacing any earlier value. A null or empty value changes nothing. */
     Arguments set(String option, @Nullable Object value) {
         if (value != null && !value.toString().isEmpty()) {
             options.put(option, value.toString());
@@ -23,19 +23,23 @@ final class Arguments {
         repeatable.add("--annotation=" + key + "=" + value);
     }
 
-    /** The whole line. An extra argument for an option that is already set is dropped, with its value if that follows. */
+    /**
+     * Returns the options, the user's extra arguments and the command. An extra argument for an option that is already
+     * set is dropped, together with its value if that is the next argument.
+     */
     List<String> line(List<String> extras, String... command) {
         List<String> line = new ArrayList<>();
         options.forEach((option, value) -> line.add("--" + option + "=" + value));
         line.addAll(repeatable);
-        boolean valueOfDropped = false;
+        boolean droppedValueMayFollow = false;
         for (String extra : extras) {
             String name = extra.split("=", 2)[0];
-            boolean taken = name.startsWith("--") && options.containsKey(name.replaceFirst("^--(no-|reset-)?", ""));
-            if (!taken && !name.isEmpty() && !(valueOfDropped && !extra.startsWith("--"))) {
+            boolean alreadySet =
+                    name.startsWith("--") && options.containsKey(name.replaceFirst("^--(no-|reset-)?", ""));
+            if (!alreadySet && !name.isEmpty() && !(droppedValueMayFollow && !extra.startsWith("--"))) {
                 line.add(extra);
             }
-            valueOfDropped = taken && !extra.contains("=");
+            droppedValueMayFollow = alreadySet && !extra.contains("=");
         }
         line.addAll(List.of(command));
         return line;

@@ -13,7 +13,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Which backup a recovery starts from. */
+/** Chooses the backup that a recovery starts from. */
 public final class BackupChoice {
     private static final Pattern TIME = Pattern.compile(
             "(\\d{4}-\\d\\d-\\d\\d)[T ](\\d\\d:\\d\\d:\\d\\d(?:\\.\\d{1,9})?) ?(Z|[+-]\\d\\d(?::?\\d\\d)?)?");
@@ -21,46 +21,53 @@ public final class BackupChoice {
 
     private BackupChoice() {}
 
-    /** The backups come oldest first, and there is at least one. */
+    /**
+     * Returns the newest backup that can reach the target, or refuses. The list must be oldest first, and not empty.
+     */
     public static Catalog.Entry of(List<Catalog.Entry> backups, PostgresCluster.Target target) {
         Predicate<Catalog.Entry> fits = target.backupId().isEmpty()
-                ? endsBefore(target).and(onTimeline(target.timeline()))
+                ? endsBefore(target).and(notAfterTimeline(target.timeline()))
                 : backup -> backup.label().equals(target.backupId());
         return backups.stream()
                 .filter(fits)
                 .reduce((older, newer) -> newer)
-                .orElseThrow(() -> PluginException.refusal(
-                        "No backup can reach the recovery target (%s). A backup must have ended before it. The stanza holds: %s. Choose another target."
-                                .formatted(
-                                        target.describe(),
-                                        Text.list(backups.stream()
-                                                .map(backup -> "%s (ended %s at LSN %s)"
-                                                        .formatted(backup.label(), backup.stopped(), backup.lastLsn()))
-                                                .toList()))));
+                .orElseThrow(() -> noneFits(backups, target));
+    }
+
+    private static PluginException noneFits(List<Catalog.Entry> backups, PostgresCluster.Target target) {
+        List<String> available = backups.stream()
+                .map(backup -> "%s (ended %s at LSN %s)".formatted(backup.label(), backup.stopped(), backup.lastLsn()))
+                .toList();
+        return PluginException.refusal(
+                "No backup can reach the recovery target (%s). A backup must have ended before it. The stanza holds: %s. Choose another target."
+                        .formatted(target.describe(), Text.list(available)));
     }
 
     private static Predicate<Catalog.Entry> endsBefore(PostgresCluster.Target target) {
         if (!target.time().isEmpty()) {
-            // A stop time is cut to whole seconds, so the backup may have ended up to a second later.
-            Instant time = time(target.time());
+            // pgBackRest truncates the stop time to whole seconds, so the backup may have ended up to a second later.
+            Instant time = parseTime(target.time());
             return backup -> !backup.stopped().plusSeconds(1).isAfter(time);
         }
         if (!target.lsn().isEmpty()) {
-            long position = position(target.lsn());
+            long position = parseLsn(target.lsn());
             return backup ->
-                    !backup.lastLsn().isEmpty() && Long.compareUnsigned(position(backup.lastLsn()), position) < 0;
+                    !backup.lastLsn().isEmpty() && Long.compareUnsigned(parseLsn(backup.lastLsn()), position) < 0;
         }
         return backup -> true;
     }
 
-    private static Predicate<Catalog.Entry> onTimeline(String timeline) {
-        return backup -> !timeline.matches("\\d{1,10}")
-                || (Segments.isSegment(backup.firstWal())
-                        && Long.parseLong(backup.firstWal().substring(0, 8), 16) <= Long.parseLong(timeline));
+    /** A numeric targetTLI rules out backups that began on a later timeline. Any other value rules out none. */
+    private static Predicate<Catalog.Entry> notAfterTimeline(String timeline) {
+        if (!timeline.matches("\\d{1,10}")) {
+            return backup -> true;
+        }
+        return backup -> Segments.isSegment(backup.firstWal())
+                && Long.parseLong(backup.firstWal().substring(0, 8), 16) <= Long.parseLong(timeline);
     }
 
-    /** Without a zone it is UTC. */
-    static Instant time(String text) {
+    /** Parses a targetTime. A time without a zone is taken as UTC. */
+    private static Instant parseTime(String text) {
         Matcher parts = TIME.matcher(text);
         if (!parts.matches()) {
             throw unreadable("targetTime", text, "2026-01-31T12:00:00Z");
@@ -73,7 +80,7 @@ public final class BackupChoice {
         }
     }
 
-    private static long position(String lsn) {
+    private static long parseLsn(String lsn) {
         Matcher halves = LSN.matcher(lsn);
         if (!halves.matches()) {
             throw unreadable("targetLSN", lsn, "16/B374D848");

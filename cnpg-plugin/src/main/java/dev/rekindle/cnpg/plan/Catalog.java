@@ -19,14 +19,27 @@ import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectReader;
 
-/** What {@code pgbackrest info} says of one stanza. That command succeeds even when no repository answers. */
+/**
+ * The output of {@code pgbackrest info} for one stanza. That command succeeds even when no repository answers, so
+ * check {@link #outages} before concluding that something is absent.
+ */
 public record Catalog(JsonNode stanza) {
     private static final Set<Integer> STANZA_ABSENT = Set.of(1, 3);
     private static final int UNREADABLE = 99;
-    /** With a wrong key, pgBackRest quotes what it decrypted without escaping it. */
+    /**
+     * The reader is lenient because, with a wrong encryption key, pgBackRest quotes what it decrypted without escaping
+     * it.
+     */
     private static final ObjectReader READER = Json.MAPPER.reader().with(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS);
 
-    /** One finished backup. */
+    /**
+     * One finished backup.
+     *
+     * @param label pgBackRest's name for the backup
+     * @param name the plugin's name for the backup, or empty if something else took it
+     * @param version PostgreSQL's major version
+     * @param archiveId the directory of the repository that holds this database's WAL
+     */
     public record Entry(
             String label,
             String name,
@@ -47,7 +60,10 @@ public record Catalog(JsonNode stanza) {
         return new Catalog(READER.readTree(json).path(0));
     }
 
-    /** The command's output without each backup's list of all before it, which grows with the square of a chain. */
+    /**
+     * Copies the output of {@code pgbackrest info} without each backup's list of the backups that it depends on. Those
+     * lists grow with the square of a chain's length.
+     */
     public static String slim(InputStream output) {
         StringWriter kept = new StringWriter();
         try (JsonParser parser = READER.createParser(new InputStreamReader(output, UTF_8));
@@ -65,10 +81,13 @@ public record Catalog(JsonNode stanza) {
         return kept.toString();
     }
 
-    /** A stored segment that a replay towards this timeline would reach after the given one. */
+    /**
+     * Finds an archived segment that a replay towards this target timeline would reach after the given segment. If
+     * there is one, the given segment cannot be the end of the archive.
+     */
     public Optional<String> laterThan(String segment, String timeline) {
         boolean followsTimelines = timeline.isEmpty() || timeline.equals("latest");
-        // After an upgrade, the names of one database say nothing of the other's.
+        // After a major upgrade the stanza holds two databases, whose segment names cannot be compared.
         boolean oneDatabase = stanza.path("archive")
                         .valueStream()
                         .map(archive -> archive.path("id"))
@@ -91,7 +110,7 @@ public record Catalog(JsonNode stanza) {
                 .toList();
     }
 
-    /** What is wrong with each repository that could not be read. */
+    /** The error of each repository that could not be read. */
     public List<String> outages() {
         return stanza.path("repo")
                 .valueStream()
@@ -123,7 +142,7 @@ public record Catalog(JsonNode stanza) {
                 .toList();
     }
 
-    /** Oldest first. */
+    /** The finished backups, oldest first. */
     public List<Entry> backups() {
         return stanza.path("backup")
                 .valueStream()

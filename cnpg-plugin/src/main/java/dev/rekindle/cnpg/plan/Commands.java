@@ -18,11 +18,14 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
-/** pgBackRest's command lines for one stanza of one Archive. Credentials are never on them. */
+/** Builds pgBackRest's command lines for one stanza of one Archive. Credentials are passed only in the environment. */
 public record Commands(ArchiveConfiguration configuration, String stanza, String dataDirectory, String scratch) {
     public static final String NAME_ANNOTATION = "cnpg-backup-name";
 
-    /** They become options of a process that holds the repository's credentials, so only harmless ones pass. */
+    /**
+     * The parameters that a Backup may set. They become options of a process that holds the repository's credentials,
+     * so only harmless options are allowed.
+     */
     private static final List<String> BACKUP_PARAMETERS = List.of(
             "type",
             "repo",
@@ -38,25 +41,24 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
             "db-timeout",
             "protocol-timeout");
 
-    /** Equal for two uses that store in the same places. */
+    /**
+     * A digest that is the same for two configurations exactly when they name the same stanza in the same repositories.
+     */
     public String identity() {
-        return Names.digest(Json.write(List.of(
-                stanza,
-                configuration.repositories().stream()
-                        .map(repository -> List.of(
-                                String.valueOf(repository.endpointURL()),
-                                repository.bucket(),
-                                repository.destinationPath()))
-                        .toList())));
+        List<List<String>> locations = configuration.repositories().stream()
+                .map(repository -> List.of(
+                        String.valueOf(repository.endpointURL()), repository.bucket(), repository.destinationPath()))
+                .toList();
+        return Names.digest(Json.write(List.of(stanza, locations)));
     }
 
     public List<String> info() {
-        return ofStanza().set("output", "json").line(List.of(), "info");
+        return stanzaOptions().set("output", "json").line(List.of(), "info");
     }
 
-    /** With the tablespaces of one backup. */
+    /** Describes one backup, including its tablespaces. */
     public List<String> info(Catalog.Entry backup) {
-        return ofStanza()
+        return stanzaOptions()
                 .set("output", "json")
                 .set("repo", backup.repository())
                 .set("set", backup.label())
@@ -64,32 +66,53 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
     }
 
     public List<String> infoOfAllStanzas() {
-        return common().set("output", "json").line(List.of(), "info");
+        return commonOptions().set("output", "json").line(List.of(), "info");
     }
 
-    /** Offline, so that it works on a standby too. */
+    /** Creates the stanza without connecting to PostgreSQL, so that it works on a standby too. */
     public List<String> createStanza() {
-        return onDatabase().set("online", "n").line(List.of(), "stanza-create");
+        return databaseOptions().set("online", "n").line(List.of(), "stanza-create");
     }
 
     public List<String> push(String file) {
-        return onDatabase()
+        return databaseOptions()
                 .set("compress-type", configuration.compression())
                 .line(configuration.walOrDefault().archiveAdditionalCommandArgs(), "archive-push", file);
     }
 
     public List<String> fetch(String name, String destination) {
-        return onDatabase()
+        return databaseOptions()
                 .line(configuration.walOrDefault().restoreAdditionalCommandArgs(), "archive-get", name, destination);
     }
 
-    /** The stored WAL files whose names begin with these sixteen digits. */
+    /** Lists the archived WAL files whose names begin with a prefix of sixteen digits. */
     public List<String> listWal(int repository, String archiveId, String prefix) {
-        return common().set("repo", repository)
+        return commonOptions()
+                .set("repo", repository)
                 .line(List.of(), "repo-ls", "archive/%s/%s/%s".formatted(stanza, archiveId, prefix));
     }
 
     public List<String> backup(String name, Map<String, String> parameters) {
+        requireAllowed(parameters);
+        ArchiveConfiguration.Data data = configuration.dataOrDefault();
+        Arguments arguments = databaseOptions()
+                .set("pg1-user", "postgres")
+                .set("pg1-socket-path", scratch + "/run")
+                // pgBackRest's check would reject CloudNativePG's archive_command, which does not mention pgBackRest.
+                // The sidecar checks the backup's WAL instead.
+                .set("archive-check", "n")
+                .set("compress-type", configuration.compression())
+                .set("process-max", data.jobs())
+                .set("start-fast", Boolean.TRUE.equals(data.immediateCheckpoint()) ? "y" : null);
+        new TreeMap<>(parameters).forEach(arguments::set);
+        // Older backups must stay until the new backup is known to be restorable.
+        withRetention(arguments).set("expire-auto", "n");
+        arguments.annotate(NAME_ANNOTATION, name);
+        new TreeMap<>(data.tags()).forEach(arguments::annotate);
+        return arguments.line(data.additionalCommandArgs(), "backup");
+    }
+
+    private static void requireAllowed(Map<String, String> parameters) {
         List<String> unknown = parameters.keySet().stream()
                 .filter(key -> !BACKUP_PARAMETERS.contains(key))
                 .sorted()
@@ -100,49 +123,35 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
                     "The Backup has parameters that are not allowed: %s. Allowed are %s. Put other options in the Archive's data.additionalCommandArgs."
                             .formatted(Text.list(unknown), String.join(", ", BACKUP_PARAMETERS)));
         }
-        ArchiveConfiguration.Data data = configuration.dataOrDefault();
-        Arguments arguments = onDatabase()
-                .set("pg1-user", "postgres")
-                .set("pg1-socket-path", scratch + "/run")
-                // It would reject the host's archive_command, which does not mention pgBackRest. We check the WAL
-                // ourselves.
-                .set("archive-check", "n")
-                .set("compress-type", configuration.compression())
-                .set("process-max", data.jobs())
-                .set("start-fast", Boolean.TRUE.equals(data.immediateCheckpoint()) ? "y" : null);
-        new TreeMap<>(parameters).forEach(arguments::set);
-        // Older backups must stay until this one is known to be restorable.
-        retaining(arguments).set("expire-auto", "n");
-        arguments.annotate(NAME_ANNOTATION, name);
-        new TreeMap<>(data.tags()).forEach(arguments::annotate);
-        return arguments.line(data.additionalCommandArgs(), "backup");
     }
 
-    /** Applies retention after a good backup, unless its parameters or the Archive turn that off. */
+    /**
+     * Applies retention after a good backup. There is no command if the Backup or the Archive turns expire-auto off.
+     */
     public Optional<List<String>> expire(Catalog.Entry backup, Map<String, String> parameters) {
         List<String> extras = configuration.dataOrDefault().additionalCommandArgs();
         boolean wanted = parameters.containsKey("expire-auto")
                 ? !"n".equals(parameters.get("expire-auto"))
                 : Collections.disjoint(extras, List.of("--no-expire-auto", "--expire-auto=n"));
-        return Optional.of(retaining(locking())
-                        .set("repo", backup.repository())
-                        .line(
-                                extras.stream()
-                                        .filter(extra -> extra.matches("--repo\\d+-retention-.*=.*"))
-                                        .toList(),
-                                "expire"))
-                .filter(line -> wanted);
+        if (!wanted) {
+            return Optional.empty();
+        }
+        List<String> retentionExtras = extras.stream()
+                .filter(extra -> extra.matches("--repo\\d+-retention-.*=.*"))
+                .toList();
+        return Optional.of(
+                withRetention(lockOptions()).set("repo", backup.repository()).line(retentionExtras, "expire"));
     }
 
-    /** Removes this backup alone. */
+    /** Deletes this backup and no other. */
     public List<String> discard(Catalog.Entry backup) {
-        return locking()
+        return lockOptions()
                 .set("repo", backup.repository())
                 .set("set", backup.label())
                 .line(List.of(), "expire");
     }
 
-    private Arguments retaining(Arguments arguments) {
+    private Arguments withRetention(Arguments arguments) {
         eachRepository((prefix, repository) -> Optional.ofNullable(repository.retention())
                 .ifPresent(keep -> arguments
                         .set(prefix + "retention-full", keep.full())
@@ -154,9 +163,12 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
         return arguments;
     }
 
-    /** The timeline only lets pgBackRest check the backup against it. The host sets the target itself. */
+    /**
+     * Restores a backup. The timeline is passed only so that pgBackRest checks the backup against it: CloudNativePG
+     * sets the recovery target itself.
+     */
     public List<String> restore(Catalog.Entry backup, String timeline) {
-        return onDatabase()
+        return databaseOptions()
                 .set("repo", backup.repository())
                 .set("set", backup.label())
                 .set("target-timeline", timeline)
@@ -164,20 +176,20 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
                 .line(configuration.restoreOrDefault().additionalCommandArgs(), "restore");
     }
 
-    private Arguments onDatabase() {
-        return locking().set("pg1-path", dataDirectory);
+    private Arguments databaseOptions() {
+        return lockOptions().set("pg1-path", dataDirectory);
     }
 
-    private Arguments locking() {
-        return ofStanza().set("lock-path", scratch + "/tmp/pgbackrest");
+    private Arguments lockOptions() {
+        return stanzaOptions().set("lock-path", scratch + "/tmp/pgbackrest");
     }
 
-    private Arguments ofStanza() {
-        return common().set("stanza", stanza);
+    private Arguments stanzaOptions() {
+        return commonOptions().set("stanza", stanza);
     }
 
-    private Arguments common() {
-        // Never below warn: a warning is all that tells an unreachable repository from an absent file.
+    private Arguments commonOptions() {
+        // The level is never below warn: only a warning tells an unreachable repository from an absent file.
         LogLevel level = Collections.max(List.of(configuration.logLevel(), LogLevel.warn));
         Arguments arguments = new Arguments()
                 .set("log-level-stderr", level)
@@ -202,7 +214,7 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
     }
 
     /**
-     * The variables that open the repositories.
+     * Builds the environment variables that give pgBackRest access to the repositories.
      *
      * @param secret gives the value of a Secret's entry
      * @param file gives the path of a file that holds such a value
@@ -210,7 +222,8 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
     public Map<String, String> environment(
             Function<ArchiveConfiguration.SecretKey, String> secret,
             Function<ArchiveConfiguration.SecretKey, String> file) {
-        // As a variable, since only some commands accept the option. A restore clears that folder.
+        // The spool path is set by a variable, because only some commands accept the option. A restore clears that
+        // directory.
         Map<String, String> variables = new HashMap<>(Map.of("PGBACKREST_SPOOL_PATH", scratch + "/pgbackrest-spool"));
         eachRepository((option, repository) -> {
             String prefix = "PGBACKREST_" + option.toUpperCase(Locale.ROOT).replace('-', '_');
@@ -232,7 +245,10 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
         return variables;
     }
 
-    /** Whether Kubernetes made this variable for a Service named pgbackrest, so that pgBackRest would take it for an option. */
+    /**
+     * Whether Kubernetes set this variable for a Service whose name begins with pgbackrest. pgBackRest would take such
+     * a variable for an option.
+     */
     public static boolean isServiceLink(String name, String value) {
         return name.matches("PGBACKREST_(.*_)?(SERVICE_HOST|SERVICE_PORT(_.*)?|PORT_\\d+_(TCP|UDP|SCTP)(_.*)?)")
                 || (name.matches("PGBACKREST_(.*_)?PORT") && value.contains("://"));

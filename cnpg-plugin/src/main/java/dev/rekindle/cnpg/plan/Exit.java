@@ -3,9 +3,17 @@ package dev.rekindle.cnpg.plan;
 import dev.rekindle.kube.model.Text;
 import java.util.regex.Pattern;
 
-/** How pgBackRest ended. The log is the end of its standard error, already masked. */
+/**
+ * The result of one pgBackRest command.
+ *
+ * @param output the standard output
+ * @param log the end of the standard error, with credentials masked
+ */
 public record Exit(String command, int code, String output, String log) {
-    /** These two mean that the repository answered, and does not hold this database's WAL. */
+    /**
+     * Matches a warning that a repository could not be asked. FileMissingError and ArchiveMismatchError are left out:
+     * they mean that the repository answered, and does not hold this database's WAL.
+     */
     private static final Pattern OUTAGE =
             Pattern.compile("WARN: repo\\d+: \\[(?!FileMissingError]|ArchiveMismatchError])");
 
@@ -13,12 +21,15 @@ public record Exit(String command, int code, String output, String log) {
         return code == 0;
     }
 
-    /** With several repositories, archive-get also exits 1 if one was unreachable and the others lack the file. */
+    /**
+     * Whether every repository confirmed that it lacks the WAL file. The exit code is not enough: archive-get also
+     * exits with 1 if one repository was unreachable and the others lack the file.
+     */
     public boolean definitelyAbsent() {
         return code == 1 && !OUTAGE.matcher(log).find();
     }
 
-    /** Its standard output, unless it failed. */
+    /** Returns the standard output, or throws {@link #failure} if the command failed. */
     public String orThrow() {
         if (!succeeded()) {
             throw failure();
@@ -34,7 +45,7 @@ public record Exit(String command, int code, String output, String log) {
         };
         return new PluginException(
                 status,
-                "pgbackrest %s ended with %d. %s It said:\n%s"
+                "pgbackrest %s ended with %d. %s pgBackRest said:\n%s"
                         .formatted(command, code, advice(), Text.tail(log.strip(), 2000)));
     }
 
@@ -45,7 +56,7 @@ public record Exit(String command, int code, String output, String log) {
             case 28, 44, 51 -> "The stanza belongs to another database. Give this Cluster a stanza of its own.";
             case 29, 95 -> "The repository cannot be decoded. Check the Archive's encryption and encryptionKey.";
             case 31, 32, 37 ->
-                "It rejects an option. Check the Archive's additional arguments and the Backup's parameters.";
+                "pgBackRest rejects an option. Check the Archive's additional arguments and the Backup's parameters.";
             case 39, 49, 101, 103 ->
                 "No repository could be used. Check the endpoint, the credentials, the CA and the stanza.";
             case 45 ->
@@ -58,8 +69,8 @@ public record Exit(String command, int code, String output, String log) {
             case 56 ->
                 "No primary answers in this Pod. Set spec.target: primary on the Backup, since backups cannot run on a standby.";
             case 137 ->
-                "It was killed, most likely for memory. Raise the limit in the Archive's instanceSidecarConfiguration.";
-            default -> "Its own words give the cause.";
+                "pgBackRest was killed, most likely for memory. Raise the limit in the Archive's instanceSidecarConfiguration.";
+            default -> "pgBackRest's output gives the cause.";
         };
     }
 }

@@ -19,8 +19,9 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The patch that gives a Pod or a Job its sidecar. The host compares each result with the last and rolls the Pods at any
- * difference, so equal inputs must give equal patches. It works on the raw tree, to keep fields that we do not know.
+ * Builds the JSON patch that adds the sidecar to a Pod or a Job. CloudNativePG compares each result with the
+ * previous one and replaces the Pods at any difference, so equal inputs must give equal patches. The object is read
+ * as a raw tree, so that fields unknown to the plugin are kept.
  */
 public final class Injection {
     public static final String SIDECAR = "plugin-pgbackrest";
@@ -28,7 +29,7 @@ public final class Injection {
     private static final String VOLUME = "plugins";
     private static final String BOOTSTRAP = "bootstrap-instance";
 
-    /** What the host is about to create, and where its parts lie. */
+    /** The kind of object that CloudNativePG is about to create. */
     public enum Subject {
         POD("/spec", "postgres", "instance"),
         JOB("/spec/template/spec", "full-recovery", "restore");
@@ -53,25 +54,39 @@ public final class Injection {
         this.object = object;
     }
 
-    /** The uses whose Archives shape the sidecar, in order. None means no sidecar. */
+    /**
+     * The Cluster's references to the Archives that configure this object's sidecar, in order of precedence. If there
+     * are none, the object gets no sidecar.
+     */
     public static List<PostgresCluster.Use> usesFor(Subject subject, PostgresCluster cluster, JsonNode object) {
+        return switch (subject) {
+            case POD -> usesForPod(cluster);
+            case JOB -> usesForJob(cluster, object);
+        };
+    }
+
+    /** A Cluster that uses the plugin only to recover needs no sidecar once the recovery has finished. */
+    private static List<PostgresCluster.Use> usesForPod(PostgresCluster cluster) {
         List<PostgresCluster.Use> uses = cluster.uses();
-        if (subject == Subject.POD) {
-            return cluster.bootstrapping() || uses.stream().anyMatch(use -> use.role() != Role.RECOVERY)
-                    ? uses
-                    : List.of();
+        boolean needsSidecar = cluster.bootstrapping() || uses.stream().anyMatch(use -> use.role() != Role.RECOVERY);
+        return needsSidecar ? uses : List.of();
+    }
+
+    private static List<PostgresCluster.Use> usesForJob(PostgresCluster cluster, JsonNode job) {
+        String jobRole =
+                job.at("/spec/template/metadata/labels").path("cnpg.io/jobRole").asString("");
+        if (cluster.use(Role.RECOVERY).isEmpty() || !jobRole.equals(Subject.JOB.container)) {
+            return List.of();
         }
-        boolean recovers = cluster.use(Role.RECOVERY).isPresent()
-                && object.at("/spec/template/metadata/labels")
-                        .path("cnpg.io/jobRole")
-                        .asString("")
-                        .equals(subject.container);
-        return uses.stream()
-                .filter(use -> recovers && use.role() != Role.REPLICA_SOURCE)
+        return cluster.uses().stream()
+                .filter(use -> use.role() != Role.REPLICA_SOURCE)
                 .toList();
     }
 
-    /** RFC 6902 operations. The map holds the Archives of {@link #usesFor}, and is not empty. */
+    /**
+     * Returns the patch as RFC 6902 operations. {@code archives} holds the Archives of {@link #usesFor}, and must not
+     * be empty.
+     */
     public static ArrayNode patch(
             Subject subject,
             PostgresCluster cluster,
@@ -84,13 +99,7 @@ public final class Injection {
     }
 
     private void inject(PostgresCluster cluster, SortedMap<Role, Archive> archives, String image) {
-        String containers = subject.spec + "/containers";
-        String main = containers + "/"
-                + indexOf(containers, "name", subject.container)
-                        .orElseThrow(() -> new PluginException(
-                                PluginException.Code.INVALID_ARGUMENT,
-                                "The object has no container named %s, so the sidecar has nothing to stand beside. Check that this version of CloudNativePG is supported."
-                                        .formatted(subject.container)));
+        String main = mainContainerPath();
         if (indexOf(subject.spec + "/volumes", "name", VOLUME).isEmpty()) {
             append(subject.spec + "/volumes", Map.of("name", VOLUME, "emptyDir", Map.of()));
         }
@@ -101,50 +110,50 @@ public final class Injection {
             return;
         }
         ObjectNode sidecar = sidecar(cluster, object.at(main), archives, image);
-        // An init container reaches only the sidecars that started before it.
-        indexOf(initContainers, "name", BOOTSTRAP)
-                .ifPresentOrElse(
-                        index -> {
-                            mountSockets(initContainers + "/" + index);
-                            add(initContainers + "/" + index, sidecar);
-                        },
-                        () -> append(initContainers, sidecar));
+        // The sidecar goes before the bootstrap container: an init container can reach only the sidecars that
+        // started before it.
+        OptionalInt bootstrap = indexOf(initContainers, "name", BOOTSTRAP);
+        if (bootstrap.isPresent()) {
+            String position = initContainers + "/" + bootstrap.getAsInt();
+            mountSockets(position);
+            add(position, sidecar);
+        } else {
+            append(initContainers, sidecar);
+        }
+    }
+
+    private String mainContainerPath() {
+        String containers = subject.spec + "/containers";
+        OptionalInt index = indexOf(containers, "name", subject.container);
+        if (index.isEmpty()) {
+            throw new PluginException(
+                    PluginException.Code.INVALID_ARGUMENT,
+                    "The object has no container named %s, so the sidecar cannot be added. Check that this version of CloudNativePG is supported."
+                            .formatted(subject.container));
+        }
+        return containers + "/" + index.getAsInt();
     }
 
     private ObjectNode sidecar(
             PostgresCluster cluster, JsonNode main, SortedMap<Role, Archive> archives, String image) {
-        Archive.Sidecar settings = requireNonNull(
-                        archives.get(subject == Subject.JOB ? Role.RECOVERY : archives.firstKey()))
-                .sidecar();
-        Stream<Object> ours = Stream.of(
-                Map.of("name", "NAMESPACE", "value", cluster.key().namespace()),
-                Map.of("name", "CLUSTER_NAME", "value", cluster.name()),
-                Map.of("name", "SPOOL_DIRECTORY", "value", "/controller/wal-restore-spool"));
-
+        Role configuredBy = switch (subject) {
+            case POD -> archives.firstKey();
+            case JOB -> Role.RECOVERY;
+        };
+        Archive.Sidecar settings = requireNonNull(archives.get(configuredBy)).sidecar();
         ObjectNode sidecar = Json.MAPPER
                 .createObjectNode()
                 .put("name", SIDECAR)
                 .put("image", image)
                 .put("restartPolicy", "Always");
         sidecar.putArray("args").add(subject.argument);
-        sidecar.set(
-                "env",
-                firstOfEach(
-                        "name",
-                        Stream.of(
-                                        main.path("env").valueStream(),
-                                        ours,
-                                        archives.values().stream().flatMap(archive -> archive.sidecar().env().stream()))
-                                .flatMap(part -> part)));
-        sidecar.set(
-                "volumeMounts",
-                firstOfEach(
-                        "mountPath",
-                        Stream.concat(main.path("volumeMounts").valueStream(), Stream.of(socketsMount()))));
+        sidecar.set("env", environment(cluster, main, archives));
+        Stream<Object> mounts = Stream.concat(main.path("volumeMounts").valueStream(), Stream.of(socketsMount()));
+        sidecar.set("volumeMounts", firstOfEach("mountPath", mounts));
         sidecar.set("startupProbe", Json.MAPPER.valueToTree(startupProbe()));
         sidecar.set(
                 "securityContext",
-                Json.MAPPER.valueToTree(requireNonNullElse(settings.securityContext(), restricted())));
+                Json.MAPPER.valueToTree(requireNonNullElse(settings.securityContext(), restrictedSecurityContext())));
         if (settings.resources() != null) {
             sidecar.set("resources", Json.MAPPER.valueToTree(settings.resources()));
         }
@@ -152,7 +161,21 @@ public final class Injection {
         return pullPolicy.isEmpty() ? sidecar : sidecar.put("imagePullPolicy", pullPolicy);
     }
 
-    /** Asks the kernel for a listening socket, since the file alone may be left from before a restart. */
+    /** Where a name occurs twice, the main container's variable wins over the plugin's, and that over an Archive's. */
+    private static ArrayNode environment(PostgresCluster cluster, JsonNode main, SortedMap<Role, Archive> archives) {
+        Stream<Object> fromPlugin = Stream.of(
+                Map.of("name", "NAMESPACE", "value", cluster.key().namespace()),
+                Map.of("name", "CLUSTER_NAME", "value", cluster.name()),
+                Map.of("name", "SPOOL_DIRECTORY", "value", "/controller/wal-restore-spool"));
+        Stream<?> fromArchives = archives.values().stream().flatMap(archive -> archive.sidecar().env().stream());
+        return firstOfEach(
+                "name", Stream.concat(main.path("env").valueStream(), Stream.concat(fromPlugin, fromArchives)));
+    }
+
+    /**
+     * The probe asks the kernel for a listening socket, because the socket's file may be left over from before a
+     * restart.
+     */
     private static Map<String, Object> startupProbe() {
         String listening = " 00010000 .* %s/%s$".formatted(SOCKETS, PostgresCluster.PLUGIN);
         return Map.of(
@@ -166,7 +189,7 @@ public final class Injection {
                 120);
     }
 
-    private static Map<String, Object> restricted() {
+    private static Map<String, Object> restrictedSecurityContext() {
         return Map.of(
                 "runAsNonRoot",
                 true,

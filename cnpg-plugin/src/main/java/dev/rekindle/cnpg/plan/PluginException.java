@@ -1,6 +1,6 @@
 package dev.rekindle.cnpg.plan;
 
-/** A call that ends in an error for the host. The message says what was asked, what was found and what to do. */
+/** An error that is returned to CloudNativePG. The message says what was asked, what was found and what to do. */
 public final class PluginException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -22,7 +22,7 @@ public final class PluginException extends RuntimeException {
         this.code = code;
     }
 
-    /** For what only a change by the user can mend. */
+    /** An error that lasts until the user changes something. */
     public static PluginException refusal(String message) {
         return new PluginException(Code.FAILED_PRECONDITION, message);
     }

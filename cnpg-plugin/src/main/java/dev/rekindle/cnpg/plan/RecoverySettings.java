@@ -6,23 +6,32 @@ import java.util.regex.Pattern;
 
 /** PostgreSQL's settings for the replay after a restore. */
 public final class RecoverySettings {
-    /** Archiving too: the source's own command could write into the source's archive. */
-    private static final Pattern OF_THE_HOST = Pattern.compile(
+    /**
+     * Matches the settings that CloudNativePG manages. The archive settings are included, because the source's own
+     * archive_command could write into the source's archive.
+     */
+    private static final Pattern SET_BY_CLOUDNATIVEPG = Pattern.compile(
             "(?i)\\s*(restore_command|recovery_\\w+|primary_conninfo|primary_slot_name|promote_trigger_file|archive_(cleanup_command|command|library|mode))\\b.*|# Recovery settings.*");
 
     private RecoverySettings() {}
 
-    /** postgresql.auto.conf outranks the host's files, so it must set nothing that the host sets. The rest stays. */
+    /**
+     * Removes the recovery and archive settings from the text of postgresql.auto.conf, and keeps the rest. That file
+     * overrides CloudNativePG's files, so it must not set anything that CloudNativePG sets.
+     */
     public static String withoutRecovery(String autoConf) {
         return autoConf.lines()
-                .filter(OF_THE_HOST.asMatchPredicate().negate())
+                .filter(SET_BY_CLOUDNATIVEPG.asMatchPredicate().negate())
                 .map(line -> line + "\n")
                 .collect(joining());
     }
 
     /**
-     * The host's command fails alike for an absent file and a dead sidecar, and PostgreSQL takes either for the end of
-     * the archive and promotes. So it is repeated until the sidecar has left word that the file is absent.
+     * Builds the settings for the replay. CloudNativePG's wal-restore command fails in the same way for an absent
+     * file and for a dead sidecar, and PostgreSQL takes either for the end of the archive and promotes. So the
+     * command is repeated until the sidecar has written a marker that the file is absent.
+     *
+     * @param absences the directory of those markers
      */
     public static String forReplay(String absences) {
         if (!absences.matches("[\\w./-]+")) {

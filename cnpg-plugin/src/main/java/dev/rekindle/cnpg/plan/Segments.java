@@ -4,7 +4,7 @@ import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** Names of WAL files. */
+/** Recognises and counts the names of WAL files. */
 public final class Segments {
     public static final long USUAL_SIZE = 16L << 20;
     private static final Pattern SEGMENT = Pattern.compile("[0-9A-F]{24}");
@@ -22,7 +22,10 @@ public final class Segments {
         return ANY.matcher(name).matches();
     }
 
-    /** This segment and all that follow it on its timeline. The last digits wrap at each 4 GiB, so the size matters. */
+    /**
+     * The endless sequence of this segment and those that follow it on its timeline. The last eight digits of a name
+     * wrap at every 4 GiB, so the segment size matters.
+     */
     public static Stream<String> from(String first, long size) {
         long perLog = (1L << 32) / size;
         long number = Long.parseLong(first.substring(8, 16), 16) * perLog + Long.parseLong(first.substring(16), 16);

@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What one Cluster's sidecars may read: its own Archives and their Secrets, by name. */
+/**
+ * Builds the Role and RoleBinding of a Cluster's sidecars. They may read only that Cluster's Archives and Secrets,
+ * by name.
+ */
 public final class SidecarAccess {
     private SidecarAccess() {}
 
@@ -26,20 +29,20 @@ public final class SidecarAccess {
                 .flatMap(archive -> archive.configuration().repositories().stream())
                 .flatMap(ArchiveConfiguration.Repository::secrets)
                 .map(ArchiveConfiguration.SecretKey::name);
+        Stream<PolicyRule> rules = Stream.concat(
+                readRule(
+                        HasMetadata.getGroup(Archive.class),
+                        "archives",
+                        archives.stream().map(Meta::name)),
+                readRule("", "secrets", secrets));
         return new RoleBuilder()
                 .withMetadata(metadata(cluster))
-                .withRules(Stream.concat(
-                                reading(
-                                        HasMetadata.getGroup(Archive.class),
-                                        "archives",
-                                        archives.stream().map(Meta::name)),
-                                reading("", "secrets", secrets))
-                        .toList())
+                .withRules(rules.toList())
                 .build();
     }
 
-    /** No rule for no names, since a rule without names grants every object. */
-    private static Stream<PolicyRule> reading(String group, String resource, Stream<String> names) {
+    /** Without names there must be no rule, because a rule without resourceNames grants access to every object. */
+    private static Stream<PolicyRule> readRule(String group, String resource, Stream<String> names) {
         List<String> sorted =
                 names.filter(name -> !name.isEmpty()).distinct().sorted().toList();
         return sorted.isEmpty()

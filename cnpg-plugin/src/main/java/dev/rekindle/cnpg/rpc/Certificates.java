@@ -12,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 
-/** The PEM files of mutual TLS. The client's file is the only trust root. */
+/** The PEM files for mutual TLS. The client's certificate file is the only trust root. */
 public record Certificates(Path serverCertificate, Path serverKey, Path clientCertificate) {
 
     Contents read() throws IOException {
@@ -22,7 +22,9 @@ public record Certificates(Path serverCertificate, Path serverKey, Path clientCe
 
     record Contents(String serverCertificate, String serverKey, String clientCertificate) {
 
-        /** Fails if a file is not what it should be, which Vert.x would find out only at a handshake. */
+        /**
+         * Builds the TLS options, and fails now if a file is not valid PEM. Vert.x would notice only at a handshake.
+         */
         ServerSSLOptions options(Vertx vertx) {
             PemKeyCertOptions own = new PemKeyCertOptions()
                     .setCertValue(Buffer.buffer(serverCertificate))

@@ -15,13 +15,13 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Where the host finds the plugin. */
+/** The address at which CloudNativePG reaches the plugin. */
 public sealed interface Endpoint {
 
-    /** Call it from a verticle's start. */
+    /** Starts the server. Call this from a verticle's {@code start}. */
     Future<HttpServer> listen(Vertx vertx, Handler<HttpServerRequest> handler);
 
-    /** Cleartext, in a folder whose every entry the host takes for a plugin. */
+    /** A Unix socket without TLS. CloudNativePG takes every entry of the folder for a plugin's socket. */
     record UnixSocket(Path folder) implements Endpoint {
         @Override
         public Future<HttpServer> listen(Vertx vertx, Handler<HttpServerRequest> handler) {
@@ -33,7 +33,10 @@ public sealed interface Endpoint {
         }
     }
 
-    /** Mutual TLS. The files are read again each second, since the host reconnects as soon as they are renewed. */
+    /**
+     * A TCP port with mutual TLS. The certificate files are read again every second, because CloudNativePG reconnects
+     * as soon as they are renewed.
+     */
     record MutualTls(String host, int port, Certificates certificates) implements Endpoint {
         private static final Logger LOG = LoggerFactory.getLogger(MutualTls.class);
 
@@ -41,28 +44,32 @@ public sealed interface Endpoint {
         public Future<HttpServer> listen(Vertx vertx, Handler<HttpServerRequest> handler) {
             HttpServerConfig config = new HttpServerConfig().setVersions(HttpVersion.HTTP_2);
             return vertx.executeBlocking(certificates::read)
-                    .compose(first -> vertx.createHttpServer(config, first.options(vertx))
+                    .compose(initial -> vertx.createHttpServer(config, initial.options(vertx))
                             .requestHandler(handler)
                             .listen(port, host)
-                            .onSuccess(server -> renew(vertx, server, first)));
+                            .onSuccess(server -> scheduleReload(vertx, server, initial)));
         }
 
-        private void renew(Vertx vertx, HttpServer server, Certificates.Contents seen) {
-            vertx.setTimer(
-                    1000,
-                    timer -> vertx.executeBlocking(certificates::read)
-                            .otherwise(seen)
-                            .onSuccess(now -> {
-                                if (!now.equals(seen)) {
-                                    vertx.executeBlocking(() -> now.options(vertx))
-                                            .compose(options -> server.updateSSLOptions(options, true))
-                                            .onSuccess(updated -> LOG.info("Serving with the renewed certificates"))
-                                            .onFailure(failure -> LOG.warn(
-                                                    "Keeping the certificates in use, since the new ones are unusable: {}",
-                                                    Text.describe(failure)));
-                                }
-                                renew(vertx, server, now);
-                            }));
+        private void scheduleReload(Vertx vertx, HttpServer server, Certificates.Contents previous) {
+            vertx.setTimer(1000, timer -> reload(vertx, server, previous));
+        }
+
+        private void reload(Vertx vertx, HttpServer server, Certificates.Contents previous) {
+            vertx.executeBlocking(certificates::read).otherwise(previous).onSuccess(current -> {
+                if (!current.equals(previous)) {
+                    install(vertx, server, current);
+                }
+                scheduleReload(vertx, server, current);
+            });
+        }
+
+        private static void install(Vertx vertx, HttpServer server, Certificates.Contents renewed) {
+            vertx.executeBlocking(() -> renewed.options(vertx))
+                    .compose(options -> server.updateSSLOptions(options, true))
+                    .onSuccess(updated -> LOG.info("Serving with the renewed certificates"))
+                    .onFailure(failure -> LOG.warn(
+                            "Keeping the certificates in use, since the new ones are unusable: {}",
+                            Text.describe(failure)));
         }
     }
 }

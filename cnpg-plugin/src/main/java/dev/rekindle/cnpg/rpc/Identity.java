@@ -9,19 +9,19 @@ import io.vertx.grpc.server.GrpcServer;
 import io.vertx.grpc.server.GrpcServerOptions;
 import java.util.List;
 
-/** What the host asks first on every connection. */
+/** The gRPC Identity service, which CloudNativePG calls first on every connection. */
 public final class Identity {
     public static final String VERSION =
             requireNonNullElse(Identity.class.getPackage().getImplementationVersion(), "unpackaged");
     public static final String DISPLAY_NAME = "Rekindle for pgBackRest";
-    /** Go's own limit. A Cluster rides on every call. */
-    private static final int MESSAGE_SIZE = 4 << 20;
+    /** The same limit as in Go's gRPC. Every call carries a whole Cluster. */
+    private static final int MAX_MESSAGE_SIZE = 4 << 20;
 
     private Identity() {}
 
-    /** A server that offers these services. Their methods are the caller's to register. */
+    /** Creates a server that advertises these services. The caller must register their methods. */
     public static GrpcServer offering(Vertx vertx, List<IdentityWire.ServiceType> services) {
-        GrpcServer server = GrpcServer.server(vertx, new GrpcServerOptions().setMaxMessageSize(MESSAGE_SIZE));
+        GrpcServer server = GrpcServer.server(vertx, new GrpcServerOptions().setMaxMessageSize(MAX_MESSAGE_SIZE));
         IdentityWire.Services.Builder offered = IdentityWire.Services.newBuilder();
         services.forEach(
                 type -> offered.addCapabilitiesBuilder().getServiceBuilder().setType(type));

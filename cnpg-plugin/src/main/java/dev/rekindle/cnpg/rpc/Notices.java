@@ -14,7 +14,10 @@ import java.time.temporal.ChronoUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Events on a Cluster, since the host shows little of why it waits. One that repeats is written once in ten minutes. */
+/**
+ * Writes Events on a Cluster, because CloudNativePG shows little of why it waits. A repeated message is written
+ * only once in ten minutes.
+ */
 public record Notices(KubeApi api, Clock clock) {
     private static final Logger LOG = LoggerFactory.getLogger(Notices.class);
 
@@ -29,6 +32,7 @@ public record Notices(KubeApi api, Clock clock) {
     private void send(PostgresCluster cluster, String type, String reason, String message) {
         Instant now = clock.instant().truncatedTo(ChronoUnit.SECONDS);
         Event event = new Events.Notice(Meta.reference(cluster.identity()), type, reason, message, now).toEvent();
+        // A repeat within the same ten minutes gets the same name, so the API server rejects it.
         event.getMetadata()
                 .setName(Names.fit(cluster.name()) + "."
                         + Names.digest(cluster.uid() + message + now.getEpochSecond() / 600));

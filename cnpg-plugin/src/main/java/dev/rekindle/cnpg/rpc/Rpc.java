@@ -31,16 +31,19 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Registers the methods of one service. */
+/** Registers the methods of one gRPC service, and turns their failures into gRPC statuses. */
 public record Rpc(GrpcServer server, String service) {
     private static final Logger LOG = LoggerFactory.getLogger(Rpc.class);
 
-    /** A method that does no I/O: the host asks these anew for every WAL file. */
+    /**
+     * Registers a method with a fixed answer. CloudNativePG calls such methods again for every WAL file, so they do no
+     * I/O.
+     */
     public Rpc constant(String method, Message answer) {
         return method(method, IdentityWire.Nothing.getDefaultInstance(), nothing -> just(answer));
     }
 
-    /** The work starts on the event loop, and is cancelled if the caller leaves. */
+    /** Registers a method. Its work starts on the event loop, and is cancelled if the caller disconnects. */
     public <T extends Message> Rpc method(String method, T prototype, Function<T, Uni<? extends Message>> work) {
         ServiceMethod<T, Message> described = ServiceMethod.server(
                 ServiceName.create(service),
@@ -65,41 +68,44 @@ public record Rpc(GrpcServer server, String service) {
     }
 
     private static void fail(String method, GrpcServerResponse<?, Message> response, Throwable failure) {
-        PluginException error = explained(failure);
+        PluginException error = asPluginException(failure);
         String message = Text.shorten(Text.printable(String.valueOf(error.getMessage())), 3000);
         switch (error.code()) {
             case NOT_FOUND, OUT_OF_RANGE -> LOG.debug("{}: {}", method, message);
             case INTERNAL -> LOG.error("{}: a fault in Rekindle itself", method, failure);
-            default -> LOG.warn("{}: {}", method, Text.oneLine(message));
+            case INVALID_ARGUMENT, FAILED_PRECONDITION, ABORTED, UNAVAILABLE ->
+                LOG.warn("{}: {}", method, Text.oneLine(message));
         }
         response.status(GrpcStatus.valueOf(error.code().name()))
                 .statusMessage(message)
                 .end();
     }
 
-    private static PluginException explained(Throwable failure) {
+    private static PluginException asPluginException(Throwable failure) {
         if (failure instanceof PluginException known) {
             return known;
         }
-        boolean ours = failure instanceof NullPointerException
+        boolean isBug = failure instanceof NullPointerException
                 || failure instanceof IllegalArgumentException
                 || failure instanceof NoSuchElementException;
         return new PluginException(
-                ours ? PluginException.Code.INTERNAL : PluginException.Code.UNAVAILABLE, Text.describe(failure));
+                isBug ? PluginException.Code.INTERNAL : PluginException.Code.UNAVAILABLE, Text.describe(failure));
     }
 
+    /** Parses a field of a call that holds a JSON object, or fails with INVALID_ARGUMENT. */
     public static JsonNode json(String field, ByteString bytes) {
         try {
             if (Json.MAPPER.readTree(bytes.newInput()) instanceof ObjectNode object) {
                 return object;
             }
         } catch (JacksonException e) {
-            // The parser's message would quote the input.
+            // The parser's message is not passed on, because it would quote the input.
             LOG.debug("{} is not JSON", field);
         }
         throw new PluginException(PluginException.Code.INVALID_ARGUMENT, field + " must hold one JSON object.");
     }
 
+    /** Parses a call's cluster_definition, or fails with INVALID_ARGUMENT. */
     public static PostgresCluster cluster(ByteString definition) {
         PostgresCluster cluster = new PostgresCluster(json("cluster_definition", definition));
         if (!Names.isValid(cluster.name()) || !Names.isValid(cluster.key().namespace())) {

@@ -1,4 +1,4 @@
-/** The gRPC server that both the controller and the sidecar are. */
+/** The gRPC plumbing that the plugin's controller and its sidecar share. */
 @NullMarked
 package dev.rekindle.cnpg.rpc;
 

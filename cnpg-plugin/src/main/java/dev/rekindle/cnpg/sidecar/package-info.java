@@ -1,4 +1,7 @@
-/** The container beside PostgreSQL. Its work is plain blocking code on threads of its own, and an interrupt cancels it. */
+/**
+ * The container beside PostgreSQL. Each gRPC service is a class named {@code *Service}. The work behind the
+ * services is plain blocking code on worker threads, and an interrupt cancels it.
+ */
 @NullMarked
 package dev.rekindle.cnpg.sidecar;
 

@@ -1,16 +1,14 @@
 package dev.rekindle.cnpg.plan;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.Archive;
-import java.io.ByteArrayInputStream;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class CommandsTest {
     private static final String REPOSITORY =
@@ -40,21 +38,6 @@ class CommandsTest {
                 .endsWith("--annotation=cnpg-backup-name=n", "--exclude=a", "--exclude=b", "backup");
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            repositories: []                                                                 | has 0 repositories
-            repositories: [{bucket: b, destinationPath: p/q}]                                | does not begin with /; repository 1 has no endpointURL
-            repositories: [%s, {bucket: b, destinationPath: /, encryption: aes-256-cbc}]     | repository 2 has encryption without
-            repositories: [%s], wal: {archiveAdditionalCommandArgs: [--archive-push-queue=1]} | after dropping it
-            repositories: [%s], restore: {additionalCommandArgs: [--target=x]}               | recoveryTarget sets the target
-            repositories: [%s], data: {tags: {cnpg-backup-name: x}}                          | which the plugin sets
-            """)
-    void aFaultyArchiveIsRefusedByField(String configuration, String words) {
-        assertThat(ArchiveCheck.objection(archive(configuration.formatted(REPOSITORY)))
-                        .orElseThrow())
-                .contains(words);
-    }
-
     @Test
     void onlyServiceLinksAreKeptFromPgBackRest() {
         assertThat(Map.of(
@@ -70,44 +53,43 @@ class CommandsTest {
                 .isFalse();
     }
 
-    @Test
-    void onlyAMissThatEveryRepositoryConfirmsIsTheEndOfTheArchive() {
-        assertThat(new Exit("archive-get", 1, "", "").definitelyAbsent()).isTrue();
-        assertThat(new Exit("archive-get", 1, "", "WARN: repo2: [FileMissingError] unable to load info file")
-                        .definitelyAbsent())
-                .isTrue();
-        assertThat(new Exit("archive-get", 1, "", "WARN: repo2: [HostConnectError] unable to connect")
-                        .definitelyAbsent())
-                .isFalse();
-        assertThat(new Exit("archive-get", 103, "", "").definitelyAbsent()).isFalse();
+    private static Commands commands(String configuration) {
+        return new Commands(archive(configuration).configuration(), "shop", "/data", "/controller");
     }
 
     @Test
-    void aCatalogLosesItsReferencesAndKnowsWhatFollowsASegment() {
-        String json =
-                "[{\"archive\": [{\"id\": \"18-1\", \"max\": \"000000020000000000000009\"}], \"backup\": [{\"reference\": [\"x\"], \"label\": \"\u000f\"}]}]";
-        String slim = Catalog.slim(new ByteArrayInputStream(json.getBytes(UTF_8)));
-        Catalog catalog = Catalog.parse(slim);
-
-        assertThat(slim).doesNotContain("reference").contains("label");
-        assertThat(catalog.laterThan("000000010000000000000004", "")).isPresent();
-        assertThat(catalog.laterThan("000000010000000000000004", "1")).isEmpty();
-        assertThat(catalog.laterThan("00000001000000000000000A", "")).isEmpty();
+    void aBackupCannotSetAnOptionThatRedirectsTheCredentials() {
+        assertThatThrownBy(() -> commands("repositories: [" + REPOSITORY + "]")
+                        .backup("n", Map.of("repo1-s3-endpoint", "elsewhere")))
+                .hasMessageContaining("not allowed: repo1-s3-endpoint");
     }
 
     @Test
-    void segmentNamesCarryByTheirSize() {
-        assertThat(Segments.from("0000000200000003000000FF", 16L << 20).limit(2))
-                .endsWith("000000020000000400000000");
-        assertThat(Segments.from("0000000200000003000000FF", 1L << 20).limit(2)).endsWith("000000020000000300000100");
-        assertThat(Segments.isWalFile("../00000002.history")).isFalse();
+    void retentionRunsAfterTheBackupAndOnlyIfNobodyTurnedItOff() {
+        Commands commands = commands("repositories: [{bucket: b, destinationPath: /, retention: {full: 2}}]");
+        Commands turnedOff = commands("repositories: [], data: {additionalCommandArgs: [--no-expire-auto]}");
+        Catalog.Entry backup =
+                new Catalog.Entry("F", "", 1, "18", "18-1", Instant.EPOCH, Instant.EPOCH, "", "", "", "", List.of());
+
+        assertThat(commands.backup("n", Map.of("expire-auto", "y"))).contains("--expire-auto=n");
+        assertThat(commands.expire(backup, Map.of()).orElseThrow())
+                .contains("--repo1-retention-full=2")
+                .endsWith("expire");
+        assertThat(commands.expire(backup, Map.of("expire-auto", "n"))).isEmpty();
+        assertThat(turnedOff.expire(backup, Map.of())).isEmpty();
+        assertThat(turnedOff.expire(backup, Map.of("expire-auto", "y"))).isPresent();
     }
 
     @Test
-    void onlyTheHostsSettingsLeaveTheAutoConfiguration() {
-        assertThat(
-                        RecoverySettings.withoutRecovery(
-                                "work_mem = '7MB'\n RESTORE_COMMAND='x'\nrecovery_target_time = 'y'\narchive_command = 'z'\narchive_timeout = 5"))
-                .isEqualTo("work_mem = '7MB'\narchive_timeout = 5\n");
+    void credentialsGoIntoTheEnvironmentAndNotOntoTheCommandLine() {
+        Commands commands = commands("""
+                repositories: [{bucket: b, destinationPath: /, encryption: aes-256-cbc, encryptionKey: {name: s, key: pass},
+                  s3Credentials: {region: r, accessKeyId: {name: s, key: id}, secretAccessKey: {name: s, key: secret}}}]""");
+
+        assertThat(commands.environment(entry -> "value of " + entry.key(), entry -> "a file"))
+                .containsEntry("PGBACKREST_REPO1_S3_KEY", "value of id")
+                .containsEntry("PGBACKREST_REPO1_S3_KEY_SECRET", "value of secret")
+                .containsEntry("PGBACKREST_REPO1_CIPHER_PASS", "value of pass");
+        assertThat(commands.push("/wal")).noneMatch(argument -> argument.matches(".*(s3-key|cipher).*"));
     }
 }

@@ -333,7 +333,7 @@ class PluginNodeIT {
         near.shell("mv %s /data/aside".formatted(segment));
         try {
             target.manager("replay");
-            awaitEvent("ReplayWaiting", "lacks it, but goes on to");
+            awaitEvent("ReplayWaiting", "lacks this WAL file, but goes on to");
         } finally {
             near.shell("mv /data/aside " + segment);
         }

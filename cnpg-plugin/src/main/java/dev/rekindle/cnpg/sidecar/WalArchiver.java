@@ -23,20 +23,26 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Pushes WAL. A file is acknowledged only after pgBackRest has stored that very file in every repository. */
-final class Archiver {
-    /** In memory alone: after a restart the file is pushed again, which is harmless. */
-    private record Pushed(String stanza, String name, FileTime modified) {}
+/**
+ * Archives WAL files for PostgreSQL's archive_command. A file is acknowledged only after pgBackRest has stored that
+ * very file in every repository.
+ */
+final class WalArchiver {
+    /**
+     * A file that was pushed before PostgreSQL asked for it. It is remembered only in memory: after a restart the file
+     * is pushed again, which is harmless.
+     */
+    private record PushedFile(String stanza, String name, FileTime modified) {}
 
-    private final Stanzas stanzas;
+    private final StanzaResolver stanzas;
     private final Layout layout;
-    private final ReentrantLock oneBatch = new ReentrantLock();
-    private final Set<Pushed> ahead = new HashSet<>();
+    private final ReentrantLock batchLock = new ReentrantLock();
+    private final Set<PushedFile> pushedAhead = new HashSet<>();
     private volatile Instant lastSuccess = Instant.EPOCH;
     private volatile String lastFailure = "";
     private final Semaphore pushes = new Semaphore(0);
 
-    Archiver(Stanzas stanzas, Layout layout) {
+    WalArchiver(StanzaResolver stanzas, Layout layout) {
         this.stanzas = stanzas;
         this.layout = layout;
     }
@@ -45,12 +51,12 @@ final class Archiver {
         return lastSuccess;
     }
 
-    /** Empty unless the last push failed. */
+    /** The error of the last push, or an empty string if that push succeeded. */
     String lastFailure() {
         return lastFailure;
     }
 
-    /** Whether a push succeeded within the time. */
+    /** Waits for the next successful push, and returns false if none comes in time. */
     boolean awaitPush(Duration atMost) throws InterruptedException {
         pushes.drainPermits();
         return pushes.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
@@ -63,11 +69,11 @@ final class Archiver {
                     "source_file_name must be the absolute path of a WAL file, but is "
                             + Text.shorten(file.toString(), 200));
         }
-        oneBatch.lockInterruptibly();
+        batchLock.lockInterruptibly();
         try {
             PgBackRest stanza = stanzas.require(cluster, PostgresCluster.Role.ARCHIVE);
-            if (!ahead.remove(describe(stanza, file))) {
-                pushOrCreate(stanza, file);
+            if (!pushedAhead.remove(identify(stanza, file))) {
+                pushCreatingStanza(stanza, file);
             }
             lastSuccess = Instant.now();
             lastFailure = "";
@@ -77,67 +83,68 @@ final class Archiver {
             lastFailure = Text.describe(failure);
             throw failure;
         } finally {
-            oneBatch.unlock();
+            batchLock.unlock();
         }
     }
 
-    private void pushOrCreate(PgBackRest stanza, Path file) throws IOException, InterruptedException {
+    private void pushCreatingStanza(PgBackRest stanza, Path file) throws IOException, InterruptedException {
         Exit exit = pushBatch(stanza, file);
-        // Asked only after a failure, so that a healthy push is one process.
+        // The stanza is looked for only after a failure, so that a healthy push takes one process.
         if (!exit.succeeded()
                 && exit.log().contains("archive.info")
                 && stanza.configuration().stanzaCreation() == ArchiveConfiguration.StanzaCreation.OnFirstArchive) {
-            stanza.completeStanza();
+            stanza.createStanzaIfMissing();
             exit = pushBatch(stanza, file);
         }
         exit.orThrow();
     }
 
-    private Exit pushBatch(PgBackRest stanza, Path wanted) throws IOException, InterruptedException {
-        List<Path> batch = new ArrayList<>(List.of(wanted));
-        batch.addAll(waiting(wanted, stanza.configuration().parallelism() - 1));
+    /** Pushes the requested file and, in parallel, some that wait behind it. Returns the requested file's result. */
+    private Exit pushBatch(PgBackRest stanza, Path requested) throws IOException, InterruptedException {
+        List<Path> batch = new ArrayList<>(List.of(requested));
+        batch.addAll(oldestReadyFiles(requested, stanza.configuration().parallelism() - 1));
         List<Exit> exits = stanza.runAll(
                 "archive-push",
                 batch.stream()
                         .map(file -> stanza.commands().push(file.toString()))
                         .toList());
-        ahead.clear();
+        pushedAhead.clear();
         for (int index = 1; index < batch.size(); index++) {
             if (exits.get(index).succeeded()) {
-                ahead.add(describe(stanza, batch.get(index)));
+                pushedAhead.add(identify(stanza, batch.get(index)));
             }
         }
         return exits.get(0);
     }
 
-    /** The oldest other files that PostgreSQL has marked ready. */
-    private static List<Path> waiting(Path wanted, int count) throws IOException {
+    /** Lists the oldest WAL files that PostgreSQL has marked ready, apart from the requested file. */
+    private static List<Path> oldestReadyFiles(Path requested, int count) throws IOException {
         if (count == 0) {
             return List.of();
         }
-        // Only so many are kept at a time: after an outage there can be more names than the heap holds.
+        // The set never grows beyond the count: after an outage there can be more names than fit the heap.
         TreeSet<Path> oldest = new TreeSet<>();
-        try (DirectoryStream<Path> marks =
-                Files.newDirectoryStream(wanted.resolveSibling("archive_status"), "*.ready")) {
-            for (Path mark : marks) {
-                Path file =
-                        wanted.resolveSibling(String.valueOf(mark.getFileName()).replace(".ready", ""));
-                if (!file.equals(wanted) && oldest.add(file) && oldest.size() > count) {
+        try (DirectoryStream<Path> markers =
+                Files.newDirectoryStream(requested.resolveSibling("archive_status"), "*.ready")) {
+            for (Path marker : markers) {
+                Path file = requested.resolveSibling(
+                        String.valueOf(marker.getFileName()).replace(".ready", ""));
+                if (!file.equals(requested) && oldest.add(file) && oldest.size() > count) {
                     oldest.pollLast();
                 }
             }
-        } catch (NoSuchFileException elsewhere) {
+        } catch (NoSuchFileException notInPgWal) {
             return List.of();
         }
         return List.copyOf(oldest);
     }
 
-    private static Pushed describe(PgBackRest stanza, Path file) throws IOException {
+    private static PushedFile identify(PgBackRest stanza, Path file) throws IOException {
         if (!Files.isRegularFile(file)) {
             throw PluginException.refusal(
                     "The WAL file %s does not exist in the sidecar. Check that it mounts the same volumes as PostgreSQL."
                             .formatted(file));
         }
-        return new Pushed(stanza.commands().identity(), file.toString(), Files.getLastModifiedTime(file));
+        return new PushedFile(stanza.commands().identity(), file.toString(), Files.getLastModifiedTime(file));
     }
 }

@@ -9,18 +9,21 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** The metrics. They are answered from memory, and one that is not known yet is left out. */
-final class Freshness {
-    private static final Duration TRUSTED_FOR = Duration.ofMinutes(5);
+/**
+ * The backup metrics of one instance. A scrape is answered from memory, and leaves out values that are not known
+ * yet.
+ */
+final class BackupMetrics {
+    private static final Duration REFRESH_INTERVAL = Duration.ofMinutes(5);
 
-    private enum Moment {
+    private enum Gauge {
         FIRST_RECOVERABLE("The earliest time that the stanza can be restored to"),
         LAST_BACKUP("When the newest backup in the stanza ended"),
         LAST_FAILED_BACKUP("When a backup last failed in this Pod");
 
         private final String help;
 
-        Moment(String help) {
+        Gauge(String help) {
             this.help = help;
         }
 
@@ -29,16 +32,16 @@ final class Freshness {
         }
     }
 
-    private final Map<Moment, Instant> known = new EnumMap<>(Moment.class);
-    private Instant nextLook = Instant.EPOCH;
+    private final Map<Gauge, Instant> values = new EnumMap<>(Gauge.class);
+    private Instant nextRefresh = Instant.EPOCH;
 
     static MetricsWire.Definitions definitions() {
         MetricsWire.Definitions.Builder definitions = MetricsWire.Definitions.newBuilder();
-        for (Moment moment : Moment.values()) {
+        for (Gauge gauge : Gauge.values()) {
             definitions
                     .addMetricsBuilder()
-                    .setFqName(moment.metric())
-                    .setHelp(moment.help)
+                    .setFqName(gauge.metric())
+                    .setHelp(gauge.help)
                     .getValueTypeBuilder()
                     .setType(MetricsWire.Definitions.Type.TYPE_GAUGE);
         }
@@ -47,34 +50,36 @@ final class Freshness {
 
     synchronized MetricsWire.Samples samples() {
         MetricsWire.Samples.Builder samples = MetricsWire.Samples.newBuilder();
-        known.forEach((moment, time) ->
-                samples.addMetricsBuilder().setFqName(moment.metric()).setValue((double) time.getEpochSecond()));
+        values.forEach((gauge, time) ->
+                samples.addMetricsBuilder().setFqName(gauge.metric()).setValue((double) time.getEpochSecond()));
         return samples.build();
     }
 
-    /** True for one caller in each period, who then reads the catalog. */
-    synchronized boolean claimLook() {
-        boolean due = Instant.now().isAfter(nextLook);
+    /**
+     * Returns true to one caller in each interval. That caller must read the catalog and pass it to {@link #update}.
+     */
+    synchronized boolean claimRefresh() {
+        boolean due = Instant.now().isAfter(nextRefresh);
         if (due) {
-            nextLook = Instant.now().plus(TRUSTED_FOR);
+            nextRefresh = Instant.now().plus(REFRESH_INTERVAL);
         }
         return due;
     }
 
-    /** With no backup both times are 0, so that an alert on their age fires. */
-    synchronized void saw(Catalog catalog) {
+    /** Takes the backup times from the catalog. Without a backup both are 0, so that an alert on their age fires. */
+    synchronized void update(Catalog catalog) {
         List<Catalog.Entry> backups = catalog.backups();
-        known.put(
-                Moment.FIRST_RECOVERABLE,
+        values.put(
+                Gauge.FIRST_RECOVERABLE,
                 backups.isEmpty() ? Instant.EPOCH : backups.get(0).stopped());
-        known.put(
-                Moment.LAST_BACKUP,
+        values.put(
+                Gauge.LAST_BACKUP,
                 backups.isEmpty()
                         ? Instant.EPOCH
                         : backups.get(backups.size() - 1).stopped());
     }
 
     synchronized void backupFailed() {
-        known.put(Moment.LAST_FAILED_BACKUP, Instant.now());
+        values.put(Gauge.LAST_FAILED_BACKUP, Instant.now());
     }
 }

@@ -34,48 +34,39 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Opens the stanza that a Cluster uses for a role. What it reads is kept briefly, and for longer while the API server is down. */
-final class Stanzas {
-    private static final Logger LOG = LoggerFactory.getLogger(Stanzas.class);
+/**
+ * Resolves stanzas by reading the Archive and its Secrets from the API server. The result is cached for a few
+ * seconds, and for as long as the API server is down.
+ */
+final class CachingStanzaResolver implements StanzaResolver {
+    private static final Logger LOG = LoggerFactory.getLogger(CachingStanzaResolver.class);
     private static final Duration FRESH_FOR = Duration.ofSeconds(10);
 
-    /** With settings to fall back on, an API server that does not answer holds WAL up for no longer. */
-    private static final Duration BRIEFLY = Duration.ofSeconds(5);
+    /** How long a silent API server may delay a WAL file when there is a cached result to fall back on. */
+    private static final Duration REFRESH_TIMEOUT = Duration.ofSeconds(5);
 
-    private record Known(PgBackRest stanza, Instant expiry) {}
+    private record Cached(PgBackRest stanza, Instant expiry) {}
 
     private final KubeApi api;
     private final Layout layout;
     private final ExecutorService threads;
-    private final Map<PostgresCluster.Use, Known> known = new ConcurrentHashMap<>();
+    private final Map<PostgresCluster.Use, Cached> cache = new ConcurrentHashMap<>();
 
-    Stanzas(KubeApi api, Layout layout, ExecutorService threads) {
+    CachingStanzaResolver(KubeApi api, Layout layout, ExecutorService threads) {
         this.api = api;
         this.layout = layout;
         this.threads = threads;
     }
 
-    PgBackRest require(PostgresCluster cluster, PostgresCluster.Role role) throws IOException {
-        return open(
-                cluster,
-                cluster.use(role)
-                        .orElseThrow(() -> PluginException.refusal(
-                                "The Cluster names no Archive for this. Set parameters.pgbackrestObjectName on the plugin %s in %s."
-                                        .formatted(
-                                                PostgresCluster.PLUGIN,
-                                                role == PostgresCluster.Role.ARCHIVE
-                                                        ? "spec.plugins"
-                                                        : "the external cluster"))));
-    }
-
-    PgBackRest open(PostgresCluster cluster, PostgresCluster.Use use) throws IOException {
-        Known last = known.get(use);
+    @Override
+    public PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use) throws IOException {
+        Cached last = cache.get(use);
         if (last != null && Instant.now().isBefore(last.expiry())) {
             return last.stanza();
         }
         PgBackRest stanza;
         try {
-            stanza = read(cluster, use, last == null ? PodChannel.PATIENCE : BRIEFLY);
+            stanza = read(cluster, use, last == null ? PodChannel.TIMEOUT : REFRESH_TIMEOUT);
         } catch (PluginException failure) {
             if (last == null || failure.code() != PluginException.Code.UNAVAILABLE) {
                 throw failure;
@@ -83,12 +74,12 @@ final class Stanzas {
             LOG.warn("Going on with Archive {} as it was last read: {}", use.archive(), failure.getMessage());
             stanza = last.stanza();
         }
-        known.put(use, new Known(stanza, Instant.now().plus(FRESH_FOR)));
+        cache.put(use, new Cached(stanza, Instant.now().plus(FRESH_FOR)));
         return stanza;
     }
 
-    private PgBackRest read(PostgresCluster cluster, PostgresCluster.Use use, Duration patience) throws IOException {
-        Archive archive = get(Kind.ARCHIVE, use.archive(), patience);
+    private PgBackRest read(PostgresCluster cluster, PostgresCluster.Use use, Duration timeout) throws IOException {
+        Archive archive = get(Kind.ARCHIVE, use.archive(), timeout);
         ArchiveCheck.objection(archive).ifPresent(objection -> {
             throw PluginException.refusal(objection);
         });
@@ -99,32 +90,38 @@ final class Stanzas {
                 Layout.SCRATCH.toString());
         Map<String, Secret> secrets = new HashMap<>();
         Function<ArchiveConfiguration.SecretKey, String> value = entry ->
-                valueOf(secrets.computeIfAbsent(entry.name(), name -> get(Kind.SECRET, name, patience)), entry.key());
+                valueOf(secrets.computeIfAbsent(entry.name(), name -> get(Kind.SECRET, name, timeout)), entry.key());
         Path certificates = Files.createDirectories(Layout.SCRATCH.resolve("pgbackrest-certificates"));
+        Map<String, String> variables =
+                commands.environment(value, entry -> storeCertificate(certificates, value.apply(entry)));
         return new PgBackRest(
                 use.archive(),
                 commands,
-                commands.environment(value, entry -> store(certificates, value.apply(entry))),
-                threads);
+                new ProcessRunner(variables, archive.configuration().logLevel(), threads));
     }
 
-    private <T extends HasMetadata> T get(Kind<T> kind, String name, Duration patience) {
+    private <T extends HasMetadata> T get(Kind<T> kind, String name, Duration timeout) {
         ObjectKey key = new ObjectKey(layout.namespace(), name);
         return Async.from(() -> api.get(kind, key)
                         .subscribeAsCompletionStage()
-                        .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS))
+                        .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS))
                 .onFailure()
-                .transform(failure -> ApiException.withCode(403).test(failure)
-                        ? PluginException.refusal(
-                                "This Pod may not read %s %s yet. The plugin's controller grants that when CloudNativePG next reconciles the Cluster."
-                                        .formatted(kind.name(), key))
-                        : new PluginException(
-                                PluginException.Code.UNAVAILABLE,
-                                "%s %s cannot be read: %s".formatted(kind.name(), key, Text.describe(failure))))
+                .transform(failure -> readFailure(kind, key, failure))
                 .await()
                 .indefinitely()
                 .orElseThrow(() -> PluginException.refusal(
                         "%s %s does not exist. Create it, or correct its name.".formatted(kind.name(), key)));
+    }
+
+    private static PluginException readFailure(Kind<?> kind, ObjectKey key, Throwable failure) {
+        if (ApiException.withCode(403).test(failure)) {
+            return PluginException.refusal(
+                    "This Pod may not read %s %s yet. The plugin's controller grants that when CloudNativePG next reconciles the Cluster."
+                            .formatted(kind.name(), key));
+        }
+        return new PluginException(
+                PluginException.Code.UNAVAILABLE,
+                "%s %s cannot be read: %s".formatted(kind.name(), key, Text.describe(failure)));
     }
 
     private static String valueOf(Secret secret, String key) {
@@ -139,8 +136,11 @@ final class Stanzas {
         return value;
     }
 
-    /** Named after its contents and renamed into place, so that a running pgBackRest never sees it change. */
-    private static String store(Path folder, String certificate) {
+    /**
+     * Writes a CA certificate to a file, and returns the path. The file is named after its contents and renamed into
+     * place, so that a running pgBackRest never sees it change.
+     */
+    private static String storeCertificate(Path folder, String certificate) {
         Path file = folder.resolve(Names.digest(certificate) + ".crt");
         try {
             if (!Files.exists(file)) {

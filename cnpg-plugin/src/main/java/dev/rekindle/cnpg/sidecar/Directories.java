@@ -9,29 +9,29 @@ import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Work on whole folders. Links are never followed. */
-final class Folders {
-    private Folders() {}
+/** Lists, empties and moves whole directories. Symbolic links are never followed. */
+final class Directories {
+    private Directories() {}
 
-    /** Sorted. None if the folder does not exist. */
-    static List<Path> entries(Path folder) throws IOException {
-        try (Stream<Path> entries = Files.list(folder)) {
+    /** Lists the entries in sorted order. A directory that does not exist has none. */
+    static List<Path> entries(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
             return entries.sorted().toList();
         } catch (NoSuchFileException absent) {
             return List.of();
         }
     }
 
-    static void empty(Path folder) throws IOException {
-        for (Path entry : entries(folder)) {
+    static void deleteContents(Path directory) throws IOException {
+        for (Path entry : entries(directory)) {
             if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
-                empty(entry);
+                deleteContents(entry);
             }
             Files.deleteIfExists(entry);
         }
     }
 
-    /** Also from one volume to another. */
+    /** Moves everything in one directory into another, which may be on a different volume. */
     static void moveContents(Path from, Path to) throws IOException {
         Files.createDirectories(to);
         for (Path entry : entries(from)) {

@@ -1,0 +1,75 @@
+package dev.rekindle.cnpg.controller;
+
+import static dev.rekindle.kube.Async.done;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.cnpg.Archive;
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.PluginException;
+import dev.rekindle.cnpg.plan.SidecarAccess;
+import dev.rekindle.kube.ApiException;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.rbac.Role;
+import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Creates or updates the Role and RoleBinding that let a Cluster's sidecars read its Archives and their Secrets. */
+record SidecarRbac(KubeApi api, PostgresCluster cluster) {
+    @CheckReturnValue
+    Uni<Void> ensure(Collection<Archive> archives) {
+        Role role = SidecarAccess.role(cluster, archives);
+        RoleBinding binding = SidecarAccess.binding(cluster);
+        return ensure(Kind.ROLE, role, "rules", Role::getRules)
+                .chain(() -> ensure(Kind.ROLE_BINDING, binding, "subjects", RoleBinding::getSubjects))
+                // A conflict means that another replica of the controller is writing the same object.
+                .onFailure(ApiException.withCode(409))
+                .retry()
+                .atMost(2);
+    }
+
+    private <T extends HasMetadata> Uni<Void> ensure(
+            Kind<T> kind, T wanted, String field, Function<T, List<?>> content) {
+        return api.get(kind, ObjectKey.of(wanted))
+                .chain(found -> found.isEmpty()
+                        ? api.create(kind, wanted).replaceWithVoid()
+                        : update(kind, found.orElseThrow(), wanted, field, content));
+    }
+
+    private <T extends HasMetadata> Uni<Void> update(
+            Kind<T> kind, T existing, T wanted, String field, Function<T, List<?>> content) {
+        if (servesSomethingElse(cluster, existing, wanted)) {
+            throw PluginException.refusal(
+                    "%s %s exists and serves something else. Remove it, and the plugin makes its own."
+                            .formatted(kind.name(), ObjectKey.of(existing)));
+        }
+        if (Meta.controlledBy(existing, cluster.uid())
+                && content.apply(existing).equals(content.apply(wanted))) {
+            return done();
+        }
+        Map<String, ?> metadata = Map.of("ownerReferences", wanted.getMetadata().getOwnerReferences());
+        return api.patch(kind, existing, Map.of(field, content.apply(wanted), "metadata", metadata))
+                .replaceWithVoid();
+    }
+
+    /**
+     * Whether an existing Role or RoleBinding must be left alone. An object without an owner, or owned by an earlier
+     * Cluster of the same name, may be taken over: a namespace that was restored from a backup looks like that.
+     */
+    static boolean servesSomethingElse(PostgresCluster cluster, HasMetadata existing, HasMetadata wanted) {
+        boolean hasOtherOwner = Meta.controller(existing)
+                .filter(owner ->
+                        !owner.getKind().equals("Cluster") || !owner.getName().equals(cluster.name()))
+                .isPresent();
+        boolean bindsOtherRole = existing instanceof RoleBinding binding
+                && !binding.getRoleRef().equals(((RoleBinding) wanted).getRoleRef());
+        return hasOtherOwner || bindsOtherRole;
+    }
+}

@@ -1,0 +1,58 @@
+package dev.rekindle.cnpg.plan;
+
+import static dev.rekindle.cnpg.Samples.REPOSITORY;
+import static dev.rekindle.cnpg.Samples.archive;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.api.cnpg.Archive;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ArchiveCheckTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            repositories: []                                                                 | has 0 repositories
+            repositories: [{bucket: b, destinationPath: p/q}]                                | does not begin with /; repository 1 has no endpointURL
+            repositories: [%s, {bucket: b, destinationPath: /, encryption: aes-256-cbc}]     | repository 2 has encryption without
+            repositories: [%s], wal: {archiveAdditionalCommandArgs: [--archive-push-queue=1]} | after dropping it
+            repositories: [%s], restore: {additionalCommandArgs: [--target=x]}               | recoveryTarget sets the target
+            repositories: [%s], data: {tags: {cnpg-backup-name: x}}                          | which the plugin sets
+            """)
+    void aFaultyArchiveIsRefusedByField(String configuration, String words) {
+        assertThat(ArchiveCheck.objection(archive("a", configuration.formatted(REPOSITORY), ""))
+                        .orElseThrow())
+                .contains(words);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {keyType: auto}                           | has no s3Credentials.region
+            {region: r}                               | keyType shared without both
+            {region: r, keyType: magic}               | a keyType other than
+            {region: r, keyType: auto, uriStyle: dns} | a uriStyle other than
+            """)
+    void incompleteCredentialsAreRefused(String credentials, String words) {
+        String configuration = "repositories: [{bucket: b, destinationPath: /, endpointURL: s3, s3Credentials: %s}]"
+                .formatted(credentials);
+
+        assertThat(ArchiveCheck.objection(archive("a", configuration, "")).orElseThrow())
+                .contains(words);
+    }
+
+    @Test
+    void aQueueLimitInTheSidecarsEnvironmentIsRefusedSinceItDropsWal() {
+        Archive archive = archive(
+                "a",
+                "repositories: [" + REPOSITORY + "]",
+                "env: [{name: PGBACKREST_ARCHIVE_PUSH_QUEUE_MAX, value: 1GB}]");
+
+        assertThat(ArchiveCheck.objection(archive).orElseThrow())
+                .contains("PGBACKREST_ARCHIVE_PUSH_QUEUE_MAX is refused");
+    }
+
+    @Test
+    void aCompleteArchiveIsAccepted() {
+        assertThat(ArchiveCheck.objection(archive("a"))).isEmpty();
+    }
+}

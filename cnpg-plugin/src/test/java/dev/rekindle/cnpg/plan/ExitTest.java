@@ -1,0 +1,37 @@
+package dev.rekindle.cnpg.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ExitTest {
+    @Test
+    void onlyAMissThatEveryRepositoryConfirmsIsTheEndOfTheArchive() {
+        assertThat(new Exit("archive-get", 1, "", "").definitelyAbsent()).isTrue();
+        assertThat(new Exit("archive-get", 1, "", "WARN: repo2: [FileMissingError] unable to load info file")
+                        .definitelyAbsent())
+                .isTrue();
+        assertThat(new Exit("archive-get", 1, "", "WARN: repo2: [HostConnectError] unable to connect")
+                        .definitelyAbsent())
+                .isFalse();
+        assertThat(new Exit("archive-get", 103, "", "").definitelyAbsent()).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            49  | UNAVAILABLE         | No repository could be used
+            50  | ABORTED             | Another backup
+            28  | FAILED_PRECONDITION | belongs to another database
+            56  | FAILED_PRECONDITION | spec.target: primary
+            137 | FAILED_PRECONDITION | Raise the limit
+            """)
+    void aFailureHasAStatusAdviceAndPgBackRestsOwnWords(int code, PluginException.Code status, String advice) {
+        Exit exit = new Exit("backup", code, "", "ERROR: the cause");
+
+        assertThatThrownBy(exit::orThrow).hasMessageContainingAll("ended with " + code, advice, "ERROR: the cause");
+        assertThat(exit.failure().code()).isEqualTo(status);
+    }
+}

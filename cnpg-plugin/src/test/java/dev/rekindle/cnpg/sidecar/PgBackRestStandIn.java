@@ -1,0 +1,85 @@
+package dev.rekindle.cnpg.sidecar;
+
+import static dev.rekindle.cnpg.Samples.REPOSITORY;
+import static dev.rekindle.cnpg.Samples.archive;
+import static dev.rekindle.cnpg.Samples.tree;
+import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.success;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.cnpg.Archive;
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.Commands;
+import dev.rekindle.cnpg.plan.Exit;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A stand-in for pgBackRest that runs no process. A test scripts the result of each command. */
+final class PgBackRestStandIn implements CommandRunner, StanzaResolver {
+    /** Gives the result of one command line. */
+    interface Script {
+        Exit run(List<String> arguments) throws IOException;
+    }
+
+    /** The name of each command that was run, in order. */
+    final List<String> ran = new ArrayList<>();
+
+    private final Map<String, Script> scripts = new HashMap<>();
+    private final Archive archive;
+
+    PgBackRestStandIn(String configuration) {
+        archive = archive("any", "repositories: [%s], %s".formatted(REPOSITORY, configuration), "");
+    }
+
+    static Layout layoutIn(Path root, String pod) {
+        return new Layout("prod", pod, root.resolve("data"), root.resolve("spool"), root);
+    }
+
+    static Exit success(String output) {
+        return new Exit("any", 0, output, "");
+    }
+
+    static Exit failure(int code, String log) {
+        return new Exit("any", code, "", log);
+    }
+
+    /** The result of the info command for a stanza that is described in YAML. */
+    static Exit info(String stanza) {
+        return success(Json.write(List.of(tree(stanza))));
+    }
+
+    void on(String command, Script script) {
+        scripts.put(command, script);
+    }
+
+    @Override
+    public PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use) {
+        return new PgBackRest(
+                use.archive(), new Commands(archive.configuration(), use.archive(), "/data", "/controller"), this);
+    }
+
+    @Override
+    public Exit run(String command, List<String> arguments) throws IOException {
+        ran.add(command);
+        return requireNonNull(scripts.get(command), "unexpected command " + command)
+                .run(arguments);
+    }
+
+    @Override
+    public List<Exit> runAll(String command, List<List<String>> lines) throws IOException {
+        List<Exit> exits = new ArrayList<>();
+        for (List<String> line : lines) {
+            exits.add(run(command, line));
+        }
+        return exits;
+    }
+
+    @Override
+    public String mask(String text) {
+        return text;
+    }
+}

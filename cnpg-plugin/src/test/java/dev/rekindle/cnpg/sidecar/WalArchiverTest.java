@@ -1,0 +1,97 @@
+package dev.rekindle.cnpg.sidecar;
+
+import static dev.rekindle.cnpg.Samples.ARCHIVES;
+import static dev.rekindle.cnpg.Samples.RUNNING;
+import static dev.rekindle.cnpg.Samples.cluster;
+import static dev.rekindle.cnpg.Samples.segment;
+import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.failure;
+import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.info;
+import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.layoutIn;
+import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.success;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.Exit;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class WalArchiverTest {
+    private static final PostgresCluster CLUSTER = cluster(ARCHIVES, RUNNING);
+
+    private final PgBackRestStandIn pgBackRest = new PgBackRestStandIn("wal: {maxParallel: 2}");
+    private final List<String> pushed = new ArrayList<>();
+    private final Layout layout;
+    private final WalArchiver archiver;
+
+    WalArchiverTest(@TempDir Path root) throws IOException {
+        layout = layoutIn(root, "db-1");
+        archiver = new WalArchiver(pgBackRest, layout);
+        Path status = Files.createDirectories(layout.wal().resolve("archive_status"));
+        for (int number = 1; number <= 3; number++) {
+            Files.createFile(file(number));
+            Files.createFile(status.resolve(segment(number) + ".ready"));
+        }
+        pgBackRest.on("archive-push", this::push);
+    }
+
+    private Path file(int number) {
+        return layout.wal().resolve(segment(number));
+    }
+
+    private Exit push(List<String> arguments) {
+        pushed.add(Path.of(arguments.get(arguments.size() - 1)).getFileName().toString());
+        return success("");
+    }
+
+    @Test
+    void theOldestWaitingFileIsPushedAheadAndNotPushedAgain() throws Exception {
+        archiver.archive(CLUSTER, file(1));
+        archiver.archive(CLUSTER, file(2));
+
+        assertThat(pushed).containsExactly(segment(1), segment(2));
+    }
+
+    @Test
+    void aFileThatChangedAfterItWasPushedAheadIsPushedAgain() throws Exception {
+        archiver.archive(CLUSTER, file(1));
+        Files.setLastModifiedTime(file(2), FileTime.from(Instant.EPOCH));
+        pushed.clear();
+
+        archiver.archive(CLUSTER, file(2));
+
+        assertThat(pushed).startsWith(segment(2));
+    }
+
+    @Test
+    void aFileWhosePushAheadFailedIsNotAcknowledged() throws Exception {
+        pgBackRest.on(
+                "archive-push", line -> line.contains(file(2).toString()) ? failure(49, "no route") : success(""));
+        archiver.archive(CLUSTER, file(1));
+
+        assertThatThrownBy(() -> archiver.archive(CLUSTER, file(2))).hasMessageContaining("no route");
+        assertThat(archiver.lastFailure()).contains("no route");
+    }
+
+    @Test
+    void theFirstPushCreatesTheStanza() throws Exception {
+        pgBackRest.on(
+                "archive-push",
+                line -> pgBackRest.ran.contains("stanza-create")
+                        ? push(line)
+                        : failure(103, "archive.info is missing"));
+        pgBackRest.on("info", line -> info("repo: [{status: {code: 1}}]"));
+        pgBackRest.on("stanza-create", line -> success(""));
+
+        archiver.archive(CLUSTER, file(1));
+
+        assertThat(pushed).startsWith(segment(1));
+    }
+}
