@@ -8,9 +8,10 @@ import io.fabric8.kubernetes.api.model.apps.StatefulSetOrdinals;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Questions about claims and what uses them. */
+/** Questions about PersistentVolumeClaims and what uses them. */
 public final class Claims {
     private Claims() {}
 
@@ -24,20 +25,17 @@ public final class Claims {
                 .orElse(0);
     }
 
-    /** Why a claim of ours must stay all the same, if it must. */
+    /** Why a claim that Rekindle created must not be deleted: something owns, mounts or needs it. Empty if nothing does. */
     public static Optional<String> otherUse(PersistentVolumeClaim claim, List<Pod> pods, List<StatefulSet> sets) {
         String name = Meta.name(claim);
-        return claim.getMetadata().getOwnerReferences().stream()
-                .map(owner -> "%s %s owns it".formatted(owner.getKind(), owner.getName()))
-                .findFirst()
-                .or(() -> pods.stream()
-                        .filter(pod -> Pods.claimNames(pod.getSpec()).contains(name))
-                        .map(pod -> "Pod " + Meta.name(pod) + " mounts it")
-                        .findFirst())
-                .or(() -> sets.stream()
-                        .filter(set -> needs(set, name))
-                        .map(set -> "StatefulSet " + Meta.name(set) + " needs it")
-                        .findFirst());
+        Stream<String> owners = claim.getMetadata().getOwnerReferences().stream()
+                .map(owner -> "%s %s owns it".formatted(owner.getKind(), owner.getName()));
+        Stream<String> mounts = pods.stream()
+                .filter(pod -> Pods.claimNames(pod.getSpec()).contains(name))
+                .map(pod -> "Pod " + Meta.name(pod) + " mounts it");
+        Stream<String> workloads =
+                sets.stream().filter(set -> needs(set, name)).map(set -> "StatefulSet " + Meta.name(set) + " needs it");
+        return owners.findFirst().or(mounts::findFirst).or(workloads::findFirst);
     }
 
     private static boolean needs(StatefulSet set, String claim) {
@@ -48,9 +46,9 @@ public final class Claims {
                         .anyMatch(template -> claim.equals(Meta.name(template) + "-" + Meta.name(set) + "-" + ordinal));
     }
 
-    /** Empty if the text is no Kubernetes quantity, as a size reported by a script may not be. */
+    /** Parses a Kubernetes quantity. The result is empty for any other text, which a script may report as a size. */
     public static Optional<BigDecimal> bytes(@Nullable String quantity) {
-        // Three digits of exponent at most, since a longer one takes all the memory there is to expand.
+        // The exponent is limited to three digits, since expanding a longer one would exhaust the heap.
         if (quantity == null || !quantity.matches("\\d{1,30}(\\.\\d{1,9})?([KMGTPE]i|[mkMGTPE]|[eE]\\d{1,3})?")) {
             return Optional.empty();
         }

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** An object's conditions. A transition time moves only with the status, so setting the same again is no change. */
+/** An object's conditions. A transition time changes only with the status, so setting a condition again changes nothing. */
 public record Conditions(List<Condition> list, HasMetadata object, Instant now) {
     public static final String READY = "Ready";
     public static final String CLEANED_UP = "CleanedUp";
@@ -27,10 +27,10 @@ public record Conditions(List<Condition> list, HasMetadata object, Instant now) 
                 .isPresent();
     }
 
-    /** The problem of something that ran out of time, with the blocker that it was last seen at. */
+    /** The problem of a request that has timed out. The message ends with that of its Ready condition, which names the blocker. */
     public static Problem timedOut(String what, long seconds, List<Condition> conditions) {
         String blocker = find(conditions, READY)
-                .map(ready -> " It was at: " + ready.getMessage())
+                .map(ready -> " Its last status was: " + ready.getMessage())
                 .orElse("");
         return Reason.TimedOut.because(
                 "The %s did not end within timeoutSeconds (%d).%s".formatted(what, seconds, blocker));

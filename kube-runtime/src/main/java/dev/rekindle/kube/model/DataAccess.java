@@ -107,7 +107,7 @@ public final class DataAccess {
                         .build());
     }
 
-    /** Replaces the Pod's affinity. It goes by the node's name, since its hostname label can differ. */
+    /** Replaces the Pod's affinity with one for a single node. It matches the node's name, since the hostname label can differ. */
     public static void pinToNode(PodSpec pod, String node) {
         pod.setAffinity(new AffinityBuilder()
                 .withNewNodeAffinity()
@@ -125,8 +125,10 @@ public final class DataAccess {
     }
 
     /**
-     * Runs the Pod on the target's node, with some of the target's volumes in its first container. A volume that the
-     * target lacks is skipped, as addons name optional ones such as tls, unless it seems to be the one with the data.
+     * Runs the Pod on the target Pod's node, and mounts some of the target Pod's volumes in its first container. A volume
+     * that the target Pod lacks is skipped, since addons name optional volumes such as tls.
+     *
+     * @return a problem if a missing volume seems to be the one with the data, or if a volume cannot be shared
      */
     public static Optional<Problem> joinTarget(PodSpec pod, Pod target, List<VolumeMount> mounts) {
         pinToNode(pod, target.getSpec().getNodeName());
@@ -138,9 +140,7 @@ public final class DataAccess {
             if (volume.isEmpty()
                     || volume.get().getEmptyDir() != null
                     || volume.get().getEphemeral() != null) {
-                return Optional.of(Reason.InvalidSpec.because(
-                        "volumeMounts names volume %s, but Pod %s has no such volume that another Pod can share. Name one of its claims."
-                                .formatted(mount.getName(), Meta.name(target))));
+                return Optional.of(cannotShare(mount, target));
             }
             if (!pod.getVolumes().contains(volume.get())) {
                 pod.getVolumes().add(volume.get());
@@ -148,6 +148,12 @@ public final class DataAccess {
             pod.getContainers().get(0).getVolumeMounts().add(mount);
         }
         return Optional.empty();
+    }
+
+    private static Problem cannotShare(VolumeMount mount, Pod target) {
+        return Reason.InvalidSpec.because(
+                "volumeMounts names volume %s, but Pod %s has no such volume that another Pod can share. Name one of its claims."
+                        .formatted(mount.getName(), Meta.name(target)));
     }
 
     private static Optional<Volume> volume(Pod pod, VolumeMount mount) {
@@ -159,30 +165,32 @@ public final class DataAccess {
     private static boolean seemsToHoldData(VolumeMount absent, List<VolumeMount> all, Pod target) {
         Predicate<VolumeMount> ofAClaim = mount ->
                 volume(target, mount).map(Volume::getPersistentVolumeClaim).isPresent();
-        boolean misnamed = target.getSpec().getContainers().stream()
+        boolean claimAtSamePath = target.getSpec().getContainers().stream()
                 .flatMap(container -> container.getVolumeMounts().stream())
                 .anyMatch(mount -> ofAClaim.test(mount) && mount.getMountPath().equals(absent.getMountPath()));
-        return misnamed
-                || absent.getName().equals("data")
-                || (all.stream().noneMatch(ofAClaim) && !absent.getName().matches(".*(tls|ssl|cert).*"));
+        boolean noClaimIsMounted = all.stream().noneMatch(ofAClaim);
+        boolean seemsCertificate = absent.getName().matches(".*(tls|ssl|cert).*");
+        return claimAtSamePath || absent.getName().equals("data") || (noClaimIsMounted && !seemsCertificate);
     }
 
-    /** The warning for a Job that {@link #joinTarget} has left some of the mounts out of. */
+    /** The warning for a Job, if {@link #joinTarget} has skipped some of its mounts. */
     public static Optional<String> skippedVolumes(Job job, String targetPod, List<VolumeMount> mounts) {
         List<String> mounted = job.getSpec().getTemplate().getSpec().getVolumes().stream()
                 .map(Volume::getName)
                 .toList();
-        return Optional.of(mounts.stream()
-                        .map(VolumeMount::getName)
-                        .filter(not(mounted::contains))
-                        .distinct()
-                        .toList())
-                .filter(not(List::isEmpty))
-                .map(skipped -> "volumeMounts names volume %s, which Pod %s does not have, so Job %s runs without it."
-                        .formatted(Text.list(skipped), targetPod, Meta.name(job)));
+        List<String> skipped = mounts.stream()
+                .map(VolumeMount::getName)
+                .filter(not(mounted::contains))
+                .distinct()
+                .toList();
+        if (skipped.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of("volumeMounts names volume %s, which Pod %s does not have, so Job %s runs without it."
+                .formatted(Text.list(skipped), targetPod, Meta.name(job)));
     }
 
-    /** {@code DP_DB_*}: where the target Pod's database listens, and how to log in. */
+    /** The {@code DP_DB_*} variables, which say where the target Pod's database listens and how to log in. */
     public static Verdict<List<EnvVar>> connectionVariables(
             Pod target, @Nullable ConnectionCredential credential, BackupTarget.@Nullable NamedPort namedPort) {
         List<EnvVar> variables = new ArrayList<>();
@@ -196,21 +204,27 @@ public final class DataAccess {
         }
         variables.add(fromCredential("DP_DB_HOST", credential, ConnectionCredential::hostKey)
                 .orElseGet(() -> Environment.literal("DP_DB_HOST", host(target))));
-        return fromCredential("DP_DB_PORT", credential, ConnectionCredential::portKey)
+        Verdict<EnvVar> port = fromCredential("DP_DB_PORT", credential, ConnectionCredential::portKey)
                 .map(Verdict::go)
-                .orElseGet(
-                        () -> port(target, namedPort).map(port -> Environment.literal("DP_DB_PORT", port.toString())))
-                .map(port -> Stream.concat(variables.stream(), Stream.of(port)).toList());
+                .orElseGet(() -> portVariable(target, namedPort));
+        return port.map(variable ->
+                Stream.concat(variables.stream(), Stream.of(variable)).toList());
+    }
+
+    private static Verdict<EnvVar> portVariable(Pod target, BackupTarget.@Nullable NamedPort namedPort) {
+        return port(target, namedPort).map(port -> Environment.literal("DP_DB_PORT", port.toString()));
     }
 
     private static Optional<EnvVar> fromCredential(
             String name,
             @Nullable ConnectionCredential credential,
             Function<ConnectionCredential, @Nullable String> key) {
-        return Optional.ofNullable(credential)
-                .flatMap(secret -> Optional.ofNullable(key.apply(secret))
-                        .filter(text -> !text.isEmpty())
-                        .map(text -> Environment.fromSecret(name, secret.secretName(), text)));
+        if (credential == null) {
+            return Optional.empty();
+        }
+        return Optional.ofNullable(key.apply(credential))
+                .filter(not(String::isEmpty))
+                .map(secretKey -> Environment.fromSecret(name, credential.secretName(), secretKey));
     }
 
     private static String host(Pod target) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -26,7 +27,7 @@ public final class Environment {
     private static final int RECEIPT_VALUE_LENGTH = 512;
     private static final Pattern REFERENCE = Pattern.compile("\\$\\(([^()]+)\\)");
 
-    /** Where a variable came from. People may see the values of the first four. */
+    /** Where a variable came from. Rekindle computes the first four layers itself, so a receipt shows their values. */
     public enum Layer {
         PLAN("plan"),
         VERIFIED("verified"),
@@ -61,6 +62,14 @@ public final class Environment {
                     : Optional.empty();
         }
 
+        EnvReceipt receipt() {
+            String value = shownValue()
+                    .map(shown -> Text.shorten(shown, RECEIPT_VALUE_LENGTH))
+                    .orElse(null);
+            return new EnvReceipt(name(), value, layer.label, null);
+        }
+
+        /** The value, if a receipt may show it. A value from a Restore, a parameter or the target Pod may be a credential. */
         Optional<String> shownValue() {
             boolean authored = layer == Layer.ACTION_SET || layer == Layer.METHOD;
             return layer.computed()
@@ -86,19 +95,19 @@ public final class Environment {
                 .build();
     }
 
-    /** Adds to the end. Of two variables with one name, the kubelet keeps the later. */
+    /** Adds variables at the end. If two variables have the same name, the kubelet keeps the later one. */
     public void append(Layer layer, List<EnvVar> variables) {
         variables.forEach(variable -> entries.add(new Entry(variable, layer)));
     }
 
-    /** Adds to the start, where every other variable can refer to them. */
+    /** Adds variables at the start, where every other variable can refer to them. */
     public void prepend(Layer layer, List<EnvVar> variables) {
         entries.addAll(
                 0,
                 variables.stream().map(variable -> new Entry(variable, layer)).toList());
     }
 
-    /** Replaces the last variable of the same name where it stands, or else appends. */
+    /** Puts each variable in the place of the last one of the same name, or at the end if there is none. */
     public void merge(Layer layer, List<EnvVar> variables) {
         for (EnvVar variable : variables) {
             int last = lastIndexOf(variable.getName());
@@ -110,7 +119,7 @@ public final class Environment {
         }
     }
 
-    /** The variables that a layer may contribute. The receipt names the others as dropped. */
+    /** Returns a layer's variables without the forbidden ones, which the receipt will list as dropped. */
     public List<EnvVar> admit(Layer layer, List<EnvVar> variables, Predicate<String> forbidden) {
         variables.stream().map(EnvVar::getName).filter(forbidden).forEach(name -> noteDropped(layer, name));
         return variables.stream()
@@ -138,34 +147,30 @@ public final class Environment {
         return entries.stream().map(Entry::variable).toList();
     }
 
-    /** What the script sees, in order, and then what was dropped. It holds only values that people may see. */
+    /** The variables that the script sees, in order, and then the dropped ones. Values that may be secret are left out. */
     public List<EnvReceipt> receipt() {
         Stream<EnvReceipt> effective = IntStream.range(0, entries.size())
                 .filter(index -> lastIndexOf(entries.get(index).name()) == index)
                 .mapToObj(entries::get)
-                .map(entry -> new EnvReceipt(
-                        entry.name(),
-                        entry.shownValue()
-                                .map(value -> Text.shorten(value, RECEIPT_VALUE_LENGTH))
-                                .orElse(null),
-                        entry.layer().label,
-                        null));
+                .map(Entry::receipt);
         return Stream.concat(effective, dropped.stream().distinct()).toList();
     }
 
-    /** An image name with its {@code $(NAME)} references filled in from literal values, as the kubelet does not do it. */
+    /** Fills in the {@code $(NAME)} references of an image name from literal values. The kubelet does not expand an image name. */
     public Verdict<String> image(String template) {
-        String image = REFERENCE.matcher(template).replaceAll(reference -> {
-            int last = lastIndexOf(reference.group(1));
-            return Matcher.quoteReplacement(
-                    last < 0 ? reference.group() : entries.get(last).literal().orElse(reference.group()));
-        });
+        String image = REFERENCE.matcher(template).replaceAll(this::replacement);
         return image.contains("$(")
                 ? refuse(
                         Reason.InvalidSpec,
                         "The ActionSet's image %s refers to a variable that has no literal value. Set it in the ActionSet, the backup method or spec.env."
                                 .formatted(template))
                 : go(image);
+    }
+
+    private String replacement(MatchResult reference) {
+        int last = lastIndexOf(reference.group(1));
+        Optional<String> value = last < 0 ? Optional.empty() : entries.get(last).literal();
+        return Matcher.quoteReplacement(value.orElse(reference.group()));
     }
 
     private int lastIndexOf(String name) {

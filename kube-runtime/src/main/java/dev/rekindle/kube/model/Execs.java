@@ -12,23 +12,23 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** An exec step, as the command of a Job that holds kubectl. */
+/** Turns an ActionSet's exec step into the command of a Job that runs kubectl. */
 public final class Execs {
     private Execs() {}
 
-    /** The wrapper goes before the step's own command, inside the target. */
+    /** The {@code kubectl exec} command. Inside the target Pod, the wrapper comes before the step's own command. */
     public static Verdict<List<String>> command(ActionSet.ExecStep step, Pod target, List<String> wrapper) {
         List<String> containers = target.getSpec().getContainers().stream()
                 .map(Container::getName)
                 .toList();
-        String inside = Optional.ofNullable(step.container())
+        String container = Optional.ofNullable(step.container())
                 .filter(name -> !name.isEmpty())
                 .orElse(containers.get(0));
-        if (!containers.contains(inside)) {
+        if (!containers.contains(container)) {
             return refuse(
                     Reason.InvalidSpec,
                     "The exec step runs in container %s, but Pod %s has only: %s. Check the podSelector."
-                            .formatted(inside, Meta.name(target), Text.list(containers)));
+                            .formatted(container, Meta.name(target), Text.list(containers)));
         }
         List<String> kubectl = List.of(
                 "kubectl",
@@ -37,14 +37,14 @@ public final class Execs {
                 target.getMetadata().getNamespace(),
                 Meta.name(target),
                 "--container",
-                inside,
+                container,
                 "--");
         return go(Stream.of(kubectl, wrapper, step.command())
                 .flatMap(List::stream)
                 .toList());
     }
 
-    /** In seconds. */
+    /** The step's timeout in seconds, or empty if it has none. */
     public static Optional<Long> deadline(ActionSet.ExecStep step) {
         return Optional.ofNullable(step.timeout())
                 .flatMap(GoDuration::parse)

@@ -17,14 +17,14 @@ public final class GoDuration {
 
     private GoDuration() {}
 
-    /** In whole seconds. */
+    /** Formats the time between two moments in whole seconds. A negative length becomes zero. */
     public static String between(Instant start, Instant end) {
         Duration length = end.isBefore(start) ? Duration.ZERO : Duration.between(start, end);
         return (length.toHours() > 0 ? length.toHours() + "h" : "")
                 + (length.toMinutes() > 0 ? length.toMinutesPart() + "m" : "") + length.toSecondsPart() + "s";
     }
 
-    /** Rounded up to whole seconds; empty if the text is no duration. */
+    /** Parses a duration, and rounds it up to whole seconds. The result is empty if the text is no duration. */
     public static Optional<Duration> parse(String text) {
         Matcher part = PART.matcher(text);
         double seconds = 0;

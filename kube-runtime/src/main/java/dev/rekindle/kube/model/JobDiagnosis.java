@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
+import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Event;
@@ -17,7 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Follows an unfinished Job down to the thing that holds it up. */
+/** Finds what an unfinished Job is waiting for, by looking at its claims, its Pod and their Events. */
 public final class JobDiagnosis {
     /** The objects around a Job, as far as they are known. */
     public interface Surroundings {
@@ -30,10 +31,11 @@ public final class JobDiagnosis {
 
     private static final Set<String> IMAGE_FAULTS =
             Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull");
-    private static final Set<String> ON_ITS_WAY = Set.of("ContainerCreating", "PodInitializing");
+    private static final Set<String> STARTING_NORMALLY = Set.of("ContainerCreating", "PodInitializing");
 
     private JobDiagnosis() {}
 
+    /** Says what the Job is waiting for, or that it is running. */
     public static Problem of(Job job, List<Pod> pods, Surroundings around) {
         String name = "Job " + Meta.name(job);
         if (Jobs.suspended(job)) {
@@ -48,15 +50,18 @@ public final class JobDiagnosis {
         return unbound.stream()
                 .flatMap(claim -> claimFault(claim, around).stream())
                 .findFirst()
-                .or(() -> Pods.newest(pods.stream()
-                                .filter(pod -> !"Failed".equals(pod.getStatus().getPhase()))
-                                .toList())
-                        .map(pod -> ofPod(pod, unbound, around)))
+                .or(() -> currentPod(pods).map(pod -> ofPod(pod, unbound, around)))
                 .orElseGet(() -> withoutPod(job, around))
                 .within(name);
     }
 
-    /** A known reason why a claim does not bind. */
+    private static Optional<Pod> currentPod(List<Pod> pods) {
+        return Pods.newest(pods.stream()
+                .filter(pod -> !"Failed".equals(pod.getStatus().getPhase()))
+                .toList());
+    }
+
+    /** Why a claim does not bind, if its StorageClass or its Events tell. */
     public static Optional<Problem> claimFault(PersistentVolumeClaim claim, Surroundings around) {
         String storageClass = claim.getSpec().getStorageClassName();
         if (storageClass != null && !storageClass.isEmpty() && !around.hasStorageClass(storageClass)) {
@@ -71,7 +76,8 @@ public final class JobDiagnosis {
 
     private static Problem withoutPod(Job job, Surroundings around) {
         return lastWarning(job, around)
-                // Each attempt names another Pod, which would make a new message of the same news.
+                // Each attempt names another Pod. With that name in it, the message would change although the cause has
+                // not.
                 .map(warning -> warning.replaceFirst("^.*pods \"[^\"]*\" is forbidden: ", ""))
                 .map(warning -> (warning.contains("quota") ? Reason.QuotaExceeded : Reason.WaitingForPod)
                         .because("its Pod cannot be created: " + warning))
@@ -90,29 +96,45 @@ public final class JobDiagnosis {
         if (pod.getSpec().getNodeName() == null) {
             return unscheduled(pod, unbound);
         }
-        for (ContainerStatus container :
-                Pods.containers(pod).filter(status -> status.getState() != null).toList()) {
-            ContainerStateWaiting waiting = container.getState().getWaiting();
-            if (waiting != null && waiting.getReason() != null && !ON_ITS_WAY.contains(waiting.getReason())) {
-                return IMAGE_FAULTS.contains(waiting.getReason())
-                        ? Reason.ImagePullFailed.because("%s cannot pull image %s. Check the name and the registry. %s"
-                                .formatted(name, container.getImage(), requireNonNullElse(waiting.getMessage(), "")))
-                        : notStarting(name, requireNonNullElse(waiting.getMessage(), waiting.getReason()));
-            }
-            if (container.getName().equals(Jobs.PROBE_CONTAINER)
-                    && container.getState().getRunning() != null) {
-                return Reason.WaitingForReadinessProbe.because(
-                        "the readinessProbe has not passed yet; see the log of container %s in %s."
-                                .formatted(Jobs.PROBE_CONTAINER, name));
-            }
+        return Pods.containers(pod)
+                .flatMap(container -> ofContainer(name, container).stream())
+                .findFirst()
+                .orElseGet(() -> startingOrRunning(name, pod, around));
+    }
+
+    private static Optional<Problem> ofContainer(String pod, ContainerStatus container) {
+        ContainerState state = container.getState();
+        if (state == null) {
+            return Optional.empty();
         }
+        ContainerStateWaiting waiting = state.getWaiting();
+        if (waiting != null && waiting.getReason() != null && !STARTING_NORMALLY.contains(waiting.getReason())) {
+            return Optional.of(stuckContainer(pod, container, waiting));
+        }
+        if (container.getName().equals(Jobs.PROBE_CONTAINER) && state.getRunning() != null) {
+            return Optional.of(Reason.WaitingForReadinessProbe.because(
+                    "the readinessProbe has not passed yet; see the log of container %s in %s."
+                            .formatted(Jobs.PROBE_CONTAINER, pod)));
+        }
+        return Optional.empty();
+    }
+
+    private static Problem stuckContainer(String pod, ContainerStatus container, ContainerStateWaiting waiting) {
+        if (IMAGE_FAULTS.contains(waiting.getReason())) {
+            return Reason.ImagePullFailed.because("%s cannot pull image %s. Check the name and the registry. %s"
+                    .formatted(pod, container.getImage(), requireNonNullElse(waiting.getMessage(), "")));
+        }
+        return notStarting(pod, requireNonNullElse(waiting.getMessage(), waiting.getReason()));
+    }
+
+    private static Problem startingOrRunning(String name, Pod pod, Surroundings around) {
         if (!"Pending".equals(pod.getStatus().getPhase())) {
             return Reason.JobRunning.because(name + " is running.");
         }
+        String node = pod.getSpec().getNodeName();
         return lastWarning(pod, around)
                 .map(warning -> notStarting(name, warning))
-                .orElseGet(() -> Reason.WaitingForPod.because(
-                        name + " is starting on node " + pod.getSpec().getNodeName() + "."));
+                .orElseGet(() -> Reason.WaitingForPod.because(name + " is starting on node " + node + "."));
     }
 
     private static Problem unscheduled(Pod pod, List<PersistentVolumeClaim> unbound) {
@@ -125,25 +147,30 @@ public final class JobDiagnosis {
         if (unbound.isEmpty()) {
             return Reason.WaitingForPod.because("Pod " + Meta.name(pod) + " is waiting for the scheduler.");
         }
-        String storageClass = unbound.get(0).getSpec().getStorageClassName();
-        return storageClass == null
-                ? Reason.StorageClassMissing.because(
-                        "claim %s names no StorageClass, and the cluster has no default. Set a default, or create a matching volume."
-                                .formatted(Meta.name(unbound.get(0))))
-                : Reason.ClaimUnbound.because(
-                        "claim %s is waiting for a volume of StorageClass \"%s\". If this lasts, check its provisioner."
-                                .formatted(Meta.name(unbound.get(0)), storageClass));
+        return unboundClaim(unbound.get(0));
+    }
+
+    private static Problem unboundClaim(PersistentVolumeClaim claim) {
+        String storageClass = claim.getSpec().getStorageClassName();
+        if (storageClass == null) {
+            return Reason.StorageClassMissing.because(
+                    "claim %s names no StorageClass, and the cluster has no default. Set a default, or create a matching volume."
+                            .formatted(Meta.name(claim)));
+        }
+        return Reason.ClaimUnbound.because(
+                "claim %s is waiting for a volume of StorageClass \"%s\". If this lasts, check its provisioner."
+                        .formatted(Meta.name(claim), storageClass));
     }
 
     private static Problem notStarting(String pod, String why) {
-        return (why.contains("secret \"") || why.contains(" in Secret ")
-                        ? Reason.SecretMissing
-                        : Reason.ContainerNotStarting)
-                .because(pod + " cannot start: " + why);
+        boolean aboutSecret = why.contains("secret \"") || why.contains(" in Secret ");
+        Reason reason = aboutSecret ? Reason.SecretMissing : Reason.ContainerNotStarting;
+        return reason.because(pod + " cannot start: " + why);
     }
 
     private static Optional<String> lastWarning(HasMetadata object, Surroundings around) {
-        // A scheduling failure is read from the Pod's condition, which unlike an Event is withdrawn when it passes.
+        // A scheduling failure is read from the Pod's condition instead, since its Event remains after the Pod is
+        // scheduled.
         return around.warningsAbout(object).stream()
                 .filter(event -> !"FailedScheduling".equals(event.getReason()))
                 .max(comparing((Event event) -> requireNonNullElse(event.getLastTimestamp(), ""))

@@ -10,12 +10,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * What the administrator decides about every Job.
+ * The administrator's settings for every Job.
  *
- * @param datasafed empty to add none
- * @param exec holds kubectl
- * @param registries replaces the start of an image's full name, such as docker.io
- * @param accountAnnotations if there are any, a Job without an account of its own runs under one that bears them
+ * @param datasafed the image that holds datasafed, or empty to add none
+ * @param exec the image that holds kubectl
+ * @param registries replacements for the start of an image's full name, such as docker.io
+ * @param accountAnnotations the annotations of the ServiceAccount {@link #ACCOUNT}. If there are any, a Job without a
+ *     ServiceAccount of its own runs under that one.
  */
 public record JobImages(
         String datasafed,
@@ -29,11 +30,11 @@ public record JobImages(
         this(datasafed, exec, Map.of(), List.of(), Map.of());
     }
 
-    /** Changes the Job in place. The shared account is for a cloud identity, so its API token stays out. */
+    /** Applies the settings to the Job, in place. The shared ServiceAccount gives a cloud identity, and its API token is not mounted. */
     public Job applyTo(Job job) {
         PodSpec pod = job.getSpec().getTemplate().getSpec();
         Stream.concat(pod.getInitContainers().stream(), pod.getContainers().stream())
-                .forEach(container -> container.setImage(mapped(container.getImage())));
+                .forEach(container -> container.setImage(withRegistryReplaced(container.getImage())));
         pod.setImagePullSecrets(
                 pullSecrets.stream().map(LocalObjectReference::new).toList());
         if (pod.getServiceAccountName() == null && !accountAnnotations.isEmpty()) {
@@ -42,8 +43,8 @@ public record JobImages(
         return job;
     }
 
-    /** By the longest start that ends at a slash. */
-    String mapped(String image) {
+    /** The image's name with its registry replaced. The longest prefix that ends at a slash wins. */
+    private String withRegistryReplaced(String image) {
         String host = image.split("/", 2)[0];
         boolean hasHost = image.contains("/") && (host.contains(".") || host.contains(":") || host.equals("localhost"));
         String full = hasHost ? image : "docker.io/" + (image.contains("/") ? "" : "library/") + image;

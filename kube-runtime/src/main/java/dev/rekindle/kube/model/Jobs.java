@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The shape that all our Jobs share, and how to tell that one has ended. */
+/** Questions about a Job's state, and the escaping of text for its command. */
 public final class Jobs {
     /** The name of the init container that waits for a Restore's readinessProbe. */
     public static final String PROBE_CONTAINER = "readiness-probe";
@@ -42,19 +42,19 @@ public final class Jobs {
         return Boolean.TRUE.equals(job.getSpec().getSuspend());
     }
 
-    /** Whether it still awaits its release. One that somebody suspended after that does not. */
+    /** Whether the Job was created suspended and Rekindle has not yet resumed it. A Job that somebody suspended later is not held. */
     public static boolean held(Job job) {
         return suspended(job) && Meta.annotation(job, Labels.RELEASED).isEmpty();
     }
 
-    /** Whether the Job's Pod ended with the exit code that its failure policy singles out. */
+    /** Whether the Job failed because a rule of its podFailurePolicy matched. */
     public static boolean failedByPolicy(Job job) {
         return condition(job, "Failed")
                 .filter(failed -> "PodFailurePolicy".equals(failed.getReason()))
                 .isPresent();
     }
 
-    /** The Job controller's own word on a failure. */
+    /** The reason and message of the Job's Failed condition, or an empty text if it has not failed. */
     public static String failureText(Job job) {
         return condition(job, "Failed")
                 .map(failed ->
@@ -79,20 +79,20 @@ public final class Jobs {
         return JobTemplate.around(pod, metadata, podAnnotations, backoffLimit);
     }
 
-    /** Text that the kubelet passes on as it is, instead of expanding {@code $(NAME)} in it. */
+    /** Escapes text so that the kubelet passes it on unchanged, instead of expanding {@code $(NAME)} in it. */
     public static String literal(String text) {
         return text.replace("$", "$$");
     }
 
     /**
      * A container command that runs the container's arguments and, only if they succeed, the epilogue. The arguments
-     * reach the program untouched, and so does a request to stop.
+     * reach the program unchanged, and SIGTERM is passed on to it.
      */
     public static List<String> thenRun(String epilogue) {
         return JobTemplate.argumentsThen(new ShellScript(epilogue));
     }
 
-    /** One shell word that stands for exactly this text. */
+    /** Quotes text as a single shell word. */
     public static String quoted(String text) {
         return "'" + text.replace("'", "'\\''") + "'";
     }

@@ -27,27 +27,27 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Hides credentials in text that a script wrote. It knows the values that the script was given, and some common forms. */
+/** Hides credentials in the output of a script: the values that the script was given, and anything that looks like a password. */
 public final class Masking {
     private static final String MASK = "***";
-    /** Shorter values turn up by chance, so they are hidden only as whole words, and only if they are credentials. */
-    private static final int DISTINCTIVE = 4;
+    /** A value shorter than this can appear by chance. Such a value is hidden only if it is a credential, and only as a whole word. */
+    private static final int DISTINCTIVE_LENGTH = 4;
 
     private static final String CREDENTIAL_WORDS = "pass|pwd|secret|token|key|credential|auth|cert|private|dsn";
     private static final Pattern CREDENTIAL_NAME = Pattern.compile("(?i)" + CREDENTIAL_WORDS);
-    private static final Pattern IN_URL = Pattern.compile("(://[^\\s/:@]{0,200}:)[^\\s@]{1,200}(?=@)");
-    private static final Pattern ASSIGNED = Pattern.compile(
+    private static final Pattern PASSWORD_IN_URL = Pattern.compile("(://[^\\s/:@]{0,200}:)[^\\s@]{1,200}(?=@)");
+    private static final Pattern ASSIGNED_CREDENTIAL = Pattern.compile(
             "(?i)((?:password|passwd|passphrase|pwd|secret|token|_key)\\w{0,30}[\"']? ?[=:] ?)(?:\"[^\"\\n]*\"|'[^'\\n]*'|\\S+)");
 
     private final Set<String> values = new HashSet<>();
 
     private Masking() {}
 
-    /** Whether a literal variable should be kept from people, by its name or its form. */
+    /** Whether a variable's name or value suggests that it holds a credential. */
     public static boolean suggestsCredential(String name, String value) {
         return CREDENTIAL_NAME.matcher(name).find()
-                || IN_URL.matcher(value).find()
-                || ASSIGNED.matcher(value).find();
+                || PASSWORD_IN_URL.matcher(value).find()
+                || ASSIGNED_CREDENTIAL.matcher(value).find();
     }
 
     public static Stream<String> secretNames(PodSpec pod) {
@@ -103,7 +103,7 @@ public final class Masking {
         return containers(pod).flatMap(container -> container.getEnvFrom().stream());
     }
 
-    /** Hides every value that the Pods were given, but for the variables that are shown anyway. */
+    /** Hides every value that the Pods were given, except those of the variables named in {@code shown}. */
     public static Masking of(
             List<PodSpec> pods, Set<String> shown, Collection<Secret> secrets, Collection<ConfigMap> configMaps) {
         Masking masking = new Masking();
@@ -111,21 +111,9 @@ public final class Masking {
                 .flatMap(Masking::containers)
                 .flatMap(container -> container.getEnv().stream())
                 .filter(variable -> variable.getValue() != null && !shown.contains(variable.getName()))
-                .forEach(variable -> {
-                    masking.addSetting(variable.getName(), variable.getValue());
-                    masking.addSetting(variable.getName(), variable.getValue().replace("$$", "$"));
-                });
+                .forEach(masking::addVariable);
         configMaps.forEach(configMap -> configMap.getData().forEach(masking::addSetting));
-        secrets.stream().flatMap(secret -> secret.getData().values().stream()).forEach(encoded -> {
-            masking.add(encoded);
-            String value = new String(Base64.getDecoder().decode(encoded), UTF_8);
-            masking.add(value);
-            // A Secret may be a whole configuration file, of which a tool prints one setting.
-            value.lines()
-                    .filter(line -> line.contains("="))
-                    .map(line -> line.split("=", 2))
-                    .forEach(setting -> masking.addSetting(setting[0], setting[1].strip()));
-        });
+        secrets.stream().flatMap(secret -> secret.getData().values().stream()).forEach(masking::addSecretValue);
         return masking;
     }
 
@@ -135,29 +123,47 @@ public final class Masking {
         return masking;
     }
 
+    private void addVariable(EnvVar variable) {
+        addSetting(variable.getName(), variable.getValue());
+        // The kubelet turns $$ into $ before the script sees the value.
+        addSetting(variable.getName(), variable.getValue().replace("$$", "$"));
+    }
+
+    private void addSecretValue(String encoded) {
+        String value = new String(Base64.getDecoder().decode(encoded), UTF_8);
+        add(encoded);
+        add(value);
+        // A Secret may hold a whole configuration file, of which a tool prints one setting.
+        value.lines()
+                .filter(line -> line.contains("="))
+                .map(line -> line.split("=", 2))
+                .forEach(setting -> addSetting(setting[0], setting[1].strip()));
+    }
+
     private void addSetting(String name, String value) {
-        if (value.length() >= DISTINCTIVE || suggestsCredential(name, value)) {
+        if (value.length() >= DISTINCTIVE_LENGTH || suggestsCredential(name, value)) {
             add(value);
         }
     }
 
-    // Line by line, since a tail can begin in the middle of a value.
+    // Each line is hidden by itself, since the tail of a log can begin in the middle of a value.
     private void add(String value) {
         value.lines().map(String::strip).filter(line -> !line.isEmpty()).forEach(values::add);
     }
 
     public String apply(String text) {
         String plain = Text.printable(text);
-        // Marked first and replaced after, so that values that overlap are all hidden whole.
+        // Everything is marked before anything is replaced, so that overlapping values are all hidden completely.
         BitSet hidden = new BitSet();
         for (String value : values) {
             for (int at = plain.indexOf(value); at >= 0; at = plain.indexOf(value, at + 1)) {
-                if (value.length() >= DISTINCTIVE || !(inWord(plain, at - 1) || inWord(plain, at + value.length()))) {
+                if (value.length() >= DISTINCTIVE_LENGTH
+                        || !(inWord(plain, at - 1) || inWord(plain, at + value.length()))) {
                     hidden.set(at, at + value.length());
                 }
             }
         }
-        for (Pattern form : List.of(IN_URL, ASSIGNED)) {
+        for (Pattern form : List.of(PASSWORD_IN_URL, ASSIGNED_CREDENTIAL)) {
             form.matcher(plain).results().forEach(match -> hidden.set(match.end(1), match.end()));
         }
         StringBuilder masked = new StringBuilder();

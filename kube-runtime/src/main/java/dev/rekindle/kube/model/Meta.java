@@ -28,7 +28,7 @@ public final class Meta {
         return object.getMetadata().getDeletionTimestamp() != null;
     }
 
-    /** Whether one of our objects has ended or is going, and has nothing left to clean up. */
+    /** Whether an object has ended or is being deleted, and its clean-up is done, so that Rekindle has removed its finalizer. */
     public static boolean settled(HasMetadata object, boolean ended) {
         return !object.hasFinalizer(Labels.FINALIZER) && (ended || terminating(object));
     }
@@ -37,12 +37,12 @@ public final class Meta {
         return Instant.parse(object.getMetadata().getCreationTimestamp());
     }
 
-    /** So many seconds later, but within a century: a spec can hold a number that no calendar can. */
+    /** Adds seconds to a time, but at most a century. A spec can hold a number that would overflow an Instant. */
     public static Instant after(Instant start, long seconds) {
         return start.plusSeconds(Math.min(seconds, Duration.ofDays(36_500).toSeconds()));
     }
 
-    /** Whether two times are less than so far apart, either way, since they may be of two clocks. */
+    /** Whether two times are less than the span apart. Either may be the earlier, since they may come from different clocks. */
     public static boolean within(Duration span, Instant one, Instant other) {
         return Duration.between(one, other).abs().compareTo(span) < 0;
     }
@@ -69,7 +69,7 @@ public final class Meta {
         return controller(object).filter(owner -> owner.getUid().equals(uid)).isPresent();
     }
 
-    /** The metadata of an object that lives beside its controller. */
+    /** The metadata for a new object in its owner's namespace, with that owner as its controller. */
     public static ObjectMeta childOf(HasMetadata owner, String name, Map<String, String> labels) {
         return new ObjectMetaBuilder()
                 .withName(name)

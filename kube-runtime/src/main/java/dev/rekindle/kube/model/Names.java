@@ -28,7 +28,7 @@ public final class Names {
         return name.length() <= 253 && SUBDOMAIN.matcher(name).matches();
     }
 
-    /** A name made a DNS label. Whatever is cut or replaced goes into a hash, so that distinct names stay distinct. */
+    /** Turns a name into a DNS label. If anything has to be cut or replaced, a hash is appended, so that distinct names stay distinct. */
     public static String fit(String name) {
         if (name.length() <= LABEL_LENGTH && !name.contains(".") && isValid(name)) {
             return name;
@@ -51,6 +51,7 @@ public final class Names {
         }
     }
 
+    /** The first eight characters of the object's UID, which tell it from an earlier object of the same name. */
     public static String uid8(HasMetadata object) {
         return Meta.uid(object).substring(0, 8);
     }
@@ -62,7 +63,7 @@ public final class Names {
                         .map(component -> cluster + "-" + component));
     }
 
-    /** The number that a workload's Pod or claim ends in. */
+    /** The ordinal at the end of the name of a workload's Pod or claim. */
     public static Optional<Long> ordinal(String name) {
         Matcher match = ORDINAL.matcher(name);
         return match.matches() ? Optional.of(Long.parseLong(match.group(1))) : Optional.empty();

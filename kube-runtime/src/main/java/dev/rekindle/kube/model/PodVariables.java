@@ -17,13 +17,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
-/** A database Pod's variables, for a Job that runs beside it. */
+/** Copies a target Pod's variables for a Job. */
 public final class PodVariables {
-    private static final Pattern KEYED = Pattern.compile("metadata\\.(labels|annotations)\\['(.*)'\\]");
+    private static final Pattern LABEL_OR_ANNOTATION = Pattern.compile("metadata\\.(labels|annotations)\\['(.*)'\\]");
 
     private PodVariables() {}
 
-    /** Those of its first container. References to the Pod's own fields are filled in, or they would describe the Job's Pod. */
+    /** The variables of the Pod's first container. Field references are resolved here, since in the Job they would describe the Job's Pod. */
     public static List<EnvVar> of(Pod pod) {
         return pod.getSpec().getContainers().get(0).getEnv().stream()
                 .flatMap(variable -> resolved(variable, pod).stream())
@@ -35,7 +35,8 @@ public final class PodVariables {
         if (source == null || source.getSecretKeyRef() != null || source.getConfigMapKeyRef() != null) {
             return Optional.of(variable);
         }
-        // What is left out here has a value only inside the Pod itself, such as a key of a file in its own volume.
+        // Any other source, such as a file in one of the Pod's volumes, has a value only inside that Pod, and is left
+        // out.
         return Optional.ofNullable(source.getFieldRef())
                 .map(field -> field(field.getFieldPath(), pod))
                 .or(() ->
@@ -44,12 +45,11 @@ public final class PodVariables {
     }
 
     private static String field(String path, Pod pod) {
-        Matcher keyed = KEYED.matcher(path);
+        Matcher keyed = LABEL_OR_ANNOTATION.matcher(path);
         if (keyed.matches()) {
-            return (keyed.group(1).equals("labels")
-                            ? Meta.label(pod, keyed.group(2))
-                            : Meta.annotation(pod, keyed.group(2)))
-                    .orElse("");
+            String key = keyed.group(2);
+            Optional<String> entry = keyed.group(1).equals("labels") ? Meta.label(pod, key) : Meta.annotation(pod, key);
+            return entry.orElse("");
         }
         JsonNode value = Json.MAPPER.valueToTree(pod).at("/" + path.replace('.', '/'));
         return value.isArray()
@@ -70,11 +70,10 @@ public final class PodVariables {
                 .filter(candidate -> candidate.getName().equals(selector.getContainerName()))
                 .findFirst()
                 .orElse(containers.get(0));
+        boolean ofLimits = selector.getResource().startsWith("limits.");
         return Optional.ofNullable(container.getResources())
-                .map(resources -> (selector.getResource().startsWith("limits.")
-                                ? resources.getLimits()
-                                : resources.getRequests())
-                        .get(name))
+                .map(resources -> ofLimits ? resources.getLimits() : resources.getRequests())
+                .map(amounts -> amounts.get(name))
                 .map(amount -> amount.getNumericalAmount()
                         .divide(divisor, 0, RoundingMode.CEILING)
                         .toPlainString());

@@ -27,7 +27,7 @@ import tools.jackson.databind.JsonNode;
 public final class Pods {
     private Pods() {}
 
-    /** Ready, and not on its way out. */
+    /** Whether the Pod is Ready and is not being deleted. */
     public static boolean available(Pod pod) {
         return !Meta.terminating(pod)
                 && condition(pod, "Ready")
@@ -35,7 +35,7 @@ public final class Pods {
                         .isPresent();
     }
 
-    /** None of its containers will run again. */
+    /** Whether the Pod has succeeded or failed, so that none of its containers will run again. */
     public static boolean ended(Pod pod) {
         return "Succeeded".equals(pod.getStatus().getPhase())
                 || "Failed".equals(pod.getStatus().getPhase());
@@ -55,7 +55,7 @@ public final class Pods {
                 .toList();
     }
 
-    /** Of a Pod that has not been decoded. */
+    /** The claims that a Pod mounts, read from its raw JSON. */
     public static List<String> claimNames(JsonNode pod) {
         return pod.path("spec").path("volumes").findValuesAsString("claimName");
     }
@@ -86,7 +86,7 @@ public final class Pods {
                 .findFirst();
     }
 
-    /** The kubelet's word on a Pod that failed as a whole, such as by eviction. */
+    /** The kubelet's message about a Pod that failed as a whole, such as by eviction, after a space. Empty if there is none. */
     public static String failureText(Pod pod) {
         return pod.getStatus().getMessage() == null
                 ? ""
@@ -94,8 +94,8 @@ public final class Pods {
     }
 
     /**
-     * The Pods that a selector means, in name order: every match that has not ended for strategy All; else the first
-     * available match, of the fallback selector if need be.
+     * Chooses Pods by a selector. Strategy All gives every match that has not ended, in name order. Otherwise the choice is
+     * the first available match, or else the first available match of the fallback selector.
      */
     public static Verdict<List<Pod>> choose(PodSelector selector, List<Pod> pods) {
         List<Pod> matching = matching(selector.labelSelector(), pods);
@@ -107,24 +107,20 @@ public final class Pods {
                         .filter(Pods::available)
                         .limit(1)
                         .toList();
-        if (!chosen.isEmpty()) {
-            return go(chosen);
-        }
-        String wanted = Selectors.describe(selector.labelSelector());
-        return waitFor(
-                Reason.TargetPodNotReady,
-                matching.isEmpty()
-                        ? "Waiting for a Pod that matches %s; there is none. Start one, or correct the selector."
-                                .formatted(wanted)
-                        : "Waiting for a Pod that matches %s to be Ready; not Ready: %s."
-                                .formatted(
-                                        wanted,
-                                        Text.list(matching.stream()
-                                                .map(Meta::name)
-                                                .toList())));
+        return chosen.isEmpty() ? waitFor(Reason.TargetPodNotReady, whyNoneIsChosen(selector, matching)) : go(chosen);
     }
 
-    /** The matches that have not ended, in name order. Our Jobs' Pods are left out, since they can carry a workload's labels. */
+    private static String whyNoneIsChosen(PodSelector selector, List<Pod> matching) {
+        String wanted = Selectors.describe(selector.labelSelector());
+        if (matching.isEmpty()) {
+            return "Waiting for a Pod that matches %s; there is none. Start one, or correct the selector."
+                    .formatted(wanted);
+        }
+        String notReady = Text.list(matching.stream().map(Meta::name).toList());
+        return "Waiting for a Pod that matches %s to be Ready; not Ready: %s.".formatted(wanted, notReady);
+    }
+
+    /** The matches that have not ended, in name order. Pods of Rekindle's Jobs never match, since they can carry a workload's labels. */
     public static List<Pod> matching(LabelSelector selector, List<Pod> pods) {
         return pods.stream()
                 .filter(pod -> !ended(pod)

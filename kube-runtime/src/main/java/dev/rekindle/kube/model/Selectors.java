@@ -19,7 +19,7 @@ public final class Selectors {
                 && selector.getMatchExpressions().isEmpty();
     }
 
-    /** An unknown operator matches nothing. */
+    /** Whether the labels satisfy the selector. An expression with an unknown operator matches nothing. */
     public static boolean matches(LabelSelector selector, Map<String, String> labels) {
         return labels.entrySet().containsAll(selector.getMatchLabels().entrySet())
                 && selector.getMatchExpressions().stream().allMatch(rule -> holds(rule, labels.get(rule.getKey())));
@@ -35,7 +35,7 @@ public final class Selectors {
         };
     }
 
-    /** For people to read. */
+    /** The selector as text for a message. */
     public static String describe(LabelSelector selector) {
         return Stream.concat(
                         new TreeMap<>(selector.getMatchLabels())

@@ -21,17 +21,18 @@ public final class Text {
         return text.length() <= length ? text : "…" + wellFormed(text.substring(text.length() - length + 1));
     }
 
-    // Half a surrogate pair would come back from the API server as another character, and look like a change.
+    // A cut can leave half a surrogate pair. The API server would store another character, which would look like a
+    // change.
     private static String wellFormed(String cut) {
         return new String(cut.getBytes(UTF_8), UTF_8);
     }
 
-    /** Without what could steer a terminal. Line breaks and tabs stay. */
+    /** Removes escape sequences and control characters, which could steer a terminal. Line breaks and tabs stay. */
     public static String printable(String text) {
         return text.replaceAll("\\e\\[[0-9;]*[A-Za-z]|[\\p{Cc}&&[^\\n\\t]]", "");
     }
 
-    /** Safe in a log, where a line break could forge another entry. */
+    /** Makes text safe for a log, in which a line break could forge another entry. */
     public static String oneLine(String text) {
         return printable(text).replace("\n", " | ");
     }

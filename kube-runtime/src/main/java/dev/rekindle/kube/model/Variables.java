@@ -2,11 +2,11 @@ package dev.rekindle.kube.model;
 
 import java.util.Set;
 
-/** The variables that no caller may set. */
+/** Tells which variables of a script are Rekindle's to set, and not the author's of a Restore or a Backup. */
 public final class Variables {
     public static final String TOPOLOGY = "DP_TARGET_CLUSTER_TOPOLOGY";
     public static final String SERVICE_VERSION = "DP_TARGET_COMPONENT_SERVICE_VERSION";
-    /** Never emitted: a script that finds it would be trusting a caller. */
+    /** Rekindle never sets this variable, and removes it. A script that read it would be trusting the author of the Restore. */
     public static final String VERSION_SELECTOR = "DP_TARGET_COMPONENT_SERVICE_VERSION_SELECTOR";
 
     private static final Set<String> PLANNED = Set.of(
@@ -22,17 +22,17 @@ public final class Variables {
 
     private Variables() {}
 
-    /** A fact about the target, which only the dispatch verticle states. */
+    /** Whether the variable states a fact about the target Pod. Only the dispatch verticle sets those, after verifying them. */
     public static boolean isTargetFact(String name) {
         return name.equals(TOPOLOGY) || name.equals(SERVICE_VERSION) || name.equals(VERSION_SELECTOR);
     }
 
-    /** The Backup's name, path, chain or times, which only the plan sets. */
+    /** Whether the variable gives the Backup's name, path, chain or times. Only the plan sets those. */
     public static boolean isPlanned(String name) {
         return PLANNED.contains(name) || name.startsWith("DP_BASE_BACKUP_");
     }
 
-    /** Anything that could point a script at other data. */
+    /** Whether the variable could point a script at other data. */
     public static boolean choosesData(String name) {
         return isPlanned(name) || name.startsWith("DATASAFED_");
     }

@@ -24,10 +24,10 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * How many Pods a workload should have. One that starts them in order has not got them all when the first is Ready.
+ * How many Pods a workload should have. A workload that starts its Pods in order still lacks some when the first is Ready.
  *
  * @param members selects the workload's Pods
- * @param labels those that each of its Pods is known to get
+ * @param labels the labels that each of the workload's Pods is known to get
  */
 public record ExpectedPods(String workload, int replicas, LabelSelector members, Map<String, String> labels) {
     private static final Set<String> NAMING_LABELS = Set.of(
@@ -66,7 +66,7 @@ public record ExpectedPods(String workload, int replicas, LabelSelector members,
                         .anyMatch(rule -> NAMING_LABELS.contains(rule.getKey()) && "In".equals(rule.getOperator()));
     }
 
-    /** The wait for the workload's missing Pods, if the selector could match them. The Pods are all of the namespace. */
+    /** The reason to wait, if the workload lacks Pods that the selector could match. Pass every Pod of the namespace. */
     public Optional<Problem> shortfall(LabelSelector selector, List<Pod> pods) {
         List<Pod> present = Pods.matching(members, pods);
         List<Pod> matches = Pods.matching(selector, present);
@@ -78,19 +78,20 @@ public record ExpectedPods(String workload, int replicas, LabelSelector members,
                 .count();
         boolean complete =
                 known >= replicas || (!Collections.disjoint(roles.values(), SINGLE_ROLES) && !matches.isEmpty());
-        return complete || (matches.isEmpty() && !Selectors.matches(selector, labelsToCome(roles)))
+        boolean selectorIsForOthers = matches.isEmpty() && !Selectors.matches(selector, labelsToCome(roles));
+        return complete || selectorIsForOthers
                 ? Optional.empty()
-                : Optional.of(Reason.TargetPodNotReady.because(
-                        "Waiting for every Pod that matches %s, and %s has only %d of its %d Pods%s so far. If this lasts, look at that workload's status."
-                                .formatted(
-                                        Selectors.describe(selector),
-                                        workload,
-                                        known,
-                                        replicas,
-                                        roles.isEmpty() ? "" : " in a role")));
+                : Optional.of(missingPods(selector, known, !roles.isEmpty()));
     }
 
-    /** Only a shard is sure to give out the roles that the selector asks for. Another workload, such as a proxy, may have none. */
+    private Problem missingPods(LabelSelector selector, long known, boolean byRole) {
+        return Reason.TargetPodNotReady.because(
+                "Waiting for every Pod that matches %s, and %s has only %d of its %d Pods%s so far. If this lasts, look at that workload's status."
+                        .formatted(
+                                Selectors.describe(selector), workload, known, replicas, byRole ? " in a role" : ""));
+    }
+
+    /** The labels that the missing Pods will get. Only a shard's Pods are sure to get roles; a proxy's, for example, may have none. */
     private Map<String, String> labelsToCome(Map<String, String> roles) {
         Map<String, String> all = new HashMap<>(labels);
         if (labels.containsKey(Labels.SHARDING_NAME)) {

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "No empty line comes before this one."
