@@ -1,13 +1,13 @@
 imagePullPolicy: IfNotPresent
-# Names of Secrets, for Rekindle's own Pods.
+# The names of pull Secrets for Rekindle's own Pods.
 imagePullSecrets: []
 nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 
 crds:
-  # Installs and upgrades those that are absent or this release's own. Tools that only render the chart cannot see
-  # whose a CRD is: with those, turn this off if another product has installed one of them.
+  # Installs the CRDs that are absent, and upgrades the CRDs that this release installed. A tool that only renders the
+  # chart cannot see who owns a CRD. With such a tool, turn this off if another product has installed any of the CRDs.
   install: true
 
 operator:
@@ -15,11 +15,11 @@ operator:
   # Required. There is no published image: see docs/install.md.
   image: ""
   replicas: 2
-  # Also takes the Backups. Only where KubeBlocks is not installed.
+  # Makes the operator take Backups too. Turn this on only where KubeBlocks is not installed.
   standalone: false
-  # Empty for all. Otherwise it serves these alone, and its rights on namespaced kinds end there.
+  # The namespaces to serve, or empty for all. The operator's rights on namespaced kinds are limited to match.
   namespaces: []
-  # NAMESPACE/NAME or NAMESPACE/NAME/KEY of the key of the passwords in KubeBlocks' Backups.
+  # The Secret with the key that decrypts the passwords in KubeBlocks' Backups: NAMESPACE/NAME or NAMESPACE/NAME/KEY.
   accountKeySecret: ""
   logFormat: text
   resources:
@@ -34,22 +34,23 @@ dashboard:
 jobs:
   datasafedImage: docker.io/apecloud/datasafed:0.2.3
   execImage: registry.k8s.io/kubectl:v1.34.3
-  # For example docker.io: mirror.example.com/hub
+  # Replaces the start of the Jobs' image names. For example, docker.io: mirror.example.com/hub
   registries: {}
-  # Names of Secrets, which must exist in each Job's namespace.
+  # The names of pull Secrets, which must exist in each Job's namespace.
   pullSecrets: []
-  # For a cloud identity. Jobs that name no account then run as rekindle-jobs, which bears these.
+  # For a cloud identity. Jobs that name no service account then run as rekindle-jobs, which gets these annotations.
   serviceAccountAnnotations: {}
 
 # The CloudNativePG plugin.
 plugin:
   enabled: false
-  # Required if enabled. The database Pods run it too.
+  # Required if the plugin is enabled. The database Pods run this image too, as their sidecar.
   image: ""
   # CloudNativePG looks for plugins only in its operator's namespace.
   namespace: cnpg-system
   replicas: 2
-  # helm: made once, for ten years. cert-manager: renewed by it. existing: you provide the two Secrets.
+  # Where the TLS certificates come from. helm: Helm makes them once, valid for ten years.
+  # cert-manager: cert-manager issues and renews them. existing: you provide the two Secrets.
   certificates: helm
   resources:
     requests: {cpu: 50m, memory: 192Mi}

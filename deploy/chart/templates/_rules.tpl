@@ -1,4 +1,4 @@
-{{/* In each namespace that is served. docs/security.md gives the reasons. */}}
+{{/* The operator's rights in each namespace that it serves. docs/security.md gives the reasons. */}}
 {{- define "rekindle.rules.namespaced" -}}
 - {apiGroups: [rekindle.dev], resources: [restores], verbs: [get, list, watch, create, patch]}
 - {apiGroups: [rekindle.dev], resources: [opsrequests], verbs: [get, list, watch, patch, delete]}
@@ -10,7 +10,7 @@
 - {apiGroups: [""], resources: [events], verbs: [list, watch, create]}
 - {apiGroups: [""], resources: [secrets], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, create{{ if .Values.jobs.serviceAccountAnnotations }}, patch{{ end }}]}
-# It never execs itself, but can grant an exec Job only what it holds.
+# The operator never runs exec itself, but Kubernetes lets it grant an exec Job only the rights that it holds.
 - {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create]}
 - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, patch]}
@@ -44,7 +44,7 @@
 {{- if .Values.operator.standalone }}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [backuprepos], verbs: [patch]}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [actionsets/status, backuprepos/status], verbs: [update]}
-# To notice KubeBlocks, wherever it is installed.
+# These let the operator notice KubeBlocks in any namespace.
 - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [abd03fda.kubeblocks.io], verbs: [list, watch]}
 {{- end }}
@@ -53,7 +53,7 @@
 {{- define "rekindle.rules.home" -}}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
 {{- if .Values.operator.standalone }}
-# Repositories' credentials.
+# The operator reads the repositories' credentials.
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 {{- end }}
 {{- end }}
@@ -61,7 +61,7 @@
 {{- define "rekindle.rules.plugin" -}}
 - {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [get]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create, patch]}
-# It reads none itself, but can grant a sidecar only what it holds.
+# The controller reads no Secret itself, but Kubernetes lets it grant a sidecar only the rights that it holds.
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
 {{- end }}

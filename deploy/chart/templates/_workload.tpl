@@ -1,4 +1,4 @@
-{{/* Each takes a dict: root, and the part's component, name, namespace and values. */}}
+{{/* Each template here takes a dict with root, and with the component, name, namespace and values of the operator or the plugin. */}}
 
 {{- define "rekindle.labels" -}}
 app.kubernetes.io/name: rekindle
@@ -12,7 +12,7 @@ namespace: {{ .namespace }}
 labels: {{- include "rekindle.labels" . | nindent 2 }}
 {{- end }}
 
-{{/* An account, a Deployment and a disruption budget. The dict also has args, and may have env, mounts and volumes. */}}
+{{/* A ServiceAccount, a Deployment and a PodDisruptionBudget. The dict also has args, and may have env, mounts and volumes. */}}
 {{- define "rekindle.workload" -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -111,7 +111,7 @@ spec:
 {{- end }}
 {{- end }}
 
-{{/* A role and its binding. The dict has role, rules as YAML text, the part, and "in": a namespace, or empty for all. */}}
+{{/* A role and its binding. The dict has "role", "rules" as YAML text, "part" as above, and "in": a namespace, or empty for all. */}}
 {{- define "rekindle.grant" }}
 {{- $kind := ternary "Role" "ClusterRole" (ne .in "") }}
 {{- $name := printf "%s-%s-%s" .part.root.Release.Namespace .part.name .role }}

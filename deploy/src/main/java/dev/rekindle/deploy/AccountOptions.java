@@ -6,14 +6,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** The option that lets a request of type Restore bring passwords back. */
+/** The option that lets an OpsRequest of type Restore decrypt the account passwords in a Backup. */
 final class AccountOptions {
     @Option(
             names = "--account-key-secret",
             paramLabel = "NAMESPACE/NAME[/KEY]",
             converter = Parser.class,
             description =
-                    "Holds the key of the passwords in KubeBlocks' Backups. KEY is dataProtectionEncryptionKey unless given.",
+                    "The Secret with the key that decrypts the passwords in KubeBlocks' Backups. KEY is dataProtectionEncryptionKey unless given.",
             showDefaultValue = CommandLine.Help.Visibility.NEVER)
     private @Nullable AccountKey key;
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.Crds;
 import java.io.PrintWriter;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -19,7 +19,7 @@ final class CrdsCommand implements Runnable {
     @Option(
             names = "--standalone",
             description =
-                    "Adds the backup kinds. Never apply those where KubeBlocks is installed: it defines them too.")
+                    "Adds the backup kinds. Never apply them where KubeBlocks is installed, because KubeBlocks defines them too.")
     private boolean standalone;
 
     @Option(names = "--cnpg", description = "Adds the Archive kind of the CloudNativePG plugin.")
@@ -28,14 +28,14 @@ final class CrdsCommand implements Runnable {
     @Override
     public void run() {
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
-        out.print(String.join(
-                "---\n",
-                Stream.of(
-                                Crds.own(),
-                                standalone ? Crds.standalone() : List.<String>of(),
-                                plugin ? Crds.plugin() : List.<String>of())
-                        .flatMap(List::stream)
-                        .toList()));
+        List<String> crds = new ArrayList<>(Crds.own());
+        if (standalone) {
+            crds.addAll(Crds.standalone());
+        }
+        if (plugin) {
+            crds.addAll(Crds.plugin());
+        }
+        out.print(String.join("---\n", crds));
         out.flush();
     }
 }

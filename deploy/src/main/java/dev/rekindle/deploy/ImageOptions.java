@@ -8,15 +8,21 @@ import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** The options that shape every Job. */
+/** The options that set the images, pull Secrets and service account of every Job. */
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 public final class ImageOptions {
     public static final String DATASAFED = "docker.io/apecloud/datasafed:0.2.3";
 
-    @Option(names = "--datasafed-image", paramLabel = "IMAGE", description = "Gives Jobs datasafed. Empty for none.")
+    @Option(
+            names = "--datasafed-image",
+            paramLabel = "IMAGE",
+            description = "The image from which Jobs get datasafed. Empty for none.")
     private String datasafedImage = DATASAFED;
 
-    @Option(names = "--exec-image", paramLabel = "IMAGE", description = "Holds the kubectl that runs exec steps.")
+    @Option(
+            names = "--exec-image",
+            paramLabel = "IMAGE",
+            description = "The image with the kubectl that runs exec steps.")
     private String execImage = "registry.k8s.io/kubectl:v1.34.3";
 
     @Option(
@@ -37,7 +43,8 @@ public final class ImageOptions {
             names = "--job-account-annotation",
             paramLabel = "KEY=VALUE",
             showDefaultValue = CommandLine.Help.Visibility.NEVER,
-            description = "Runs Jobs that name no account as rekindle-jobs, annotated so, for a cloud identity.")
+            description =
+                    "For a cloud identity: Jobs that name no service account run as rekindle-jobs, which gets this annotation.")
     private Map<String, String> accountAnnotations = new HashMap<>();
 
     JobImages images() {

@@ -11,10 +11,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Log lines as JSON objects, with the kind, namespace and name of the object as fields of their own. */
+/**
+ * Formats log lines as JSON. If a line's first two arguments are a kind and an {@link ObjectKey}, the kind,
+ * namespace and name become fields of their own.
+ */
 final class JsonLogs extends LayoutBase<ILoggingEvent> {
 
-    static void switchOn() {
+    static void enable() {
         LoggerContext context = (LoggerContext) LoggerFactory.getILoggerFactory();
         ((OutputStreamAppender<ILoggingEvent>)
                         context.getLogger(Logger.ROOT_LOGGER_NAME).getAppender("stderr"))

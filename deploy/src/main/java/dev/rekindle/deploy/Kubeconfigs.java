@@ -5,12 +5,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the cluster to talk to. */
+/** Loads the configuration of the cluster to talk to. */
 public final class Kubeconfigs {
     private Kubeconfigs() {}
 
-    /** Where kubectl would look, or else the Pod's account. */
-    static Config usual(@Nullable String context) {
+    /** Looks where kubectl would look, and otherwise uses the Pod's service account. */
+    static Config fromEnvironment(@Nullable String context) {
         try {
             return Config.autoConfigure(context);
         } catch (RuntimeException malformed) {
@@ -19,12 +19,12 @@ public final class Kubeconfigs {
         }
     }
 
-    /** This file alone, whatever the environment says. */
+    /** Loads the current context of this file, and ignores the environment. */
     public static Config from(Path file) {
         return from(file, null);
     }
 
-    /** One context of this file; its current one if none is named. */
+    /** Loads the named context of this file, or the current context if none is named. */
     static Config from(Path file, @Nullable String context) {
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
             throw new StartException("The kubeconfig " + file + " is not a file that can be read. Check the path.");
@@ -35,7 +35,7 @@ public final class Kubeconfigs {
                 return config;
             }
         } catch (RuntimeException malformed) {
-            // The parser's own message quotes the file, which holds credentials.
+            // The parser's message is not passed on, because it quotes the file, which holds credentials.
             throw new StartException(
                     file + " is not a kubeconfig. Check it with: kubectl config view --kubeconfig " + file);
         }

@@ -40,32 +40,36 @@ public final class Main {
     }
 
     public static CommandLine commandLine() {
-        return new CommandLine(new Main()).setExecutionExceptionHandler((failure, command, parsed) -> {
-            if (!(failure instanceof StartException || failure instanceof InputException)) {
-                throw failure;
-            }
-            command.getErr().println(complaint(failure));
-            return failure instanceof InputException
-                    ? CommandLine.ExitCode.USAGE
-                    : command.getCommandSpec().exitCodeOnExecutionException();
-        });
+        return new CommandLine(new Main()).setExecutionExceptionHandler(Main::reportUserError);
     }
 
-    private static String complaint(Exception failure) {
+    /** Prints an error that the user can mend as one message. Any other exception keeps its stack trace. */
+    private static int reportUserError(Exception failure, CommandLine command, CommandLine.ParseResult parsed)
+            throws Exception {
+        if (!(failure instanceof StartException || failure instanceof InputException)) {
+            throw failure;
+        }
+        command.getErr().println(errorLine(failure));
+        return failure instanceof InputException
+                ? CommandLine.ExitCode.USAGE
+                : command.getCommandSpec().exitCodeOnExecutionException();
+    }
+
+    private static String errorLine(Exception failure) {
         return "rekindle: " + Text.printable(requireNonNull(failure.getMessage()));
     }
 
     public static void main(String[] args) throws InterruptedException {
-        Optional<SidecarCommand> sidecar = SidecarCommand.plainly(args);
+        Optional<SidecarCommand> sidecar = SidecarCommand.parseInjectedArguments(args);
         if (sidecar.isPresent()) {
             try {
                 System.exit(sidecar.orElseThrow().call());
             } catch (StartException failure) {
-                System.err.println(complaint(failure));
+                System.err.println(errorLine(failure));
                 System.exit(1);
             }
         }
-        // Whatever the locale, as kubectl does: JSON has no other encoding.
+        // The output is UTF-8 in every locale, as kubectl's is, because JSON has no other encoding.
         System.exit(commandLine()
                 .setOut(new PrintWriter(System.out, true, UTF_8))
                 .setErr(new PrintWriter(System.err, true, UTF_8))

@@ -168,7 +168,8 @@ public final class Operator implements AutoCloseable {
     }
 
     private void listen(Deployable server, int port, String flag) {
-        undeployAtShutdown(vertx, Serving.start(vertx, server, "on port " + port, "Choose another with " + flag + "."));
+        undeployAtShutdown(
+                vertx, ServerLifecycle.start(vertx, server, "on port " + port, "Choose another with " + flag + "."));
     }
 
     private void deploy(Deployable verticle) {

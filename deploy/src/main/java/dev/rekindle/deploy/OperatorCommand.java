@@ -32,45 +32,46 @@ final class OperatorCommand implements Callable<Integer> {
     @CommandLine.Mixin
     private ClusterOptions clusterOptions = new ClusterOptions();
 
-    @Option(names = "--standalone", description = "Also takes Backups. Only where KubeBlocks is not installed.")
+    @Option(names = "--standalone", description = "Also takes Backups. Use it only where KubeBlocks is not installed.")
     private boolean standalone;
 
     @Option(
             names = "--namespaces",
             split = ",",
             paramLabel = "NAME",
-            description = "Serves only these. Otherwise all.",
+            description = "Serves only these namespaces. By default all.",
             showDefaultValue = CommandLine.Help.Visibility.NEVER)
     private Set<String> namespaces = new HashSet<>();
 
     @Option(
             names = "--leader-elect",
             description =
-                    "Lets several replicas run. One writes, by a Lease in its own namespace, and all serve the dashboard.")
+                    "Lets several replicas run. Only the holder of a Lease in the operator's namespace writes. All replicas serve the dashboard.")
     private boolean leaderElect;
 
     @Option(
             names = "--lease-name",
             paramLabel = "NAME",
-            description = "That Lease. Operators that serve other namespaces each need their own.")
+            description =
+                    "The Lease for --leader-elect. Operators that serve different namespaces need different Leases.")
     private String leaseName = "rekindle";
 
     @Option(
             names = "--http-address",
             paramLabel = "ADDRESS",
-            description = "Where the dashboard listens. Off loopback, it asks for a Kubernetes token.")
+            description = "Where the dashboard listens. On any address but loopback, it asks for a Kubernetes token.")
     private String httpAddress = "127.0.0.1";
 
     @Option(names = "--http-auth", description = "Asks for a token on loopback too, as behind a proxy in the same Pod.")
     private boolean httpAuth;
 
-    @Option(names = "--http-port", paramLabel = "PORT", description = "The dashboard and the JSON API.")
+    @Option(names = "--http-port", paramLabel = "PORT", description = "The port of the dashboard and the JSON API.")
     private int httpPort = 8080;
 
     @Option(names = "--probe-address", paramLabel = "ADDRESS", description = "Where the probes listen.")
     private String probeAddress = "0.0.0.0";
 
-    @Option(names = "--probe-port", paramLabel = "PORT", description = "/healthz, /readyz and /metrics.")
+    @Option(names = "--probe-port", paramLabel = "PORT", description = "The port of /healthz, /readyz and /metrics.")
     private int probePort = 8081;
 
     @CommandLine.Mixin
@@ -79,11 +80,27 @@ final class OperatorCommand implements Callable<Integer> {
     @CommandLine.Mixin
     private AccountOptions accountOptions = new AccountOptions();
 
-    @Option(names = "--log-format", paramLabel = "text|json", description = "The form of log lines.")
+    @Option(names = "--log-format", paramLabel = "text|json", description = "The format of log lines.")
     private LogFormat logFormat = LogFormat.text;
 
     @Override
     public Integer call() throws InterruptedException {
+        requireValidNamespaces();
+        if (logFormat == LogFormat.json) {
+            JsonLogs.enable();
+        }
+        Config cluster = clusterOptions.config();
+        Operator operator = Operator.start(cluster, settings(cluster));
+
+        LOG.info(
+                "Running against {}. The dashboard is at http://{}:{}/",
+                cluster.getMasterUrl(),
+                httpAddress,
+                operator.httpPort());
+        return ServerLifecycle.runUntilSignal(operator::close);
+    }
+
+    private void requireValidNamespaces() {
         for (String namespace : namespaces) {
             if (!Names.isValid(namespace)) {
                 throw new StartException(
@@ -91,31 +108,21 @@ final class OperatorCommand implements Callable<Integer> {
                                 .formatted(namespace));
             }
         }
-        if (logFormat == LogFormat.json) {
-            JsonLogs.switchOn();
-        }
-        Config cluster = clusterOptions.config();
-        Operator operator = Operator.start(
-                cluster,
-                new Settings(
-                        standalone,
-                        namespaces,
-                        imageOptions.images(),
-                        httpAddress,
-                        httpPort,
-                        httpAuth,
-                        probeAddress,
-                        probePort,
-                        accountOptions.key(),
-                        requireNonNullElse(cluster.getNamespace(), "default"),
-                        Optional.of(leaseName).filter(name -> leaderElect),
-                        Clock.systemUTC()));
+    }
 
-        LOG.info(
-                "Running against {}. The dashboard is at http://{}:{}/",
-                cluster.getMasterUrl(),
+    private Settings settings(Config cluster) {
+        return new Settings(
+                standalone,
+                namespaces,
+                imageOptions.images(),
                 httpAddress,
-                operator.httpPort());
-        return Serving.untilSignal(operator::close);
+                httpPort,
+                httpAuth,
+                probeAddress,
+                probePort,
+                accountOptions.key(),
+                requireNonNullElse(cluster.getNamespace(), "default"),
+                leaderElect ? Optional.of(leaseName) : Optional.empty(),
+                Clock.systemUTC());
     }
 }

@@ -1,9 +1,7 @@
 package dev.rekindle.deploy;
 
 import static dev.rekindle.kube.Async.each;
-import static java.util.stream.Collectors.joining;
 
-import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.deploy.forecast.Forecast;
 import dev.rekindle.deploy.forecast.Forecaster;
 import dev.rekindle.deploy.input.Manifests;
@@ -12,12 +10,10 @@ import io.fabric8.kubernetes.client.Config;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,8 +26,8 @@ import picocli.CommandLine.Option;
         exitCodeOnExecutionException = 3,
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {
-            "0:It would run, or wait.",
-            "1:It would be refused.",
+            "0:Every request would run, or wait.",
+            "1:A request would be refused.",
             "2:The input is bad.",
             "3:The cluster cannot be read."
         })
@@ -57,13 +53,13 @@ final class PlanCommand implements Callable<Integer> {
     @Option(
             names = {"-n", "--namespace"},
             paramLabel = "NAME",
-            description = "For objects that name none. Otherwise the context's.")
+            description = "The namespace of objects that name none. By default the context's namespace.")
     private @Nullable String namespace;
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "text|json",
-            description = "The form of the plan.")
+            description = "The format of the plan.")
     private Terminal.Format format = Terminal.Format.text;
 
     @CommandLine.Mixin
@@ -78,13 +74,11 @@ final class PlanCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Optional<Config> cluster = offline ? Optional.empty() : Optional.of(clusterOptions.config());
-        Manifests manifests = Manifests.read(
-                paths,
-                System.in,
-                Optional.ofNullable(namespace)
-                        .or(() -> cluster.map(Config::getNamespace))
-                        .orElse("default"));
-        try (Connection connection = new Connection(cluster)) {
+        String defaultNamespace = Optional.ofNullable(namespace)
+                .or(() -> cluster.map(Config::getNamespace))
+                .orElse("default");
+        Manifests manifests = Manifests.read(paths, System.in, defaultNamespace);
+        try (ClusterConnection connection = new ClusterConnection(cluster)) {
             Forecaster forecaster = new Forecaster(
                     Kube.assemble(
                             connection.vertx(), connection.readOnly(manifests.context()), Set.of(), Clock.systemUTC()),
@@ -92,78 +86,16 @@ final class PlanCommand implements Callable<Integer> {
                     offline,
                     accountOptions.key());
             List<Forecast> forecasts = connection.await(() -> each(manifests.requests(), forecaster::forecast));
-            Terminal terminal = Terminal.of(spec);
-            if (format == Terminal.Format.json) {
-                terminal.json(Map.of("items", forecasts), false);
-            } else {
-                forecasts.forEach(forecast -> {
-                    print(terminal, 0, forecast);
-                    Stream.concat(Stream.of(forecast), forecast.restores().stream())
-                            .flatMap(part -> part.decidedLater().stream())
-                            .distinct()
-                            .forEach(note -> terminal.line(2, "Later:   " + note));
-                    terminal.line(0, "\n");
-                });
-            }
+            print(forecasts);
             return forecasts.stream().anyMatch(forecast -> forecast.outcome() == Forecast.Outcome.Refuse) ? 1 : 0;
         }
     }
 
-    private static void print(Terminal terminal, int indent, Forecast forecast) {
-        boolean refused = forecast.outcome() == Forecast.Outcome.Refuse;
-        // The name of a scale-out's Restore starts with the request's UID, which does not exist yet.
-        String title = indent == 0
-                ? forecast.kind() + " " + forecast.namespace() + "/" + forecast.name()
-                : "Restore " + forecast.name().replaceFirst("^0{8}", "<uid>");
-        terminal.heading(
-                indent,
-                title,
-                refused
-                        ? "would be refused"
-                        : "would " + forecast.outcome().name().toLowerCase(Locale.ROOT),
-                refused);
-        Optional.ofNullable(forecast.problem())
-                .filter(problem -> indent == 0)
-                .ifPresent(problem -> terminal.line(2, problem.reason() + ": " + problem.message()));
-        Optional.ofNullable(forecast.scaleOut()).ifPresent(plan -> {
-            plan.parts()
-                    .forEach(part -> terminal.line(
-                            2,
-                            "%s %s from %d to %d replicas, adding %s"
-                                    .formatted(
-                                            forecast.newCluster() == null ? "Scale:  " : "Create: ",
-                                            part.name(),
-                                            part.fromReplicas(),
-                                            part.toReplicas(),
-                                            part.instances().stream()
-                                                    .map(ScaleOutPlan.NewInstance::name)
-                                                    .collect(joining(", ")))));
-            Stream.ofNullable(forecast.newCluster())
-                    .flatMap(cluster -> cluster.secrets().stream())
-                    .forEach(secret -> terminal.line(2, "Secret:  " + secret));
-            plan.warnings().forEach(warning -> terminal.line(2, "Warning: " + warning));
-        });
-        forecast.restores().forEach(restore -> print(terminal, indent + 2, restore));
-        Optional.ofNullable(forecast.plan())
-                .ifPresent(plan -> terminal.source(indent + 2, plan, forecast.restoreTime()));
-        for (Forecast.PlannedJob job : forecast.jobs()) {
-            String destination = job.claims().isEmpty()
-                    ? Optional.ofNullable(job.targetPod())
-                            .map(pod -> "Pod " + pod)
-                            .orElse("a Pod chosen later")
-                    : job.claims().entrySet().stream()
-                            .map(claim -> claim.getKey() + " at " + claim.getValue())
-                            .collect(joining(", "));
-            terminal.line(
-                    indent + 2,
-                    "Job:     %s reads %s%s into %s%s"
-                            .formatted(
-                                    job.step(),
-                                    job.backupName(),
-                                    job.sourcePod() == null ? "" : " (" + job.sourcePod() + ")",
-                                    destination,
-                                    job.image() == null ? "" : ", with image " + job.image()));
-            terminal.variables(indent + 11, job.env());
+    private void print(List<Forecast> forecasts) {
+        Terminal terminal = Terminal.of(spec);
+        switch (format) {
+            case json -> terminal.prettyJson(Map.of("items", forecasts));
+            case text -> forecasts.forEach(new PlanPrinter(terminal)::print);
         }
     }
 }

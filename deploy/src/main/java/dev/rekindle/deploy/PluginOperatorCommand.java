@@ -2,6 +2,7 @@ package dev.rekindle.deploy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import ch.qos.logback.classic.Level;
 import dev.rekindle.cnpg.controller.HooksVerticle;
 import dev.rekindle.cnpg.rpc.Certificates;
 import dev.rekindle.cnpg.rpc.Endpoint;
@@ -48,28 +49,37 @@ final class PluginOperatorCommand implements Callable<Integer> {
     @CommandLine.Mixin
     private ClusterOptions clusterOptions = new ClusterOptions();
 
-    @Option(names = "--server-address", paramLabel = "[HOST]:PORT", description = "Where it listens, with mutual TLS.")
+    @Option(
+            names = "--server-address",
+            paramLabel = "[HOST]:PORT",
+            description = "Where the gRPC server listens, with mutual TLS.")
     private String serverAddress = ":9090";
 
     @Option(
             names = "--server-cert",
             paramLabel = "FILE",
-            description = "Read again when it changes, like the next two.")
+            description = "The server's certificate. All three TLS files are read again when they change.")
     private @Nullable Path serverCertificate;
 
-    @Option(names = "--server-key", paramLabel = "FILE", description = "PKCS#1 or PKCS#8.")
+    @Option(names = "--server-key", paramLabel = "FILE", description = "The server's key, as PKCS#1 or PKCS#8.")
     private @Nullable Path serverKey;
 
-    @Option(names = "--client-cert", paramLabel = "FILE", description = "The only client that is trusted, or its CA.")
+    @Option(
+            names = "--client-cert",
+            paramLabel = "FILE",
+            description = "The certificate of the only trusted client, or of its CA.")
     private @Nullable Path clientCertificate;
 
-    @Option(names = "--plugin-path", paramLabel = "FOLDER", description = "Listens on a Unix socket there instead.")
+    @Option(
+            names = "--plugin-path",
+            paramLabel = "FOLDER",
+            description = "Listens on a Unix socket in this folder instead of on --server-address.")
     private @Nullable Path sockets;
 
     @Option(
             names = "--health-probe-bind-address",
             paramLabel = "[HOST]:PORT",
-            description = "/healthz, /readyz and /metrics.")
+            description = "Where /healthz, /readyz and /metrics are served.")
     private String probeAddress = ":8081";
 
     @Option(names = "--log-level", description = "One of ${COMPLETION-CANDIDATES}.")
@@ -79,44 +89,52 @@ final class PluginOperatorCommand implements Callable<Integer> {
             names = {"--leader-elect", "--metrics-bind-address", "--metrics-secure", "--enable-http2"},
             arity = "0..1",
             hidden = true)
-    private List<String> withoutEffect = new ArrayList<>();
+    private List<String> ignoredFlags = new ArrayList<>();
 
     @Override
     public Integer call() throws InterruptedException {
-        if (logLevel != null) {
-            ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("dev.rekindle"))
-                    .setLevel(ch.qos.logback.classic.Level.toLevel(
-                            logLevel == LogLevel.warning ? "warn" : logLevel.name()));
-        }
-        if (!withoutEffect.isEmpty()) {
+        applyLogLevel();
+        if (!ignoredFlags.isEmpty()) {
             LOG.warn(
                     "--leader-elect, --metrics-bind-address, --metrics-secure and --enable-http2 have no effect: every replica serves, and /metrics is beside the probes");
         }
-        String image = requireNonNullElse(System.getenv("SIDECAR_IMAGE"), "");
-        if (image.isEmpty()) {
-            throw new StartException(
-                    "SIDECAR_IMAGE is not set. Set it to the plugin's image, as the database Pods can pull it.");
-        }
+        String image = sidecarImage();
         Endpoint endpoint = endpoint();
         InetSocketAddress probes = address("--health-probe-bind-address", probeAddress);
         Config cluster = clusterOptions.config();
 
         Vertx vertx = Vertx.vertx();
         PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        // The host gives each call 30 s, and one call makes several requests.
+        // The timeout is short, because CloudNativePG gives each call 30 s and one call makes several requests.
         KubeApi api = new KubeApi(new MeteredChannel(new Transport(vertx, cluster, Duration.ofSeconds(5)), meters));
-        String hooks = Serving.start(
+        String hooks = ServerLifecycle.start(
                 vertx,
                 new HooksVerticle(api, endpoint, image),
                 sockets == null ? "on " + serverAddress : "in " + sockets,
                 "Check the address and the files.");
-        Serving.start(
+        ServerLifecycle.start(
                 vertx,
                 new ProbeVerticle(() -> true, meters::scrape, probes.getHostString(), probes.getPort()),
                 "on " + probeAddress,
                 "Choose another with --health-probe-bind-address.");
         LOG.info("Serving CloudNativePG's hooks, and injecting {}", image);
-        return Serving.untilSignal(() -> vertx.undeploy(hooks).await());
+        return ServerLifecycle.runUntilSignal(() -> vertx.undeploy(hooks).await());
+    }
+
+    private void applyLogLevel() {
+        if (logLevel != null) {
+            ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger("dev.rekindle"))
+                    .setLevel(Level.toLevel(logLevel == LogLevel.warning ? "warn" : logLevel.name()));
+        }
+    }
+
+    private static String sidecarImage() {
+        String image = requireNonNullElse(System.getenv("SIDECAR_IMAGE"), "");
+        if (image.isEmpty()) {
+            throw new StartException(
+                    "SIDECAR_IMAGE is not set. Set it to the plugin's image, under a name that the database Pods can pull.");
+        }
+        return image;
     }
 
     private Endpoint endpoint() {

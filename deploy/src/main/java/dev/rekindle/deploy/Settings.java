@@ -9,13 +9,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * How one operator runs.
+ * The settings of one operator.
  *
- * @param namespaces empty for all
- * @param httpAuth asks for a token even on loopback
+ * @param namespaces the namespaces to serve, or empty for all
+ * @param httpAuth whether the dashboard asks for a token even on loopback
  * @param home the operator's own namespace
- * @param lease if given, only the replica that holds the Lease of this name there writes
- * @param httpPort 0 for any free one, like {@code probePort}
+ * @param lease the name of a Lease in that namespace. If it is given, only the replica that holds the Lease writes
+ * @param httpPort 0 for any free port, as with {@code probePort}
  */
 @Buildable
 public record Settings(
@@ -33,7 +33,7 @@ public record Settings(
         Clock clock)
         implements SettingsBuilder.With {
 
-    /** On free loopback ports. */
+    /** Settings that listen on free loopback ports. */
     public static Settings local(boolean standalone, Set<String> namespaces, JobImages images, boolean httpAuth) {
         return new Settings(
                 standalone,
@@ -50,7 +50,10 @@ public record Settings(
                 Clock.systemUTC());
     }
 
-    /** Where repositories are checked. It must be served, or the checks would not be seen to end. */
+    /**
+     * The namespace for the Jobs that check repositories. The operator must serve it, or would never see those Jobs
+     * end.
+     */
     String workplace() {
         return namespaces.isEmpty() || namespaces.contains(home) ? home : Collections.min(namespaces);
     }

@@ -11,6 +11,7 @@ import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.model.Text;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
+import io.vertx.core.file.FileSystemOptions;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -20,7 +21,7 @@ import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The two roles that the plugin's controller injects. They take their settings from the environment. */
+/** The two commands that the plugin's controller injects as sidecars. They take their settings from the environment. */
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 abstract class SidecarCommand implements Callable<Integer> {
 
@@ -47,8 +48,11 @@ abstract class SidecarCommand implements Callable<Integer> {
         this.place = place;
     }
 
-    /** The arguments that a Pod gives, without picocli, which would load every other command and keep it in memory. */
-    static Optional<SidecarCommand> plainly(String... args) {
+    /**
+     * Recognises the arguments of an injected sidecar without picocli, which would load every other command and keep it
+     * in memory. The result is empty for any other arguments.
+     */
+    static Optional<SidecarCommand> parseInjectedArguments(String... args) {
         Matcher call = Pattern.compile("cnpg (instance|restore)(?: --plugin-path=(\\S+))?")
                 .matcher(String.join(" ", args));
         if (!call.matches()) {
@@ -67,20 +71,24 @@ abstract class SidecarCommand implements Callable<Integer> {
         } catch (PluginException unset) {
             throw new StartException(Text.describe(unset));
         }
-        // The file cache would need a writable /tmp.
-        Vertx vertx = Vertx.vertx(new VertxOptions()
-                .setEventLoopPoolSize(1)
-                .setWorkerPoolSize(1)
-                .setInternalBlockingPoolSize(1)
-                .setFileSystemOptions(new io.vertx.core.file.FileSystemOptions()
-                        .setClassPathResolvingEnabled(false)
-                        .setFileCachingEnabled(false)));
-        String deployment = Serving.start(
+        Vertx vertx = smallVertx();
+        String deployment = ServerLifecycle.start(
                 vertx,
                 new SidecarVerticle(new KubeApi(new PodChannel(vertx)), layout, place),
                 "in " + sockets,
                 "Check that the folder can be written.");
         LoggerFactory.getLogger(SidecarCommand.class).info("Serving in {}", sockets);
-        return Serving.untilSignal(() -> vertx.undeploy(deployment).await());
+        return ServerLifecycle.runUntilSignal(() -> vertx.undeploy(deployment).await());
+    }
+
+    private static Vertx smallVertx() {
+        // The file cache would need a writable /tmp.
+        FileSystemOptions files =
+                new FileSystemOptions().setClassPathResolvingEnabled(false).setFileCachingEnabled(false);
+        return Vertx.vertx(new VertxOptions()
+                .setEventLoopPoolSize(1)
+                .setWorkerPoolSize(1)
+                .setInternalBlockingPoolSize(1)
+                .setFileSystemOptions(files));
     }
 }

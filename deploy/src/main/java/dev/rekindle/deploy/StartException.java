@@ -1,6 +1,6 @@
 package dev.rekindle.deploy;
 
-/** The operator cannot start, for a reason that its user can mend. The message says how. */
+/** A command cannot start, for a reason that its user can mend. The message says how. */
 public final class StartException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -14,7 +14,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
-/** Lines for a person. Whatever an object holds is printed as text; colour follows NO_COLOR and whether this is a terminal. */
+/**
+ * Prints a command's output. Control characters from objects never reach the terminal. Colour is used only on a
+ * terminal, and not with NO_COLOR.
+ */
 record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
 
     enum Format {
@@ -32,7 +35,7 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
         out.flush();
     }
 
-    /** A heading that ends in a phase or an outcome. */
+    /** Prints a heading that ends in a phase or an outcome. */
     void heading(int indent, String text, String verdict, boolean bad) {
         out.println(" ".repeat(indent) + Text.oneLine(text) + ": "
                 + ansi.string("@|bold" + (bad ? ",red " : " ") + verdict + "|@"));
@@ -40,63 +43,66 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
 
     void table(int indent, List<List<String>> rows) {
         for (List<String> row : rows) {
-            line(
-                    indent,
-                    IntStream.range(0, row.size())
-                            .mapToObj(column -> {
-                                int width = rows.stream()
-                                        .mapToInt(other ->
-                                                Text.oneLine(other.get(column)).length())
-                                        .max()
-                                        .orElse(0);
-                                return String.format("%-" + (width + 2) + "s", Text.oneLine(row.get(column)));
-                            })
-                            .collect(joining())
-                            .stripTrailing());
+            String cells = IntStream.range(0, row.size())
+                    .mapToObj(column -> padded(row.get(column), columnWidth(rows, column) + 2))
+                    .collect(joining());
+            line(indent, cells.stripTrailing());
         }
     }
 
-    void source(int indent, RestorePlan plan, @Nullable String restoreTime) {
-        line(
-                indent,
-                "Chain:   %s, in namespace %s"
-                        .formatted(
-                                plan.backups().stream()
-                                        .map(pin -> pin.name() + " (" + pin.type() + ")")
-                                        .collect(joining(" > ")),
-                                plan.sourceNamespace()));
+    private static int columnWidth(List<List<String>> rows, int column) {
+        return rows.stream()
+                .mapToInt(row -> Text.oneLine(row.get(column)).length())
+                .max()
+                .orElse(0);
+    }
+
+    private static String padded(String cell, int width) {
+        return String.format("%-" + width + "s", Text.oneLine(cell));
+    }
+
+    /** Prints what a Restore reads, and which claims it fills. */
+    void restorePlan(int indent, RestorePlan plan, @Nullable String restoreTime) {
+        String chain = plan.backups().stream()
+                .map(backup -> backup.name() + " (" + backup.type() + ")")
+                .collect(joining(" > "));
+        line(indent, "Chain:   %s, in namespace %s".formatted(chain, plan.sourceNamespace()));
         line(indent, "Target:  " + (plan.selectedTarget().isEmpty() ? "the only one" : plan.selectedTarget()));
         if (restoreTime != null) {
             line(indent, "Replay:  stops at " + restoreTime);
         }
-        plan.claims()
-                .forEach(claim -> line(
-                        indent,
-                        "Claim:   %s (%s)%s%s"
-                                .formatted(
-                                        claim.name(),
-                                        claim.existingUid() == null ? "new" : "overwritten",
-                                        claim.sourcePod() == null ? "" : " from the copy of Pod " + claim.sourcePod(),
-                                        claim.snapshot() == null ? "" : " from snapshot " + claim.snapshot())));
+        plan.claims().forEach(claim -> line(indent, "Claim:   " + describe(claim)));
         plan.warnings().forEach(warning -> line(indent, "Warning: " + warning));
+    }
+
+    private static String describe(RestorePlan.PlannedClaim claim) {
+        return "%s (%s)%s%s"
+                .formatted(
+                        claim.name(),
+                        claim.existingUid() == null ? "new" : "overwritten",
+                        claim.sourcePod() == null ? "" : " from the copy of Pod " + claim.sourcePod(),
+                        claim.snapshot() == null ? "" : " from snapshot " + claim.snapshot());
     }
 
     void variables(int indent, List<EnvReceipt> env) {
         table(
                 indent,
                 env.stream()
-                        .map(variable -> List.of(
-                                variable.name(),
-                                variable.source(),
-                                variable.dropped() != null
-                                        ? "(dropped)"
-                                        : requireNonNullElse(variable.value(), "(not shown)")))
+                        .map(variable -> List.of(variable.name(), variable.source(), shownValue(variable)))
                         .toList());
     }
 
-    void json(Object value, boolean oneLine) {
-        out.println((oneLine ? Answers.MAPPER.writer() : Answers.MAPPER.writerWithDefaultPrettyPrinter())
-                .writeValueAsString(value));
+    private static String shownValue(EnvReceipt variable) {
+        return variable.dropped() != null ? "(dropped)" : requireNonNullElse(variable.value(), "(not shown)");
+    }
+
+    void prettyJson(Object value) {
+        out.println(Answers.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value));
+        out.flush();
+    }
+
+    void jsonLine(Object value) {
+        out.println(Answers.MAPPER.writeValueAsString(value));
         out.flush();
     }
 }

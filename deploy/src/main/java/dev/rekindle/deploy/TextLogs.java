@@ -9,7 +9,10 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.spi.ContextAwareBase;
 
-/** The default log. In code, since a logback.xml would put an XML parser into the memory of every database Pod. */
+/**
+ * Configures the default log. This is code and not a logback.xml, which would load an XML parser into the memory of
+ * every database Pod.
+ */
 public final class TextLogs extends ContextAwareBase implements Configurator {
     @Override
     public ExecutionStatus configure(LoggerContext logs) {

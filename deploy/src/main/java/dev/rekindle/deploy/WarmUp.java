@@ -31,7 +31,7 @@ import java.util.concurrent.CompletableFuture;
 final class WarmUp {
     private WarmUp() {}
 
-    /** On a thread of its own. */
+    /** Starts the warm-up on a thread of its own. */
     static CompletableFuture<Forecast> start(Bus bus) {
         return CompletableFuture.supplyAsync(() -> planSample(bus), task -> new Thread(task, "warm-up").start());
     }

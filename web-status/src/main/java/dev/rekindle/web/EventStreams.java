@@ -15,19 +15,22 @@ import java.util.function.Supplier;
 
 /** Tells browsers which objects have changed, as server-sent events. Use it on one event loop. */
 final class EventStreams {
-    private static final int MOST_CLIENTS = 256;
+    private static final int MAX_CLIENTS = 256;
     private static final int BUFFER_BYTES = 64 * 1024;
-    private static final int MOST_NAMED = 100;
+    private static final int MAX_ITEMS_PER_EVENT = 100;
 
     /** An object that was created, changed or deleted. */
     record Change(String kind, String namespace, String name) {}
 
-    private final Map<HttpServerRequest, Supplier<Uni<Optional<Access.Viewer>>>> clients = new HashMap<>();
+    private final Map<HttpServerRequest, Supplier<Uni<Optional<AccessReviews.Viewer>>>> clients = new HashMap<>();
     private final Set<Change> changes = new LinkedHashSet<>();
 
-    /** The viewer is asked for again at each event, since a token or a permission can be withdrawn. */
-    void open(HttpServerRequest request, Supplier<Uni<Optional<Access.Viewer>>> viewer) {
-        if (clients.size() >= MOST_CLIENTS) {
+    /**
+     * Starts a client's stream. The viewer is looked up again for each event, because a token or a permission can be
+     * withdrawn.
+     */
+    void open(HttpServerRequest request, Supplier<Uni<Optional<AccessReviews.Viewer>>> viewer) {
+        if (clients.size() >= MAX_CLIENTS) {
             request.response().setStatusCode(503).end();
             return;
         }
@@ -40,13 +43,13 @@ final class EventStreams {
         write(request, "retry: 2000\n\n");
     }
 
-    void note(Change change) {
+    void enqueue(Change change) {
         if (!clients.isEmpty()) {
             changes.add(change);
         }
     }
 
-    /** Sends what was noted since the last time, as one event for each client that may see any of it. */
+    /** Sends the queued changes, as one event for each client that may see any of them. */
     void flush() {
         List<Change> batch = List.copyOf(changes);
         changes.clear();
@@ -58,30 +61,22 @@ final class EventStreams {
                 .forEach((request, viewer) -> viewer.get()
                         .chain(known -> known.orElseThrow().visible(namespaces))
                         .subscribe()
-                        .with(
-                                visible -> {
-                                    List<Change> seen = batch.stream()
-                                            .filter(change -> visible.contains(change.namespace()))
-                                            .toList();
-                                    if (!seen.isEmpty()) {
-                                        write(
-                                                request,
-                                                "event: change\ndata: "
-                                                        + Answers.MAPPER.writeValueAsString(Map.of(
-                                                                "items",
-                                                                seen.stream()
-                                                                        .limit(MOST_NAMED)
-                                                                        .toList(),
-                                                                "total",
-                                                                seen.size()))
-                                                        + "\n\n");
-                                    }
-                                },
-                                failure -> drop(request)));
+                        .with(visible -> writeChanges(request, batch, visible), failure -> drop(request)));
     }
 
-    /** So that a browser can tell a quiet stream from a dead one. */
-    void beat() {
+    private void writeChanges(HttpServerRequest request, List<Change> batch, Set<String> visibleNamespaces) {
+        List<Change> visible = batch.stream()
+                .filter(change -> visibleNamespaces.contains(change.namespace()))
+                .toList();
+        if (!visible.isEmpty()) {
+            List<Change> items = visible.stream().limit(MAX_ITEMS_PER_EVENT).toList();
+            String data = Answers.MAPPER.writeValueAsString(Map.of("items", items, "total", visible.size()));
+            write(request, "event: change\ndata: " + data + "\n\n");
+        }
+    }
+
+    /** Sends an empty event, so that a browser can tell a quiet stream from a dead stream. */
+    void heartbeat() {
         List.copyOf(clients.keySet()).forEach(request -> write(request, "event: beat\ndata: {}\n\n"));
     }
 

@@ -6,14 +6,17 @@ import io.vertx.ext.web.Router;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** Answers the kubelet and Prometheus, on a port of its own, so that the dashboard need not be exposed for it. */
+/**
+ * Serves the health probes and the metrics. They have a port of their own, so that the dashboard need not be
+ * exposed.
+ */
 public final class ProbeVerticle extends VerticleBase {
     private final BooleanSupplier ready;
     private final Supplier<String> metrics;
     private final String address;
     private volatile int port;
 
-    /** Port 0 takes any free one. */
+    /** Port 0 takes any free port. */
     public ProbeVerticle(BooleanSupplier ready, Supplier<String> metrics, String address, int port) {
         this.metrics = metrics;
         this.ready = ready;

@@ -1,4 +1,4 @@
-/** The dashboard, the JSON API and the health probes. All of it is read from the Restores themselves. */
+/** The dashboard, the JSON API, the health probes and the metrics. They only read, from the cached objects. */
 @NullMarked
 package dev.rekindle.web;
 

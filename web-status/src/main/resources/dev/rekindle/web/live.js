@@ -1,4 +1,4 @@
-// Keeps the part of the page marked "live" current. The server renders it; this only fetches and swaps.
+// Keeps the part of the page marked "live" current. The server renders the HTML, and this script swaps it in.
 const SILENCE_MS = 25000;
 const notice = document.getElementById("stream-down");
 let stream, watchdog, fetching = false, stale = false, shown;
@@ -14,7 +14,7 @@ async function refresh() {
       if (answer.status >= 500) throw new Error(answer.statusText);
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       const next = page.getElementById("live");
-      // Signed out, or the object is gone: the whole page says so.
+      // The reader is signed out, or the object is gone. Reloading shows the page that says so.
       if (!next) return location.reload();
       swap(next);
     }
@@ -25,7 +25,7 @@ async function refresh() {
   }
 }
 
-// Without losing what the reader has opened, focused or is selecting to copy.
+// Replaces the live part without losing what the reader has opened, focused or selected.
 function swap(next) {
   const live = document.getElementById("live");
   const selection = getSelection();
@@ -54,7 +54,7 @@ function expectWithin(milliseconds) {
 
 function connect() {
   stream?.close();
-  // A browser allows few connections to one host, so a tab in the background gives its own up.
+  // A browser allows few connections to one host, so a tab in the background closes its stream.
   if (document.hidden) return clearTimeout(watchdog);
   expectWithin(SILENCE_MS);
   stream = new EventSource("/api/v1/events");

@@ -20,10 +20,10 @@ class EventStreamsTest {
         CompletableFuture<Long> written = new CompletableFuture<>();
         int port = vertx.createHttpServer(new HttpServerOptions().setSendBufferSize(4096))
                 .requestHandler(request -> {
-                    streams.open(request, () -> just(Optional.of(Access.ANYONE)));
+                    streams.open(request, () -> just(Optional.of(AccessReviews.ANYONE)));
                     // 50 MB, if nothing stopped it.
                     for (int event = 0; event < 50_000; event++) {
-                        streams.note(new EventStreams.Change("Restore", "prod", "x".repeat(1000)));
+                        streams.enqueue(new EventStreams.Change("Restore", "prod", "x".repeat(1000)));
                         streams.flush();
                     }
                     written.complete(request.response().bytesWritten());

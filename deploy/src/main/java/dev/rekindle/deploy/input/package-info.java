@@ -1,4 +1,4 @@
-/** Reads manifests as people save them. */
+/** Reads and checks the manifests for {@code rekindle plan}, in the encodings and layouts that people save them in. */
 @NullMarked
 package dev.rekindle.deploy.input;
 

@@ -10,7 +10,11 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.Locale;
 
-/** An object with all that a list sorts and filters it by, worked out once. */
+/**
+ * An object in the list, with the values that it is sorted and filtered by, which are computed once.
+ *
+ * @param words the lower-case text that a search looks in
+ */
 public record Entry(
         HasMetadata object, String created, String namespace, String name, String kind, String phase, String words) {
     static final Comparator<Entry> NEWEST_FIRST = comparing(Entry::created)
@@ -23,6 +27,8 @@ public record Entry(
         Summary row = Summary.of(object, Instant.EPOCH);
         String workload =
                 object instanceof OpsRequest request ? request.getSpec().workload() : "";
+        String backup = row.sourceNamespace() + "/" + row.backupName();
+        String words = String.join(" ", ObjectKey.of(object).toString(), workload, backup, row.target(), row.reason());
         return new Entry(
                 object,
                 object.getMetadata().getCreationTimestamp(),
@@ -30,13 +36,6 @@ public record Entry(
                 Meta.name(object),
                 object.getKind(),
                 row.phase(),
-                String.join(
-                                " ",
-                                ObjectKey.of(object).toString(),
-                                workload,
-                                row.sourceNamespace() + "/" + row.backupName(),
-                                row.target(),
-                                row.reason())
-                        .toLowerCase(Locale.ROOT));
+                words.toLowerCase(Locale.ROOT));
     }
 }

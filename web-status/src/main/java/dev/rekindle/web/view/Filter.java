@@ -10,14 +10,14 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** What a list is narrowed to. An empty part lets everything through. */
+/** Narrows the list. An empty field matches everything, and {@code state} matches either a phase or its tone. */
 public record Filter(String search, String namespace, String state, String kind) {
 
     public boolean isEmpty() {
         return (search + namespace + state + kind).isEmpty();
     }
 
-    /** Never admits anything outside the visible namespaces. */
+    /** Returns this filter as a predicate, which never matches an entry outside the visible namespaces. */
     public Predicate<Entry> within(Set<String> visible) {
         String wanted = search.strip().toLowerCase(Locale.ROOT);
         return entry -> visible.contains(entry.namespace())
@@ -27,7 +27,7 @@ public record Filter(String search, String namespace, String state, String kind)
                 && (wanted.isEmpty() || entry.words().contains(wanted));
     }
 
-    /** The list page with this filter. */
+    /** The URL of a page of the list, with this filter applied. */
     public String link(int page) {
         return "/?"
                 + Stream.of(

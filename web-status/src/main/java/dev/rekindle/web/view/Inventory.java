@@ -11,7 +11,10 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
-/** Restores and requests, kept in order as they change, so that no page has to sort them. Use it on one thread. */
+/**
+ * Restores, OpsRequests and recoveries, kept sorted as they change so that no page has to sort them. Use it on one
+ * thread.
+ */
 public final class Inventory {
     private final Map<String, Entry> byIdentity = new HashMap<>();
     private final SortedSet<Entry> ordered = new TreeSet<>(Entry.NEWEST_FIRST);
@@ -25,7 +28,7 @@ public final class Inventory {
         perNamespace.merge(entry.namespace(), 1, Integer::sum);
     }
 
-    /** Whether it was there. */
+    /** Removes an object, and returns whether the object was present. */
     public boolean remove(String kind, ObjectKey key) {
         Entry old = byIdentity.remove(kind + " " + key);
         if (old != null) {
@@ -43,7 +46,7 @@ public final class Inventory {
         return matching(entry -> true);
     }
 
-    /** Newest first. */
+    /** The matching objects, newest first. */
     public List<HasMetadata> matching(Predicate<Entry> wanted) {
         return ordered.stream().filter(wanted).map(Entry::object).toList();
     }

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 public record Listing(Filter filter, List<String> namespaces, List<Summary> rows, int total, int page, int pages) {
     public static final int PAGE_SIZE = 50;
 
-    /** A page beyond the last gives the last. */
+    /** Selects a page. A page number beyond the end gives the last page. */
     public static Listing of(Inventory all, Set<String> visible, Filter filter, int wantedPage, Instant now) {
         List<HasMetadata> matching = all.matching(filter.within(visible));
         int pages = Math.max(1, (matching.size() + PAGE_SIZE - 1) / PAGE_SIZE);

@@ -14,11 +14,17 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** The recovery of a CloudNativePG Cluster through the plugin, in the shape of an object, so that lists can hold it. */
+/**
+ * The recovery of a CloudNativePG Cluster through the plugin. It has the shape of a Kubernetes object so that it
+ * can be listed beside Restores.
+ */
 public final class Recovery extends GenericKubernetesResource {
     public static final String KIND = "Recovery";
 
-    /** Its JSON. It has the fields that every item among the restores has; no Job of ours runs, so there are no actions. */
+    /**
+     * A recovery in the JSON API. It has the fields that scripts expect of every item in the list of restores. {@code
+     * actions} is always empty, because Rekindle runs no Job for a recovery.
+     */
     public record View(
             String kind,
             String namespace,
@@ -38,9 +44,9 @@ public final class Recovery extends GenericKubernetesResource {
     private final PostgresCluster cluster;
     private final String archive;
     private final String stanza;
-    private final RestorePhase phase;
-    private final String reason;
-    private final String message;
+    private final State state;
+
+    private record State(RestorePhase phase, String reason, String message) {}
 
     public Recovery(
             ObjectMeta metadata,
@@ -54,45 +60,59 @@ public final class Recovery extends GenericKubernetesResource {
         this.archive = use.archive();
         this.stanza = cluster.stanza(
                 use, source.map(found -> found.configuration().stanza()).orElse(null));
-        String host = "CloudNativePG says: %s. %s"
-                .formatted(cluster.text("/status/phase"), cluster.text("/status/phaseReason"))
+        this.state = stateOf(cluster, archive, source.isPresent(), lastPluginWarning(warnings));
+    }
+
+    private static State stateOf(
+            PostgresCluster cluster, String archive, boolean archiveExists, Optional<Event> warning) {
+        String clusterPhase = cluster.text("/status/phase");
+        String clusterSays = "CloudNativePG says: %s. %s"
+                .formatted(clusterPhase, cluster.text("/status/phaseReason"))
                 .strip();
-        Optional<Event> warning = warnings.stream()
-                .filter(event -> event.getSource() != null
-                        && "rekindle".equals(event.getSource().getComponent())
-                        && event.getLastTimestamp() != null)
-                .max(comparing(Event::getLastTimestamp));
-        String last = warning.map(event -> "\nThe plugin's last warning, at %s: %s"
+        String pluginSays = warning.map(event -> "\nThe plugin's last warning, at %s: %s"
                         .formatted(event.getLastTimestamp(), event.getMessage()))
                 .orElse("");
-        // A replica cluster gets its primary before it has replayed anything.
-        if (!cluster.bootstrapping()
-                && (!cluster.isReplica()
-                        || cluster.tree().at("/status/readyInstances").asInt(0) > 0)) {
-            phase = RestorePhase.Completed;
-            reason = "Completed";
-            message = "CloudNativePG has finished the bootstrap. Its primary is now " + cluster.currentPrimary() + ".";
-        } else if (cluster.text("/status/phase").contains("unrecoverable")) {
-            phase = RestorePhase.Failed;
-            reason = "Unrecoverable";
-            message = host + last;
-        } else if (source.isEmpty()) {
-            phase = RestorePhase.Pending;
-            reason = "ArchiveNotFound";
-            message = "Archive %s does not exist. Create it, or correct pgbackrestObjectName.".formatted(archive);
-        } else if (cluster.text("/status/phase").isEmpty()) {
-            phase = RestorePhase.Pending;
-            reason = "New";
-            message = "CloudNativePG has not looked at the Cluster yet." + last;
-        } else {
-            phase = RestorePhase.Running;
-            reason = warning.map(Event::getReason).orElse("Recovering");
-            message = host + last;
+        if (hasRecovered(cluster)) {
+            return new State(
+                    RestorePhase.Completed,
+                    "Completed",
+                    "CloudNativePG has finished the bootstrap. Its primary is now " + cluster.currentPrimary() + ".");
         }
+        // CloudNativePG's phases are sentences.
+        if (clusterPhase.contains("unrecoverable")) {
+            return new State(RestorePhase.Failed, "Unrecoverable", clusterSays + pluginSays);
+        }
+        if (!archiveExists) {
+            return new State(
+                    RestorePhase.Pending,
+                    "ArchiveNotFound",
+                    "Archive %s does not exist. Create it, or correct pgbackrestObjectName.".formatted(archive));
+        }
+        if (clusterPhase.isEmpty()) {
+            return new State(
+                    RestorePhase.Pending, "New", "CloudNativePG has not looked at the Cluster yet." + pluginSays);
+        }
+        return new State(
+                RestorePhase.Running, warning.map(Event::getReason).orElse("Recovering"), clusterSays + pluginSays);
+    }
+
+    /** A replica cluster gets its primary before it has replayed anything, so it must also have a ready instance. */
+    private static boolean hasRecovered(PostgresCluster cluster) {
+        return !cluster.bootstrapping()
+                && (!cluster.isReplica()
+                        || cluster.tree().at("/status/readyInstances").asInt(0) > 0);
+    }
+
+    private static Optional<Event> lastPluginWarning(List<Event> warnings) {
+        return warnings.stream()
+                .filter(event -> event.getSource() != null
+                        && "rekindle".equals(event.getSource().getComponent()))
+                .filter(event -> event.getLastTimestamp() != null)
+                .max(comparing(Event::getLastTimestamp));
     }
 
     RestorePhase phase() {
-        return phase;
+        return state.phase();
     }
 
     public View view(Instant now) {
@@ -102,8 +122,8 @@ public final class Recovery extends GenericKubernetesResource {
                 row.namespace(),
                 row.name(),
                 row.phase(),
-                reason,
-                message,
+                row.reason(),
+                row.message(),
                 row.namespace(),
                 cluster.target().backupId(),
                 stanza,
@@ -115,14 +135,14 @@ public final class Recovery extends GenericKubernetesResource {
     }
 
     Summary summary(Instant now) {
-        boolean ended = phase == RestorePhase.Completed || phase == RestorePhase.Failed;
+        boolean ended = phase() == RestorePhase.Completed || phase() == RestorePhase.Failed;
         return new Summary(
                 KIND,
                 cluster.key().namespace(),
                 cluster.name(),
-                phase.name(),
-                reason,
-                message,
+                phase().name(),
+                state.reason(),
+                state.message(),
                 cluster.key().namespace(),
                 archive + "/" + stanza,
                 cluster.target().describe(),

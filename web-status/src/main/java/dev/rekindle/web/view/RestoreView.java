@@ -21,9 +21,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Restore in full. It takes no variable's value from the spec, only from the receipts.
+ * The details of a Restore. Values of environment variables come only from the receipts in the status, never
+ * from the spec.
  *
- * @param request the OpsRequest that it belongs to, if any
+ * @param request the name of the OpsRequest that the Restore belongs to, if any
  */
 public record RestoreView(
         String kind,
@@ -46,7 +47,7 @@ public record RestoreView(
         List<String> warnings,
         List<ActionView> actions) {
 
-    /** One Job, with its whole receipt. */
+    /** One Job, with the receipt of every environment variable that it was given. */
     public record ActionView(
             String name,
             String job,
@@ -57,7 +58,10 @@ public record RestoreView(
             List<EnvReceipt> env,
             boolean envOmitted) {
 
-        /** The verified facts and what was dropped, and then the rest in the script's order. */
+        /**
+         * The variables in display order: first the verified facts about the target Pod and the dropped variables, and
+         * then the rest in the script's order.
+         */
         public List<EnvReceipt> envForgeriesFirst() {
             return env.stream()
                     .sorted(comparing(
@@ -88,25 +92,30 @@ public record RestoreView(
                 row.progress(),
                 row.created(),
                 row.duration(),
-                Meta.controller(restore)
-                        .filter(owner -> owner.getKind().equals(Kind.OPS_REQUEST.name()))
-                        .map(OwnerReference::getName)
-                        .orElse(null),
+                owningRequest(restore).orElse(null),
                 cleanUp(restore.status().conditions()),
                 plan.map(RestorePlan::backups).orElse(List.of()),
                 plan.map(RestorePlan::claims).orElse(List.of()),
                 plan.map(RestorePlan::warnings).orElse(List.of()),
-                actions.stream()
-                        .map(action -> new ActionView(
-                                action.name(),
-                                action.jobName(),
-                                action.status().name(),
-                                requireNonNullElse(action.message(), ""),
-                                action.target(),
-                                action.checked(),
-                                Receipts.of(action, actions),
-                                Boolean.TRUE.equals(action.envOmitted())))
-                        .toList());
+                actions.stream().map(action -> actionView(action, actions)).toList());
+    }
+
+    private static Optional<String> owningRequest(Restore restore) {
+        return Meta.controller(restore)
+                .filter(owner -> owner.getKind().equals(Kind.OPS_REQUEST.name()))
+                .map(OwnerReference::getName);
+    }
+
+    private static ActionView actionView(RestoreAction action, List<RestoreAction> all) {
+        return new ActionView(
+                action.name(),
+                action.jobName(),
+                action.status().name(),
+                requireNonNullElse(action.message(), ""),
+                action.target(),
+                action.checked(),
+                Receipts.of(action, all),
+                Boolean.TRUE.equals(action.envOmitted()));
     }
 
     static String cleanUp(List<Condition> conditions) {

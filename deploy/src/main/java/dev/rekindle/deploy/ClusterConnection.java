@@ -19,12 +19,12 @@ import java.util.function.Supplier;
 import tools.jackson.core.JacksonException;
 
 /** A short-lived connection to a cluster, for a command that only reads. */
-final class Connection implements AutoCloseable {
+final class ClusterConnection implements AutoCloseable {
     private final Vertx vertx = Vertx.vertx();
     private final Optional<Config> config;
     private final Optional<Transport> transport;
 
-    Connection(Optional<Config> config) {
+    ClusterConnection(Optional<Config> config) {
         this.config = config;
         this.transport = config.map(cluster -> new Transport(vertx, cluster, Duration.ofSeconds(30)));
     }
@@ -33,7 +33,7 @@ final class Connection implements AutoCloseable {
         return vertx;
     }
 
-    /** It writes nothing, and reads the given objects before the cluster's. */
+    /** An API that drops every write, and looks in the given objects before it asks the cluster. */
     KubeApi readOnly(List<GenericKubernetesResource> overlay) {
         return new KubeApi(new DryRun(overlay, transport.map(Channel.class::cast)));
     }
@@ -42,19 +42,19 @@ final class Connection implements AutoCloseable {
         return new KubeApi(transport.orElseThrow());
     }
 
-    /** Does the work on an event loop, as the controllers would, and waits for it. */
+    /** Runs the work on an event loop, as the controllers would, and blocks until the work has ended. */
     <T> T await(Supplier<Uni<T>> work) {
         Context loop = vertx.getOrCreateContext();
         return Uni.createFrom()
                 .<T>deferred(work::get)
                 .runSubscriptionOn(task -> loop.runOnContext(ignored -> task.run()))
                 .onFailure()
-                .transform(this::explained)
+                .transform(this::forUser)
                 .await()
                 .indefinitely();
     }
 
-    private Throwable explained(Throwable failure) {
+    private Throwable forUser(Throwable failure) {
         if (failure instanceof InputException || failure instanceof UndecodableException) {
             return new InputException(Text.describe(failure));
         }

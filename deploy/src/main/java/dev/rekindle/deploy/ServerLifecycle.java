@@ -7,11 +7,14 @@ import io.vertx.core.Vertx;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine;
 
-/** The life of a command that serves. */
-final class Serving {
-    private Serving() {}
+/** Starts the servers of a long-running command, and keeps the process alive until it is told to stop. */
+final class ServerLifecycle {
+    private ServerLifecycle() {}
 
-    /** Gives the deployment's id. */
+    /**
+     * Deploys a server and returns the deployment's ID. If the server cannot listen, the error gives the place and the
+     * remedy.
+     */
     static String start(Vertx vertx, Deployable server, String where, String remedy) {
         return vertx.deployVerticle(server)
                 .recover(failure -> Future.failedFuture(new StartException(
@@ -19,8 +22,8 @@ final class Serving {
                 .await();
     }
 
-    /** Never returns. At SIGTERM or Ctrl-C the process ends, after the clean-up. */
-    static int untilSignal(Runnable cleanUp) throws InterruptedException {
+    /** Blocks for ever. At SIGTERM or Ctrl-C, the clean-up runs and the process ends. */
+    static int runUntilSignal(Runnable cleanUp) throws InterruptedException {
         Runtime.getRuntime().addShutdownHook(new Thread(cleanUp));
         new CountDownLatch(1).await();
         return CommandLine.ExitCode.OK;

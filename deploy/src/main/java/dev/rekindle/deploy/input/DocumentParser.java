@@ -34,15 +34,17 @@ import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * The YAML or JSON documents of one file. It composes the parser's events itself, because the library's composer bounds
- * neither depth nor what aliases expand to, and reads {@code yes} otherwise than kubectl does.
+ * Parses the YAML or JSON documents of one file. It builds the trees from the parser's events itself, because the
+ * library's composer limits neither depth nor the expansion of aliases, and does not read {@code yes} as kubectl
+ * does.
  */
-final class Documents {
+final class DocumentParser {
     static final int MAX_DEPTH = 100;
     static final int MAX_VALUES = 1_000_000;
 
     static final int MAX_CHARACTERS = 16 << 20;
 
+    /** An anchor's value, and how much each alias of it adds towards the limits. */
     private record Anchored(JsonNode node, int values, int characters, int depth) {}
 
     private final String file;
@@ -52,7 +54,7 @@ final class Documents {
     private int characters;
     private int deepest;
 
-    private Documents(String file, String text) {
+    private DocumentParser(String file, String text) {
         this.file = file;
         this.events = new Parse(LoadSettings.builder()
                         .setCodePointLimit(Integer.MAX_VALUE)
@@ -62,27 +64,24 @@ final class Documents {
                 .iterator();
     }
 
-    static List<JsonNode> of(String file, byte[] bytes) {
+    static List<JsonNode> parse(String file, byte[] bytes) {
         String text = decode(file, bytes);
         try {
-            return json(text).orElseGet(() -> new Documents(file, text).all());
+            return json(text).orElseGet(() -> new DocumentParser(file, text).documents());
         } catch (MarkedYamlEngineException e) {
-            // Not its whole message, which quotes the line.
+            // The parser's whole message is not passed on, because it quotes the line, which may hold a secret.
+            String line = e.getProblemMark()
+                    .map(mark -> ", line " + (mark.getLine() + 1) + ",")
+                    .orElse("");
             throw new InputException("%s%s is not valid YAML or JSON: %s.%s"
-                    .formatted(
-                            file,
-                            e.getProblemMark()
-                                    .map(mark -> ", line " + (mark.getLine() + 1) + ",")
-                                    .orElse(""),
-                            Text.shorten(e.getProblem(), 150),
-                            hint(text)));
+                    .formatted(file, line, Text.shorten(e.getProblem(), 150), pasteHint(text)));
         } catch (YamlEngineException e) {
             throw new InputException(file + " holds characters that are not text. Save it as UTF-8.");
         }
     }
 
-    /** What pasting from a web page or a chat leaves behind. */
-    private static String hint(String text) {
+    /** Advice for the damage that pasting from a web page or a chat does, if the text shows any. */
+    private static String pasteHint(String text) {
         if (text.stripLeading().startsWith("```")) {
             return " Remove the Markdown fence around it.";
         }
@@ -96,14 +95,15 @@ final class Documents {
 
     private static String decode(String file, byte[] bytes) {
         Charset charset = UTF_8;
-        // Without a byte-order mark, UTF-16 shows in the zero half of the first character.
+        // Without a byte-order mark, UTF-16 is recognised by the zero byte in the first character.
         if (bytes.length > 1 && (bytes[0] == (byte) 0xFE || bytes[0] == 0)) {
             charset = StandardCharsets.UTF_16BE;
         } else if (bytes.length > 1 && (bytes[0] == (byte) 0xFF || bytes[1] == 0)) {
             charset = StandardCharsets.UTF_16LE;
         }
         try {
-            // Files that were joined have a mark at the start of each part. Ctrl-Z ends some from Windows.
+            // Concatenated files have a byte-order mark at the start of each part, and some Windows files end in
+            // Ctrl-Z.
             return charset.newDecoder()
                     .decode(ByteBuffer.wrap(bytes))
                     .toString()
@@ -113,16 +113,16 @@ final class Documents {
         }
     }
 
-    /** JSON is tried by itself, since YAML takes neither its tabs nor several values in a row. */
+    /** Parses the text as JSON, if it is JSON. The YAML parser would reject tabs, and several values in a row. */
     private static Optional<List<JsonNode>> json(String text) {
         if (!text.stripLeading().startsWith("{") && !text.stripLeading().startsWith("[")) {
             return Optional.empty();
         }
-        try (MappingIterator<JsonNode> all = Json.MAPPER
+        try (MappingIterator<JsonNode> parsed = Json.MAPPER
                 .readerFor(JsonNode.class)
                 .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
                 .readValues(text)) {
-            return Optional.of(all.readAll())
+            return Optional.of(parsed.readAll())
                     .filter(documents -> documents.stream().allMatch(document -> depth(document) <= MAX_DEPTH));
         } catch (JacksonException maybeYaml) {
             return Optional.empty();
@@ -137,7 +137,7 @@ final class Documents {
         return below + 1;
     }
 
-    private List<JsonNode> all() {
+    private List<JsonNode> documents() {
         List<JsonNode> documents = new ArrayList<>();
         while (events.hasNext()) {
             if (events.next() instanceof NodeEvent start) {
@@ -149,34 +149,38 @@ final class Documents {
 
     private JsonNode node(NodeEvent start, int depth) {
         if (start instanceof AliasEvent alias) {
-            Anchored known = Optional.ofNullable(anchors.get(alias.getAlias().getValue()))
-                    .orElseThrow(() -> at(start, "an alias refers to no finished anchor. Define the anchor above it"));
-            characters += known.characters();
-            count(start, known.values(), depth + known.depth());
-            return known.node().deepCopy();
+            return expand(alias, depth);
         }
         int valuesBefore = values;
         int charactersBefore = characters;
         characters += start instanceof ScalarEvent text ? text.getValue().length() : 0;
         int deepestBefore = deepest;
         deepest = 0;
-        count(start, 1, depth);
+        countValues(start, 1, depth);
         JsonNode node = start instanceof ScalarEvent scalar
                 ? scalar(scalar)
                 : start.getEventId() == Event.ID.MappingStart ? mapping(depth) : sequence(depth);
-        start.getAnchor()
-                .ifPresent(anchor -> anchors.put(
-                        anchor.getValue(),
-                        new Anchored(node, values - valuesBefore, characters - charactersBefore, deepest - depth)));
+        Anchored anchored = new Anchored(node, values - valuesBefore, characters - charactersBefore, deepest - depth);
+        start.getAnchor().ifPresent(anchor -> anchors.put(anchor.getValue(), anchored));
         deepest = Math.max(deepest, deepestBefore);
         return node;
     }
 
-    private void count(Event event, int more, int depth) {
+    private JsonNode expand(AliasEvent alias, int depth) {
+        Anchored anchored = anchors.get(alias.getAlias().getValue());
+        if (anchored == null) {
+            throw errorAt(alias, "an alias refers to no finished anchor. Define the anchor above it");
+        }
+        characters += anchored.characters();
+        countValues(alias, anchored.values(), depth + anchored.depth());
+        return anchored.node().deepCopy();
+    }
+
+    private void countValues(Event event, int more, int depth) {
         values += more;
         deepest = Math.max(deepest, depth);
         if (values > MAX_VALUES || characters > MAX_CHARACTERS || depth > MAX_DEPTH) {
-            throw at(
+            throw errorAt(
                     event,
                     "the limit is %d values and %d Mi characters, nested %d deep, with aliases expanded. No manifest needs more"
                             .formatted(MAX_VALUES, MAX_CHARACTERS >> 20, MAX_DEPTH));
@@ -193,20 +197,20 @@ final class Documents {
 
     private JsonNode mapping(int depth) {
         ObjectNode fields = Json.MAPPER.createObjectNode();
-        Set<String> own = new HashSet<>();
+        Set<String> ownKeys = new HashSet<>();
         while (events.next() instanceof NodeEvent key) {
             if (!(key instanceof ScalarEvent name)) {
-                throw at(key, "a key is not plain text. If this is a template, render it first");
+                throw errorAt(key, "a key is not plain text. If this is a template, render it first");
             }
             characters += name.getValue().length();
             JsonNode value = node((NodeEvent) events.next(), depth + 1);
             if (name.isPlain() && name.getValue().equals("<<")) {
                 (value.isArray() ? value.valueStream() : Stream.of(value))
                         .forEach(merged -> merged.forEachEntry(fields::putIfAbsent));
-            } else if (own.add(name.getValue())) {
+            } else if (ownKeys.add(name.getValue())) {
                 fields.set(name.getValue(), value);
             } else {
-                throw at(
+                throw errorAt(
                         key,
                         "the key %s appears twice. Keep one, or put --- between two objects"
                                 .formatted(Text.shorten(name.getValue(), 80)));
@@ -240,7 +244,7 @@ final class Documents {
                 : Optional.empty();
     }
 
-    private InputException at(Event event, String fault) {
+    private InputException errorAt(Event event, String fault) {
         return new InputException("%s, line %d: %s."
                 .formatted(
                         file,

@@ -16,11 +16,11 @@ import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.Map;
 
-/** Ends a request with a page, JSON or a file. */
-final class Replies {
+/** Ends an HTTP request with a page, JSON or a static file. */
+final class Responses {
     private static final TemplateEngine TEMPLATES = TemplateEngine.createPrecompiled(ContentType.Html);
 
-    private Replies() {}
+    private Responses() {}
 
     static boolean wantsJson(RoutingContext request) {
         return request.normalizedPath().startsWith("/api/");
@@ -36,19 +36,19 @@ final class Replies {
         send(request, "application/json", Answers.MAPPER.writeValueAsString(body));
     }
 
-    /** A list of any length, made only as fast as the client takes it. */
+    /** Streams a JSON list of any length. Items are produced only as fast as the client reads them. */
     static void items(RoutingContext request, Iterator<?> items) {
         request.response()
                 .setChunked(true)
                 .putHeader("Content-Type", "application/json")
                 .write("{\"items\":[");
-        pump(request.response(), items);
+        writeItems(request.response(), items);
     }
 
-    private static void pump(HttpServerResponse response, Iterator<?> items) {
+    private static void writeItems(HttpServerResponse response, Iterator<?> items) {
         while (items.hasNext() && !response.closed()) {
             if (response.writeQueueFull()) {
-                response.drainHandler(drained -> pump(response.drainHandler(null), items));
+                response.drainHandler(drained -> writeItems(response.drainHandler(null), items));
                 return;
             }
             response.write(Answers.MAPPER.writeValueAsString(items.next()) + (items.hasNext() ? "," : ""));
@@ -65,9 +65,9 @@ final class Replies {
         }
     }
 
-    /** Reads the file now, so call it off the event loop. */
+    /** Returns a handler that serves a static file. The file is read at once, so call this off the event loop. */
     static Handler<RoutingContext> asset(String name, String type) {
-        try (InputStream in = requireNonNull(Replies.class.getResourceAsStream(name), name)) {
+        try (InputStream in = requireNonNull(Responses.class.getResourceAsStream(name), name)) {
             String text = new String(in.readAllBytes(), UTF_8);
             return request -> send(request, type, text);
         } catch (IOException e) {

@@ -1,0 +1,96 @@
+package dev.rekindle.deploy.input;
+
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Names;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Finds the mistakes in one object of the input. Here a request is a Restore or an OpsRequest. */
+final class ManifestChecks {
+    private static final Map<String, String> KUBEBLOCKS_VERSIONS = Map.of(
+            "Restore", "dataprotection.kubeblocks.io/v1alpha1", "OpsRequest", "operations.kubeblocks.io/v1alpha1");
+
+    private ManifestChecks() {}
+
+    /** Whether objects of this type are requests, in Rekindle's API group or in KubeBlocks'. */
+    static boolean isRequest(String apiVersion, String kind) {
+        return KUBEBLOCKS_VERSIONS.containsKey(kind)
+                && Set.of(Kind.RESTORE.apiVersion(), KUBEBLOCKS_VERSIONS.get(kind))
+                        .contains(apiVersion);
+    }
+
+    /** The first field that every Kubernetes object has and this document lacks. */
+    static Optional<String> missingIdentityField(JsonNode document) {
+        if (!document.path("apiVersion").isString()) {
+            return Optional.of("apiVersion");
+        }
+        if (!document.path("kind").isString()) {
+            return Optional.of("kind");
+        }
+        boolean named = document.at("/metadata/name").isString()
+                || document.at("/metadata/generateName").isString();
+        return named ? Optional.empty() : Optional.of("metadata.name");
+    }
+
+    /** Returns a request's faults, and fills the schema's defaults into the request. */
+    static List<String> faultsOfRequest(ObjectNode request) {
+        List<String> faults = new ArrayList<>(SchemaValidator.faults(request, true));
+        faults.addAll(misspeltMetadata(request));
+        Stream.of("name", "namespace")
+                .filter(field ->
+                        !Names.isValid(request.path("metadata").path(field).asString("")))
+                .forEach(field -> faults.add("metadata." + field + " must be lower-case letters, digits and dashes"));
+
+        // These two repeat validation rules of the CRDs, which SchemaValidator does not evaluate.
+        JsonNode spec = request.path("spec");
+        if (request.path("kind").asString().equals(Kind.OPS_REQUEST.name())
+                && spec.has("clusterName") == spec.has("statefulSetName")) {
+            faults.add("spec needs exactly one of clusterName and statefulSetName");
+        }
+        JsonNode readyConfig = spec.path("readyConfig");
+        if (spec.has("readyConfig") && !readyConfig.has("jobAction") && !readyConfig.has("execAction")) {
+            faults.add("spec.readyConfig needs jobAction or execAction");
+        }
+        return faults;
+    }
+
+    /** Returns the faults of any other object, and fills in the defaults if its kind is one of the backup kinds. */
+    static List<String> faultsOfContext(ObjectNode object) {
+        String apiVersion = object.path("apiVersion").asString();
+        List<String> faults = new ArrayList<>();
+        if (apiVersion.equals(Kind.BACKUP.apiVersion())) {
+            faults.addAll(SchemaValidator.faults(object, false));
+        }
+        faults.addAll(misspeltMetadata(object));
+        if (isMisspeltRequest(apiVersion, object.path("kind").asString())) {
+            faults.add("Rekindle has the kinds Restore and OpsRequest, in apiVersion " + Kind.RESTORE.apiVersion());
+        }
+        return faults;
+    }
+
+    private static List<String> misspeltMetadata(ObjectNode object) {
+        List<String> faults = new ArrayList<>();
+        for (String name : object.path("metadata").propertyNames()) {
+            Spelling.closest(name, List.of("namespace", "labels", "annotations"), 2)
+                    .filter(field -> !field.equals(name))
+                    .ifPresent(field -> faults.add("metadata." + name + " is no field. Did you mean " + field + "?"));
+        }
+        return faults;
+    }
+
+    /** A request with a misspelt type would otherwise be taken for an unrelated object, and silently get no plan. */
+    private static boolean isMisspeltRequest(String apiVersion, String kind) {
+        String group = apiVersion.replaceFirst("/.*", "");
+        return Spelling.closest(group, List.of("rekindle.dev"), 2).isPresent()
+                || (Spelling.closest(apiVersion, KUBEBLOCKS_VERSIONS.values(), 7)
+                                .isPresent()
+                        && Spelling.closest(kind, KUBEBLOCKS_VERSIONS.keySet(), 2)
+                                .isPresent());
+    }
+}

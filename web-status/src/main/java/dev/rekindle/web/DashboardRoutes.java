@@ -1,0 +1,200 @@
+package dev.rekindle.web;
+
+import static dev.rekindle.kube.Async.done;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.watch.Watched;
+import dev.rekindle.web.view.Entry;
+import dev.rekindle.web.view.Filter;
+import dev.rekindle.web.view.Inventory;
+import dev.rekindle.web.view.Listing;
+import dev.rekindle.web.view.Recovery;
+import dev.rekindle.web.view.RequestView;
+import dev.rekindle.web.view.RestoreView;
+import dev.rekindle.web.view.Span;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Handler;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.BodyHandler;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The dashboard's pages and its JSON API. */
+final class DashboardRoutes {
+    private static final int MAX_FORM_BYTES = 16 * 1024;
+
+    private final Map<String, Handler<RoutingContext>> assets = Map.of(
+            "/dashboard.css",
+            Responses.asset("dashboard.css", "text/css; charset=utf-8"),
+            "/live.js",
+            Responses.asset("live.js", "text/javascript; charset=utf-8"),
+            "/icon.svg",
+            Responses.asset("icon.svg", "image/svg+xml"));
+    private final Kube kube;
+    private final AuthHandler auth;
+    private final Inventory inventory;
+    private final CnpgRecoveries recoveries;
+    private final EventStreams streams;
+
+    /** Reads the static files, so call it off the event loop. */
+    DashboardRoutes(Kube kube, AuthHandler auth, Inventory inventory, CnpgRecoveries recoveries, EventStreams streams) {
+        this.kube = kube;
+        this.auth = auth;
+        this.inventory = inventory;
+        this.recoveries = recoveries;
+        this.streams = streams;
+    }
+
+    Router router(Vertx vertx) {
+        Router router = Router.router(vertx);
+        router.route().handler(auth::secure);
+        assets.forEach((path, asset) -> router.get(path).handler(asset));
+        if (auth.needsToken()) {
+            router.post("/sign-in")
+                    .handler(BodyHandler.create(false).setBodyLimit(MAX_FORM_BYTES))
+                    .handler(auth::signIn);
+        }
+
+        router.get("/").handler(list(this::listPage));
+        router.get("/restores/:namespace/:name").handler(single(Kind.RESTORE, this::restorePage));
+        router.get("/requests/:namespace/:name").handler(single(Kind.OPS_REQUEST, this::requestPage));
+        router.get("/recoveries/:namespace/:name").handler(singleRecovery(this::recoveryPage));
+
+        router.get("/api/v1/restores").handler(list(this::restoreItems));
+        router.get("/api/v1/requests").handler(list(this::requestItems));
+        router.get("/api/v1/restores/:namespace/:name").handler(single(Kind.RESTORE, this::json));
+        router.get("/api/v1/requests/:namespace/:name").handler(single(Kind.OPS_REQUEST, this::json));
+        router.get("/api/v1/recoveries/:namespace/:name").handler(singleRecovery(this::json));
+        router.get("/api/v1/events").handler(auth.authenticated((request, viewer) -> openEventStream(request)));
+
+        router.errorHandler(404, request -> Responses.error(request, 404, "There is no such page."));
+        return router;
+    }
+
+    private void listPage(RoutingContext request, Set<String> visible) {
+        Listing listing = Listing.of(
+                inventory, visible, filterOf(request), pageOf(request).orElse(1), now());
+        Responses.page(request, "list.jte", Map.of("listing", listing));
+    }
+
+    private void restorePage(RoutingContext request, Restore restore) {
+        Responses.page(
+                request, "restore.jte", Map.of("restore", view(restore), "timeline", Span.timeline(restore, now())));
+    }
+
+    private void requestPage(RoutingContext request, OpsRequest opsRequest) {
+        Responses.page(request, "request.jte", Map.of("request", view(opsRequest)));
+    }
+
+    private void recoveryPage(RoutingContext request, Recovery recovery) {
+        Responses.page(request, "recovery.jte", Map.of("recovery", view(recovery)));
+    }
+
+    private void json(RoutingContext request, HasMetadata object) {
+        Responses.json(request, view(object));
+    }
+
+    private void restoreItems(RoutingContext request, Set<String> visible) {
+        items(request, visible, Set.of(Kind.RESTORE.name(), Recovery.KIND));
+    }
+
+    private void requestItems(RoutingContext request, Set<String> visible) {
+        items(request, visible, Set.of(Kind.OPS_REQUEST.name()));
+    }
+
+    /** Answers with the requested page of the matching objects, or with all of them if no page was asked for. */
+    private void items(RoutingContext request, Set<String> visible, Set<String> kinds) {
+        Predicate<Entry> wanted = filterOf(request).within(visible).and(entry -> kinds.contains(entry.kind()));
+        Stream<HasMetadata> matching = inventory.matching(wanted).stream();
+        Stream<HasMetadata> shown = pageOf(request)
+                .map(page -> matching.skip((page - 1L) * Listing.PAGE_SIZE).limit(Listing.PAGE_SIZE))
+                .orElse(matching);
+        Responses.items(request, shown.map(this::view).iterator());
+    }
+
+    private Uni<Void> openEventStream(RoutingContext request) {
+        return done().invoke(() -> streams.open(request.request(), () -> auth.viewer(request)));
+    }
+
+    private Object view(HasMetadata object) {
+        if (object instanceof Recovery recovery) {
+            return recovery.view(now());
+        }
+        if (object instanceof Restore restore) {
+            return RestoreView.of(restore, now());
+        }
+        OpsRequest request = (OpsRequest) object;
+        List<Restore> restores = kube.watches()
+                .cache(Kind.RESTORE)
+                .tagged(request.getMetadata().getNamespace(), Watched.about(request.uid()));
+        return RequestView.of(request, restores, now());
+    }
+
+    /** A handler for a list. The responder is given the namespaces that the caller may see. */
+    private Handler<RoutingContext> list(BiConsumer<RoutingContext, Set<String>> responder) {
+        return auth.authenticated((request, viewer) ->
+                viewer.visible(inventory.namespaces()).invoke(visible -> responder.accept(request, visible)));
+    }
+
+    private Handler<RoutingContext> singleRecovery(BiConsumer<RoutingContext, Recovery> responder) {
+        return single(Recovery.KIND, recoveries::find, responder);
+    }
+
+    private <T extends HasMetadata> Handler<RoutingContext> single(
+            Kind<T> kind, BiConsumer<RoutingContext, T> responder) {
+        return single(kind.name(), kube.watches().cache(kind)::get, responder);
+    }
+
+    /**
+     * A handler for the object that the path names. An object that the caller may not see gets the same 404 as an
+     * object that does not exist.
+     */
+    private <T> Handler<RoutingContext> single(
+            String kind, Function<ObjectKey, Optional<T>> find, BiConsumer<RoutingContext, T> responder) {
+        return auth.authenticated((request, viewer) -> {
+            ObjectKey key = new ObjectKey(request.pathParam("namespace"), request.pathParam("name"));
+            return viewer.visible(Set.of(key.namespace()))
+                    .map(visible -> find.apply(key).filter(object -> !visible.isEmpty()))
+                    .invoke(found -> found.ifPresentOrElse(
+                            object -> responder.accept(request, object), () -> notFound(request, kind, key)));
+        });
+    }
+
+    private static void notFound(RoutingContext request, String kind, ObjectKey key) {
+        Responses.error(request, 404, "There is no %s %s, or you may not see it.".formatted(kind, key));
+    }
+
+    private static Filter filterOf(RoutingContext request) {
+        HttpServerRequest http = request.request();
+        return new Filter(
+                http.getParam("q", ""),
+                http.getParam("namespace", ""),
+                http.getParam("state", ""),
+                http.getParam("kind", ""));
+    }
+
+    private static Optional<Integer> pageOf(RoutingContext request) {
+        return Optional.of(request.request().getParam("page", ""))
+                .filter(text -> text.matches("[1-9]\\d{0,8}"))
+                .map(Integer::valueOf);
+    }
+
+    private Instant now() {
+        return kube.clock().instant();
+    }
+}
