@@ -8,6 +8,7 @@ import dev.rekindle.api.Limits;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import java.time.Instant;
@@ -22,21 +23,29 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that restoring one Backup takes.
+ * The Backups that are needed to restore one Backup: that Backup itself, and its parents or its base Backup.
  *
  * @param members every Backup that is read, oldest first
- * @param links those whose scripts run, in order
+ * @param links the Backups whose restore scripts run, in order
  */
 record BackupChain(List<Source> members, List<Link> links, List<String> warnings) {
-
-    /** A Backup whose scripts run, and the others that they are told about. */
-    record Link(Source source, Optional<Source> base, List<Source> ancestors) {}
+    /** A Backup whose restore scripts run. The scripts are told the names of the base Backup and the ancestors. */
+    record Link(Source source, Optional<Source> base, List<Source> ancestors) {
+        static Link alone(Source source) {
+            return new Link(source, Optional.empty(), List.of());
+        }
+    }
 
     static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library) {
         return of(head, time, library, false);
     }
 
-    /** With {@code fillsClaims}, a log's base must fill volumes even if the log itself is loaded into a Pod. */
+    /**
+     * Finds the chain that ends in {@code head}.
+     *
+     * @param fillsClaims whether the base Backup of a Continuous Backup must fill volumes, even if the Continuous
+     *     Backup itself is loaded into a Pod
+     */
     static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library, boolean fillsClaims) {
         if (head.type() != BackupType.Continuous && time.isPresent()) {
             return refuse(
@@ -46,22 +55,14 @@ record BackupChain(List<Source> members, List<Link> links, List<String> warnings
         }
         return switch (head.type()) {
             case Full, Selective -> go(alone(head));
-            case Differential ->
-                parent(head, head.backup().getSpec().parentBackupName(), library)
-                        .then(parent -> (parent.type() == BackupType.Full
-                                        ? unrelated(head, parent)
-                                        : Optional.of("is of type " + parent.type() + ", not Full"))
-                                .map(fault -> BackupChain.<BackupChain>broken(
-                                        head, "its parent " + parent.name() + " " + fault))
-                                .orElseGet(() ->
-                                        go(alone(parent).followedBy(new Link(head, Optional.empty(), List.of())))));
+            case Differential -> differential(head, library);
             case Incremental -> incremental(head, library);
             case Continuous -> PointInTime.chain(head, time, library, fillsClaims);
         };
     }
 
     static BackupChain alone(Source source) {
-        return new BackupChain(List.of(source), List.of(new Link(source, Optional.empty(), List.of())), List.of());
+        return new BackupChain(List.of(source), List.of(Link.alone(source)), List.of());
     }
 
     BackupChain followedBy(Link last) {
@@ -71,8 +72,21 @@ record BackupChain(List<Source> members, List<Link> links, List<String> warnings
                 warnings);
     }
 
+    /** Returns the Backup that was asked for, which is the newest of the chain. */
     Source head() {
         return members.get(members.size() - 1);
+    }
+
+    private static Verdict<BackupChain> differential(Source head, Library library) {
+        return findParent(head, head.backup().getSpec().parentBackupName(), library)
+                .check(parent -> checkDifferentialParent(head, parent))
+                .map(parent -> alone(parent).followedBy(Link.alone(head)));
+    }
+
+    private static Optional<Problem> checkDifferentialParent(Source child, Source parent) {
+        return parent.type() == BackupType.Full
+                ? checkSameHistory(child, parent)
+                : badParent(child, parent, "is of type " + parent.type() + ", not Full");
     }
 
     private static Verdict<BackupChain> incremental(Source head, Library library) {
@@ -82,87 +96,90 @@ record BackupChain(List<Source> members, List<Link> links, List<String> warnings
             if (members.size() >= Limits.BACKUPS_PER_CHAIN) {
                 return refuse(
                         Reason.LimitExceeded,
-                        "The chain of Backup %s has more than %d Backups, which is the limit. Restore an earlier one, and take Full Backups more often."
+                        "The chain of Backup %s has more than %d Backups, which is the limit. Restore an earlier Backup, and take Full Backups more often."
                                 .formatted(head.name(), Limits.BACKUPS_PER_CHAIN));
             }
             Source child = members.getFirst();
-            Verdict<Source> next = parent(child, child.backup().status().parentBackupName(), library)
-                    .then(parent -> (seen.add(parent.name())
-                                    ? mismatch(child, parent)
-                                    : Optional.of("its parents form a cycle at " + parent.name()))
-                            .map(why -> BackupChain.<Source>broken(child, why))
-                            .orElseGet(() -> go(parent)));
+            Verdict<Source> next = findParent(child, child.backup().status().parentBackupName(), library)
+                    .check(parent -> checkNoCycle(child, parent, seen))
+                    .check(parent -> checkIncrementalParent(child, parent));
             if (!(next instanceof Verdict.Go<Source> found)) {
                 return next.map(BackupChain::alone);
             }
+            seen.add(found.value().name());
             members.addFirst(found.value());
         }
         List<Source> all = List.copyOf(members);
-        return go(new BackupChain(
-                all, List.of(new Link(head, Optional.of(all.get(0)), all.subList(1, all.size() - 1))), List.of()));
+        Link link = new Link(head, Optional.of(all.get(0)), all.subList(1, all.size() - 1));
+        return go(new BackupChain(all, List.of(link), List.of()));
     }
 
-    private static Verdict<Source> parent(Source child, @Nullable String name, Library library) {
+    private static Verdict<Source> findParent(Source child, @Nullable String name, Library library) {
         if (name == null || name.isEmpty()) {
-            return broken(child, "it names no parent");
+            return new Verdict.Refuse<>(broken(child, "it names no parent"));
         }
         Backup parent = library.backups().get(name);
         if (parent == null) {
-            return broken(child, "its parent " + name + " does not exist");
+            return new Verdict.Refuse<>(broken(child, "its parent " + name + " does not exist"));
         }
-        return parent.inPhase(Backup.COMPLETED)
-                ? library.source(parent)
-                : broken(
-                        child,
-                        "its parent %s is %s, not Completed"
-                                .formatted(
-                                        name, requireNonNullElse(parent.status().phase(), "New")));
+        if (!parent.inPhase(Backup.COMPLETED)) {
+            String phase = requireNonNullElse(parent.status().phase(), "New");
+            return new Verdict.Refuse<>(broken(child, "its parent %s is %s, not Completed".formatted(name, phase)));
+        }
+        return library.source(parent);
     }
 
-    private static Optional<String> mismatch(Source child, Source parent) {
-        BackupStatus ours = child.backup().status();
-        BackupStatus theirs = parent.backup().status();
-        boolean full = parent.type() == BackupType.Full;
-        String fault = null;
-        if (!full && parent.type() != BackupType.Incremental) {
-            fault = "is of type " + parent.type();
-        } else if (!Objects.equals(ours.backupRepoName(), theirs.backupRepoName())) {
-            fault = "is in another repository";
-        } else if (!parent.method()
-                .name()
-                .equals(
-                        full
-                                ? child.method().compatibleMethod()
-                                : child.method().name())) {
-            fault = "was taken by method " + parent.method().name() + ", which it cannot build on";
-        } else if (!Objects.equals(ours.baseBackupName(), full ? parent.name() : theirs.baseBackupName())) {
-            fault = "does not lead to its base " + ours.baseBackupName();
-        }
-        return Optional.ofNullable(fault)
-                .or(() -> unrelated(child, parent))
-                .map(text -> "its parent " + parent.name() + " " + text);
+    private static Optional<Problem> checkNoCycle(Source child, Source parent, Set<String> seen) {
+        return seen.contains(parent.name())
+                ? Optional.of(broken(child, "its parents form a cycle at " + parent.name()))
+                : Optional.empty();
     }
 
-    /** A parent is named, not identified, so it may be a later namesake. */
-    private static Optional<String> unrelated(Source child, Source parent) {
-        if (!parent.backup()
-                .getSpec()
-                .backupPolicyName()
-                .equals(child.backup().getSpec().backupPolicyName())) {
-            return Optional.of("was taken under another policy");
+    private static Optional<Problem> checkIncrementalParent(Source child, Source parent) {
+        BackupStatus childStatus = child.backup().status();
+        BackupStatus parentStatus = parent.backup().status();
+        boolean parentIsFull = parent.type() == BackupType.Full;
+        if (!parentIsFull && parent.type() != BackupType.Incremental) {
+            return badParent(child, parent, "is of type " + parent.type());
         }
-        return parent.backup()
-                        .end()
-                        .flatMap(end -> child.backup().end().filter(later -> !later.isBefore(end)))
-                        .isPresent()
-                ? Optional.empty()
-                : Optional.of("is not known to have ended first");
+        if (!Objects.equals(childStatus.backupRepoName(), parentStatus.backupRepoName())) {
+            return badParent(child, parent, "is in another repository");
+        }
+        String method = parent.method().name();
+        if (!method.equals(
+                parentIsFull
+                        ? child.method().compatibleMethod()
+                        : child.method().name())) {
+            return badParent(child, parent, "was taken by method " + method + ", which it cannot build on");
+        }
+        if (!Objects.equals(
+                childStatus.baseBackupName(), parentIsFull ? parent.name() : parentStatus.baseBackupName())) {
+            return badParent(child, parent, "does not lead to its base " + childStatus.baseBackupName());
+        }
+        return checkSameHistory(child, parent);
     }
 
-    private static <T> Verdict<T> broken(Source at, String why) {
-        return refuse(
-                Reason.ChainBroken,
-                "The chain is broken at Backup %s: %s. Choose a Backup whose chain is whole."
-                        .formatted(at.name(), why));
+    /**
+     * A Backup records only its parent's name and not its UID, so the parent found may be a later Backup of that name.
+     */
+    private static Optional<Problem> checkSameHistory(Source child, Source parent) {
+        String policy = child.backup().getSpec().backupPolicyName();
+        if (!parent.backup().getSpec().backupPolicyName().equals(policy)) {
+            return badParent(child, parent, "was taken under another policy");
+        }
+        Optional<Instant> parentEnd = parent.backup().end();
+        Optional<Instant> childEnd = child.backup().end();
+        boolean parentEndedFirst =
+                parentEnd.isPresent() && childEnd.isPresent() && !childEnd.get().isBefore(parentEnd.get());
+        return parentEndedFirst ? Optional.empty() : badParent(child, parent, "is not known to have ended first");
+    }
+
+    private static Optional<Problem> badParent(Source child, Source parent, String fault) {
+        return Optional.of(broken(child, "its parent " + parent.name() + " " + fault));
+    }
+
+    private static Problem broken(Source at, String why) {
+        return Reason.ChainBroken.because("The chain is broken at Backup %s: %s. Choose a Backup whose chain is whole."
+                .formatted(at.name(), why));
     }
 }

@@ -13,17 +13,23 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Whether a namespace may restore from a Backup. */
+/**
+ * Decides whether a namespace may restore from a Backup. A Backup in another namespace needs an annotation or a
+ * ReferenceGrant.
+ */
 public final class Consent {
     private Consent() {}
 
-    /** Without consent, the answer is the same whether or not the Backup exists. */
+    /**
+     * Returns the Backup if the namespace {@code asker} may use it. Without consent the refusal is the same whether or
+     * not the Backup exists, so that it reveals nothing about the other namespace.
+     */
     public static Verdict<Backup> toUse(
             ObjectKey key, Optional<Backup> backup, List<ReferenceGrant> grants, String asker) {
-        boolean given = key.namespace().equals(asker)
+        boolean allowed = key.namespace().equals(asker)
                 || granted(grants, key, asker)
-                || backup.filter(found -> invites(found, asker)).isPresent();
-        if (!given) {
+                || backup.filter(found -> annotationAllows(found, asker)).isPresent();
+        if (!allowed) {
             return refuse(
                     Reason.ConsentMissing,
                     "Namespace %s has no consent to restore from Backup %s. Its owner can annotate the Backup with %s=%s, or create a ReferenceGrant in %s from rekindle.dev Restore to dataprotection.kubeblocks.io Backup."
@@ -36,6 +42,7 @@ public final class Consent {
                                 .formatted(key, key.namespace())));
     }
 
+    /** Tells whether a ReferenceGrant lets Restores in the namespace {@code asker} refer to the Backup. */
     public static boolean granted(List<ReferenceGrant> grants, ObjectKey backup, String asker) {
         ReferenceGrant.From restores = new ReferenceGrant.From("rekindle.dev", "Restore", asker);
         return grants.stream()
@@ -46,7 +53,7 @@ public final class Consent {
                         && (to.name() == null || to.name().equals(backup.name())));
     }
 
-    private static boolean invites(Backup backup, String asker) {
+    private static boolean annotationAllows(Backup backup, String asker) {
         return Meta.annotation(backup, Labels.ALLOW_RESTORE_TO).stream()
                 .flatMap(list -> Stream.of(list.split(",", -1)))
                 .map(String::strip)

@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A plan that has yet to be held against the destination.
+ * A Restore's plan before {@link Preflight} has checked it against the claims, Pods and snapshots that exist.
  *
- * @param backups those of the plan, in its order
- * @param shares by claim, how many bytes the Job that fills it is known to write at least
+ * @param backups the Backups of the plan, in the plan's order
+ * @param shares for each claim's name, the least number of bytes that the claim's Job is known to write
  */
 public record Draft(RestorePlan plan, List<Backup> backups, Map<String, BigDecimal> shares) {}

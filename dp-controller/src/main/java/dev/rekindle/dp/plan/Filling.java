@@ -21,46 +21,60 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** The claims of a Restore while they are being filled. */
+/**
+ * Checks on the claims of a Restore while its data is being written: which are unfinished, and whether anything else
+ * has touched them.
+ */
 public final class Filling {
     private Filling() {}
 
-    /** The claims that do not hold all their data yet. */
+    /** Returns the claims that do not hold all their data yet. */
     public static List<RestorePlan.PlannedClaim> unfinished(RestorePlan plan, RestoreStatus status) {
         List<PlanStep> steps = plan.prepareDataSteps();
         if (steps.isEmpty()) {
             return Conditions.isMet(status.conditions(), Report.PREPARE_DATA) ? List.of() : plan.claims();
         }
-        Set<Integer> done = status.actionsOf(steps.get(steps.size() - 1)).stream()
+        Set<Integer> completedJobs = status.actionsOf(steps.get(steps.size() - 1)).stream()
                 .filter(action -> action.status() == RestoreAction.State.Completed)
                 .map(RestoreAction::index)
                 .collect(toSet());
         int jobs = plan.jobsPerStep();
         return plan.claims().stream()
-                .filter(claim -> claim.job() == null ? done.size() < jobs : !done.contains(claim.job()))
+                .filter(claim ->
+                        claim.job() == null ? completedJobs.size() < jobs : !completedJobs.contains(claim.job()))
                 .toList();
     }
 
-    /** Whether a Pod that mounts an unfinished claim has, or had, no business there. */
+    /**
+     * Tells whether a Pod that mounts an unfinished claim may have touched its data. That is any Pod but the Restore's
+     * own, unless the Pod has ended and was created before the Restore started.
+     */
     public static boolean intrudes(Pod pod, Restore restore) {
         Instant start = requireNonNullElse(restore.status().startTimestamp(), Instant.MAX);
         return !Meta.hasLabel(pod, Labels.RESTORE_UID, restore.uid())
                 && (!Pods.ended(pod) || Meta.created(pod).isAfter(start));
     }
 
+    /** Reports the first Pod, by name, that {@link #intrudes} on one of the unfinished claims. */
     public static Optional<Problem> intrusion(Restore restore, List<String> unfinished, List<Pod> pods) {
         return pods.stream()
                 .filter(pod -> intrudes(pod, restore))
                 .sorted(comparing(Meta::name))
-                .flatMap(pod -> Pods.claimNames(pod.getSpec()).stream()
-                        .filter(unfinished::contains)
-                        .map(claim -> Reason.ClaimInUse.because(
-                                "Pod %s mounted claim %s while it was half filled, so do not trust that claim's data. Stop the Pod, delete the claim, and restore again."
-                                        .formatted(Meta.name(pod), claim))))
+                .flatMap(pod -> mountedWhileUnfinished(pod, unfinished))
                 .findFirst();
     }
 
+    private static Stream<Problem> mountedWhileUnfinished(Pod pod, List<String> unfinished) {
+        return Pods.claimNames(pod.getSpec()).stream()
+                .filter(unfinished::contains)
+                .map(claim -> Reason.ClaimInUse.because(
+                        "Pod %s mounted claim %s while it was half filled, so do not trust that claim's data. Stop the Pod, delete the claim, and restore again."
+                                .formatted(Meta.name(pod), claim)));
+    }
+
+    /** Tells whether the claim still has the recorded UID and is not being deleted. */
     public static boolean isSame(PersistentVolumeClaim claim, String uid) {
         return Meta.uid(claim).equals(uid) && !Meta.terminating(claim);
     }

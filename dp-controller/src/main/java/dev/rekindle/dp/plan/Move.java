@@ -13,23 +13,27 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** What a Restore with a plan does next, judged from all its recorded actions. */
+/** The next thing that a Restore must do, decided from its plan and the actions recorded in its status. */
 public sealed interface Move {
-    /** Create the claims, or find those that may be overwritten. */
+    /** Create the claims, or find the existing claims that may be overwritten. */
     record MakeClaims() implements Move {}
 
-    /** No Job fills the claims: they are done when their snapshots have given them volumes. */
+    /** Wait until the claims that are made from VolumeSnapshots have volumes. No Job fills these claims. */
     record AwaitSnapshots() implements Move {}
 
+    /** Create the Jobs of a prepareData step that have the given indexes. */
     record Fill(PlanStep step, List<Integer> jobs) implements Move {}
 
-    /** Choose the Pods of a postReady step, and create its Jobs. */
+    /** Choose the target Pods of a postReady step, and create its Jobs. */
     record Load(PlanStep step) implements Move {}
 
+    /** Wait for the running Jobs of a step. */
     record AwaitJobs(PlanStep step, List<RestoreAction> running) implements Move {}
 
+    /** End the Restore as Failed. The cause is the first action that failed. */
     record Fail(RestoreAction cause) implements Move {}
 
+    /** End the Restore as Completed: every step has run, and no action has failed. */
     record Complete() implements Move {}
 
     static Move next(RestoreSpec spec, RestorePlan plan, RestoreStatus status) {
@@ -48,27 +52,36 @@ public sealed interface Move {
             if (!running.isEmpty()) {
                 return new AwaitJobs(step, running);
             }
-            // A Job that vanished may still have a Pod at work, so nothing may follow it.
-            if (actions.stream()
-                    .anyMatch(action -> action.status() == RestoreAction.State.Failed
-                            && (!step.continueOnError()
-                                    || Reason.JobVanished.name().equals(action.reason())))) {
+            if (actions.stream().anyMatch(action -> stopsLaterJobs(step, action))) {
                 break;
             }
-            if (step.kind() == PlanStep.Action.PrepareData && actions.size() < plan.jobsPerStep()) {
-                boolean serial = requireNonNull(spec.prepareDataConfig()).volumeClaimRestorePolicy()
-                        == PrepareDataConfig.Order.Serial;
-                return new Fill(
-                        step,
-                        IntStream.range(actions.size(), serial ? actions.size() + 1 : plan.jobsPerStep())
-                                .boxed()
-                                .toList());
-            }
-            if (actions.isEmpty()) {
-                return new Load(step);
+            Optional<Move> start = switch (step.kind()) {
+                case PrepareData -> startPrepareData(spec, plan, step, actions.size());
+                case PostReadyJob, PostReadyExec -> actions.isEmpty() ? Optional.of(new Load(step)) : Optional.empty();
+            };
+            if (start.isPresent()) {
+                return start.get();
             }
         }
         return firstFailure(status).<Move>map(Fail::new).orElseGet(Complete::new);
+    }
+
+    /**
+     * A Job that vanished may still have a running Pod, so it stops the Restore even under {@code onError: Continue}.
+     */
+    private static boolean stopsLaterJobs(PlanStep step, RestoreAction action) {
+        return action.status() == RestoreAction.State.Failed
+                && (!step.continueOnError() || Reason.JobVanished.name().equals(action.reason()));
+    }
+
+    private static Optional<Move> startPrepareData(RestoreSpec spec, RestorePlan plan, PlanStep step, int started) {
+        if (started >= plan.jobsPerStep()) {
+            return Optional.empty();
+        }
+        boolean serial =
+                requireNonNull(spec.prepareDataConfig()).volumeClaimRestorePolicy() == PrepareDataConfig.Order.Serial;
+        int end = serial ? started + 1 : plan.jobsPerStep();
+        return Optional.of(new Fill(step, IntStream.range(started, end).boxed().toList()));
     }
 
     static Optional<RestoreAction> firstFailure(RestoreStatus status) {

@@ -22,73 +22,83 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Checks parameters against an ActionSet's schema. Messages quote the schema and never a value, which may be secret. */
+/**
+ * Checks parameters against an ActionSet's schema. Messages quote the schema and never a value, because a value may be
+ * secret.
+ */
 public final class Parameters {
     private Parameters() {}
 
-    /** {@code accepted} is the {@code withParameters} list of the steps that will run. */
+    /**
+     * Returns the first problem with the given parameters.
+     *
+     * @param accepted the {@code withParameters} list of the steps that will run
+     */
     public static Optional<Problem> objection(
             List<Parameter> given, List<String> accepted, Optional<ActionSet> actionSet) {
-        JsonNode properties = actionSet
+        JsonNode schema = actionSet
                 .map(set -> set.getSpec().parametersSchema())
                 .map(ActionSet.ParametersSchema::openAPIV3Schema)
-                .orElseGet(Json.MAPPER::createObjectNode)
-                .path("properties");
+                .orElseGet(Json.MAPPER::createObjectNode);
         Set<String> seen = new HashSet<>();
         for (Parameter parameter : given) {
-            Optional<String> fault;
-            if (!accepted.contains(parameter.name())) {
-                fault = Optional.of("is not one that the ActionSet takes. It takes: " + Text.list(accepted));
-            } else if (!seen.add(parameter.name())) {
-                fault = Optional.of("is given twice. Keep one");
-            } else {
-                fault = misfit(parameter.value(), properties.path(parameter.name()));
-            }
-            if (fault.isPresent()) {
+            String name = parameter.name();
+            if (!accepted.contains(name)) {
                 return Optional.of(
-                        Reason.InvalidParameters.because("Parameter " + parameter.name() + " " + fault.get() + "."));
+                        invalid(name, "is not one that the ActionSet takes. It takes: " + Text.list(accepted)));
+            }
+            if (!seen.add(name)) {
+                return Optional.of(invalid(name, "is given twice. Keep one"));
+            }
+            Optional<String> violation =
+                    schemaViolation(parameter.value(), schema.path("properties").path(name));
+            if (violation.isPresent()) {
+                return Optional.of(invalid(name, violation.get()));
             }
         }
-        // As in KubeBlocks, giving no parameter at all leaves every choice to the script.
-        return given.isEmpty()
-                ? Optional.empty()
-                : required(actionSet)
-                        .filter(name -> accepted.contains(name) && !seen.contains(name))
-                        .findFirst()
-                        .map(name -> Reason.InvalidParameters.because(
-                                "Parameter " + name + " is required by the ActionSet's schema. Add it."));
+        // As in KubeBlocks, required parameters are not enforced when no parameter is given at all.
+        return given.isEmpty() ? Optional.empty() : checkRequired(schema, accepted, seen);
     }
 
-    private static Stream<String> required(Optional<ActionSet> actionSet) {
-        return actionSet
-                .map(set -> set.getSpec().parametersSchema())
-                .map(ActionSet.ParametersSchema::openAPIV3Schema)
-                .stream()
-                .flatMap(schema -> schema.path("required").valueStream())
-                .map(name -> name.asString(""));
+    private static Optional<Problem> checkRequired(JsonNode schema, List<String> accepted, Set<String> given) {
+        return schema.path("required")
+                .valueStream()
+                .map(name -> name.asString(""))
+                .filter(name -> accepted.contains(name) && !given.contains(name))
+                .findFirst()
+                .map(name -> invalid(name, "is required by the ActionSet's schema. Add it"));
     }
 
-    private static Optional<String> misfit(String value, JsonNode schema) {
+    private static Problem invalid(String name, String fault) {
+        return Reason.InvalidParameters.because("Parameter " + name + " " + fault + ".");
+    }
+
+    private static Optional<String> schemaViolation(String value, JsonNode schema) {
         if (!schema.isObject()) {
             return Optional.of("is missing from the ActionSet's parametersSchema. Correct the ActionSet");
         }
         try {
-            // Draft 4 is the one that Kubernetes' OpenAPI schemas follow.
+            // Kubernetes' OpenAPI schemas follow JSON Schema draft 4.
             Validator validator = Validator.create(
                     JsonSchema.of(new JsonObject(Json.write(schema))),
                     new JsonSchemaOptions().setDraft(Draft.DRAFT4).setBaseUri("app://rekindle"));
-            return Boolean.TRUE.equals(validator.validate(typed(value, schema)).getValid())
-                    ? Optional.empty()
-                    : Optional.of("does not fit the ActionSet's schema. Give a value that satisfies "
-                            + Text.shorten(
-                                    Json.write(((ObjectNode) schema).deepCopy().without("description")), 500));
+            if (Boolean.TRUE.equals(
+                    validator.validate(toDeclaredType(value, schema)).getValid())) {
+                return Optional.empty();
+            }
+            String rules = Json.write(((ObjectNode) schema).deepCopy().without("description"));
+            return Optional.of(
+                    "does not fit the ActionSet's schema. Give a value that satisfies " + Text.shorten(rules, 500));
         } catch (SchemaException | PatternSyntaxException e) {
             return Optional.of("has a schema that cannot be applied. Correct the ActionSet's parametersSchema");
         }
     }
 
-    /** A value that is not of the declared type stays text, which the schema then rejects. */
-    private static Object typed(String value, JsonNode schema) {
+    /**
+     * Converts a value to the type that the schema declares. A value that does not convert stays text, which the schema
+     * then rejects.
+     */
+    private static Object toDeclaredType(String value, JsonNode schema) {
         return switch (schema.path("type").asString("")) {
             case "integer" -> value.matches("[-+]?\\d{1,18}") ? Long.valueOf(value) : value;
             case "number" ->
@@ -96,7 +106,7 @@ public final class Parameters {
             case "boolean" -> value.matches("true|false|True|False|TRUE|FALSE") ? Boolean.valueOf(value) : value;
             case "array" ->
                 new JsonArray(Stream.of(value.split(",", -1))
-                        .map(item -> typed(item, schema.path("items")))
+                        .map(item -> toDeclaredType(item, schema.path("items")))
                         .toList());
             default -> value;
         };

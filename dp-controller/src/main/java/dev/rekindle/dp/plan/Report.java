@@ -14,10 +14,11 @@ import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.GoDuration;
 import java.time.Instant;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Builds a Restore's next status. It keeps KubeBlocks' conditions beside Ready. */
+/** Builds the next status of a Restore. Beside Ready, it maintains the conditions that KubeBlocks' clients read. */
 public record Report(Restore restore, RestoreStatus status, Instant now) {
     static final String PREPARE_DATA = "PrepareData";
     private static final String POST_READY = "PostReady";
@@ -37,6 +38,7 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
         return new Report(restore, changed, now);
     }
 
+    /** Records the plan, which never changes afterwards, and moves the Restore to Running. */
     public Report pinned(RestorePlan plan) {
         return with(status.withPlan(plan).withPhase(RestorePhase.Running).withStartTimestamp(now))
                 .conditions(all -> all.met(REPOSITORY, "CheckBackupRepoSuccessfully", "The repository can be reached.")
@@ -48,7 +50,7 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
         Report report = conditions(all -> all.blocked(Conditions.READY, problem));
         return status.plan() == null && problem.reason() == Reason.RepositoryNotReady
                 ? report.conditions(all -> all.unmet(REPOSITORY, "WaitForBackupRepo", problem.message()))
-                : report.stages("Processing", "The stage is under way.");
+                : report.withStageConditions("Processing", "The stage is under way.");
     }
 
     public Report snapshotsRestored(String message) {
@@ -62,37 +64,43 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
                         restore.getSpec().backup().key(),
                         plan.selectedTarget().isEmpty() ? "" : ", target " + plan.selectedTarget(),
                         plan.warnings().isEmpty() ? "" : " See status.plan.warnings.");
-        return stages("Processing", "")
+        return withStageConditions("Processing", "")
                 .conditions(all -> all.met(Conditions.READY, Reason.Completed.name(), message))
                 .ended(RestorePhase.Completed);
     }
 
-    /** Ends the Restore as Failed or Cancelled, and with it every action that is still under way. */
+    /** Ends the Restore as Failed or Cancelled, and marks every action that is still running as Failed. */
     public Report stopped(RestorePhase phase, Problem cause) {
-        Problem problem = execUnderWay()
-                ? cause.reason()
-                        .because(
-                                cause.message()
-                                        + " An exec command had started. It cannot be stopped from outside, and may still be running in its Pod.")
-                : cause;
-        Report report = with(status.withAllActions(status.allActions().stream()
-                        .map(action -> action.status() == RestoreAction.State.Processing
-                                ? action.withStatus(RestoreAction.State.Failed)
-                                        .withReason(cause.reason().name())
-                                        .withMessage("Stopped with the Restore.")
-                                        .withEndTime(now)
-                                : action)
-                        .toList()))
+        Problem problem = execIsRunning() ? withExecWarning(cause) : cause;
+        List<RestoreAction> actions = status.allActions().stream()
+                .map(action -> failIfRunning(action, cause))
+                .toList();
+        Report report = with(status.withAllActions(actions))
                 .conditions(all -> all.blocked(Conditions.READY, problem))
                 .ended(phase);
         if (status.plan() != null || phase == RestorePhase.Cancelled) {
-            return report.stages("Failed", problem.message());
+            return report.withStageConditions("Failed", problem.message());
         }
-        boolean repository = problem.reason() == Reason.RepositoryNotFound;
-        return report.conditions(all -> all.unmet(
-                repository ? REPOSITORY : VALIDATION,
-                repository ? "CheckBackupRepoFailed" : "ValidateFailed",
-                problem.message()));
+        return problem.reason() == Reason.RepositoryNotFound
+                ? report.conditions(all -> all.unmet(REPOSITORY, "CheckBackupRepoFailed", problem.message()))
+                : report.conditions(all -> all.unmet(VALIDATION, "ValidateFailed", problem.message()));
+    }
+
+    private static Problem withExecWarning(Problem cause) {
+        return cause.reason()
+                .because(
+                        cause.message()
+                                + " An exec command had started. It cannot be stopped from outside, and may still be running in its Pod.");
+    }
+
+    private RestoreAction failIfRunning(RestoreAction action, Problem cause) {
+        if (action.status() != RestoreAction.State.Processing) {
+            return action;
+        }
+        return action.withStatus(RestoreAction.State.Failed)
+                .withReason(cause.reason().name())
+                .withMessage("Stopped with the Restore.")
+                .withEndTime(now);
     }
 
     public Report conditions(UnaryOperator<Conditions> change) {
@@ -100,7 +108,7 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
                 change.apply(new Conditions(status.conditions(), restore, now)).list()));
     }
 
-    private boolean execUnderWay() {
+    private boolean execIsRunning() {
         return Stream.ofNullable(status.plan())
                 .flatMap(plan -> plan.steps().stream())
                 .filter(step -> step.kind() == PlanStep.Action.PostReadyExec)
@@ -114,8 +122,11 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
                 .withDuration(GoDuration.between(requireNonNullElse(status.startTimestamp(), now), now)));
     }
 
-    /** Marks each finished stage as such, and the first unfinished one with the given reason. */
-    private Report stages(String reason, String message) {
+    /**
+     * Sets the PrepareData and PostReady conditions: True for a finished stage, and False with the given reason for the
+     * first unfinished stage.
+     */
+    private Report withStageConditions(String reason, String message) {
         RestorePlan plan = status.plan();
         if (plan == null) {
             return this;
@@ -129,8 +140,8 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
         if (plan.steps().size() == plan.prepareDataSteps().size()) {
             return report;
         }
-        boolean loaded = Move.next(restore.getSpec(), plan, status) instanceof Move.Complete;
-        return report.conditions(all -> loaded
+        boolean postReadyDone = Move.next(restore.getSpec(), plan, status) instanceof Move.Complete;
+        return report.conditions(all -> postReadyDone
                 ? all.met(POST_READY, "Succeed", "Every postReady step has succeeded.")
                 : all.unmet(POST_READY, reason, message));
     }

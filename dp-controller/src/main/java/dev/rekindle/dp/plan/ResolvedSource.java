@@ -27,21 +27,29 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One link of the chain, with its target and source Pods resolved.
+ * One Backup of a chain, with the source target and the source Pods whose data will be read.
  *
- * @param podOfJob the source Pod of each prepareData Job; empty where the target has one copy for all
+ * @param podOfJob the source Pod of each prepareData Job; empty if the source target has a single copy for all its Pods
  */
 record ResolvedSource(BackupChain.Link link, BackupTarget target, List<String> podOfJob) {
-
     static Verdict<ResolvedSource> of(
-            BackupChain.Link link, String selector, Restore restore, List<WantedClaim> claims) {
-        Source source = link.source();
-        boolean fills = !claims.isEmpty()
-                && (source.prepareData().isPresent() || source.method().takesSnapshots());
-        return SourceTargets.resolve(source.backup(), selector, claims)
-                .then(target -> (fills ? podsOfJobs(source.backup(), target, restore, claims) : go(List.<String>of()))
-                        .map(pods -> new ResolvedSource(link, target, pods)))
-                .check(ResolvedSource::missingFromParents);
+            BackupChain.Link link, String targetName, Restore restore, List<WantedClaim> claims) {
+        return SourceTargets.resolve(link.source().backup(), targetName, claims)
+                .then(target -> withSourcePods(link, target, restore, claims))
+                .check(ResolvedSource::checkParentsHoldTheSameCopies);
+    }
+
+    private static Verdict<ResolvedSource> withSourcePods(
+            BackupChain.Link link, BackupTarget target, Restore restore, List<WantedClaim> claims) {
+        if (claims.isEmpty() || !link.source().fillsVolumes()) {
+            return go(new ResolvedSource(link, target, List.of()));
+        }
+        Backup backup = link.source().backup();
+        SourcePodPolicy policy = sourcePodPolicy(restore);
+        return SourcePods.allowed(backup, target, policy)
+                .then(allowed -> choosePodOfEachJob(allowed, policy, claims, backup, target))
+                .check(pods -> checkSharedClaimsGetOneCopy(pods, claims))
+                .map(pods -> new ResolvedSource(link, target, pods));
     }
 
     Source source() {
@@ -52,65 +60,70 @@ record ResolvedSource(BackupChain.Link link, BackupTarget target, List<String> p
         return podOfJob.isEmpty() ? Optional.empty() : Optional.of(podOfJob.get(requireNonNullElse(claim.job(), 0)));
     }
 
-    static @Nullable SourcePodPolicy policy(Restore restore) {
+    static @Nullable SourcePodPolicy sourcePodPolicy(Restore restore) {
         return Optional.ofNullable(restore.getSpec().prepareDataConfig())
                 .map(PrepareDataConfig::requiredPolicyForAllPodSelection)
                 .orElse(null);
     }
 
-    private static Verdict<List<String>> podsOfJobs(
-            Backup backup, BackupTarget target, Restore restore, List<WantedClaim> claims) {
-        int jobs = 1
-                + claims.stream()
-                        .map(WantedClaim::job)
-                        .filter(Objects::nonNull)
-                        .max(Integer::compare)
-                        .orElse(0);
-        return SourcePods.allowed(backup, target, policy(restore))
-                .then(allowed -> allowed.isEmpty()
-                        ? go(allowed)
-                        : Verdict.all(IntStream.range(0, jobs)
-                                .mapToObj(job -> SourcePods.choose(
-                                        allowed, policy(restore), seatOf(job, claims), backup, target))
-                                .toList()))
-                .check(pods -> claims.stream()
-                        .filter(claim -> claim.job() == null && Set.copyOf(pods).size() > 1)
-                        .findFirst()
-                        .map(shared -> Reason.SourcePodUnresolved.because(
-                                "Claim %s is mounted by every Job, so the copies of Pods %s would all be written to it. Move it into volumeClaimsTemplate, or use OneToMany."
-                                        .formatted(shared.name(), Text.list(pods)))));
+    private static Verdict<List<String>> choosePodOfEachJob(
+            List<String> allowed,
+            @Nullable SourcePodPolicy policy,
+            List<WantedClaim> claims,
+            Backup backup,
+            BackupTarget target) {
+        if (allowed.isEmpty()) {
+            return go(allowed);
+        }
+        int lastJob = claims.stream()
+                .map(WantedClaim::job)
+                .filter(Objects::nonNull)
+                .max(Integer::compare)
+                .orElse(0);
+        return Verdict.all(IntStream.rangeClosed(0, lastJob)
+                .mapToObj(job -> SourcePods.choose(allowed, policy, positionOfJob(job, claims), backup, target))
+                .toList());
     }
 
-    /** The seat that a Job's own claims agree on. */
-    private static Optional<SourcePods.Seat> seatOf(int job, List<WantedClaim> claims) {
+    private static Optional<Problem> checkSharedClaimsGetOneCopy(List<String> pods, List<WantedClaim> claims) {
+        return claims.stream()
+                .filter(claim -> claim.job() == null && Set.copyOf(pods).size() > 1)
+                .findFirst()
+                .map(shared -> Reason.SourcePodUnresolved.because(
+                        "Claim %s is mounted by every Job, so the copies of Pods %s would all be written to it. Move it into volumeClaimsTemplate, or use OneToMany."
+                                .formatted(shared.name(), Text.list(pods))));
+    }
+
+    /** Returns the instance template and ordinal that a Job restores for, if the Job's own claims agree on them. */
+    private static Optional<SourcePods.Position> positionOfJob(int job, List<WantedClaim> claims) {
         List<WantedClaim> own = claims.stream()
                 .filter(claim -> Objects.equals(claim.job(), job))
                 .toList();
-        Set<SourcePods.Seat> seats = (own.isEmpty() ? claims : own)
-                .stream().flatMap(claim -> claim.seat().stream()).collect(toSet());
-        return seats.size() == 1 ? seats.stream().findFirst() : Optional.empty();
+        Set<SourcePods.Position> positions = (own.isEmpty() ? claims : own)
+                .stream().flatMap(claim -> claim.position().stream()).collect(toSet());
+        return positions.size() == 1 ? positions.stream().findFirst() : Optional.empty();
     }
 
-    /** An Incremental script looks for the same relative path in each Backup before it. */
-    private Optional<Problem> missingFromParents() {
+    /** The script of an Incremental Backup looks for the same relative path in every earlier Backup of the chain. */
+    private Optional<Problem> checkParentsHoldTheSameCopies() {
         if (source().type() != BackupType.Incremental) {
             return Optional.empty();
         }
         return Stream.concat(link.base().stream(), link.ancestors().stream())
-                .filter(parent -> parent.backup().status().allTargets().stream().noneMatch(this::storedAlike))
+                .filter(parent -> parent.backup().status().allTargets().stream().noneMatch(this::hasSamePaths))
                 .findFirst()
                 .map(parent -> Reason.ChainBroken.because(
                         "Backup %s builds on Backup %s, which holds no copy of the same target and Pods. Choose a Backup whose chain is whole."
                                 .formatted(source().name(), parent.name())));
     }
 
-    private boolean storedAlike(BackupTarget other) {
+    private boolean hasSamePaths(BackupTarget other) {
         return other.nameOrEmpty().equals(target.nameOrEmpty())
                 && other.holdsCopyPerPod() == target.holdsCopyPerPod()
                 && other.selectedTargetPods().containsAll(podOfJob);
     }
 
-    /** The snapshot of one claim's volume, if the Backup has exactly one. */
+    /** Returns the snapshot of the claim's volume, if the Backup has exactly one. */
     Optional<BackupAction.Snapshot> snapshotFor(WantedClaim claim) {
         List<BackupAction.Snapshot> matches = actionsFor(claim)
                 .flatMap(action -> action.volumeSnapshots().stream())
@@ -124,13 +137,19 @@ record ResolvedSource(BackupChain.Link link, BackupTarget target, List<String> p
         return matches.size() == 1 ? Optional.of(matches.get(0)) : Optional.empty();
     }
 
-    /** How much this Backup is known to put into the claims of one Job together. */
-    Optional<BigDecimal> shareOf(WantedClaim claim) {
+    /**
+     * Returns how many bytes this Backup is known to write into all the claims of the Job that fills the given claim.
+     */
+    Optional<BigDecimal> knownBytesFor(WantedClaim claim) {
+        return switch (source().type()) {
+            // A log is replayed, and only part of a Selective Backup is restored, so neither size predicts the result.
+            case Continuous, Selective -> Optional.empty();
+            case Full, Differential, Incremental -> sizeOfCopyFor(claim);
+        };
+    }
+
+    private Optional<BigDecimal> sizeOfCopyFor(WantedClaim claim) {
         BackupStatus status = source().backup().status();
-        // A log is replayed and a Selective Backup is picked from, so their sizes say nothing about the result.
-        if (source().type() == BackupType.Continuous || source().type() == BackupType.Selective) {
-            return Optional.empty();
-        }
         boolean oneCopy = status.allTargets().size() == 1
                 && (!target.holdsCopyPerPod() || target.selectedTargetPods().size() == 1);
         return oneCopy

@@ -9,7 +9,10 @@ import dev.rekindle.kube.model.Names;
 import java.util.List;
 import java.util.Optional;
 
-/** A Backup that can be restored. Only a snapshot can do without an ActionSet. */
+/**
+ * A Backup that can be restored, with its method, ActionSet and type. Only a Backup of volume snapshots can lack an
+ * ActionSet.
+ */
 public record Source(Backup backup, BackupMethod method, Optional<ActionSet> actionSet, BackupType type) {
 
     public String name() {
@@ -20,15 +23,22 @@ public record Source(Backup backup, BackupMethod method, Optional<ActionSet> act
         return actionSet.map(set -> set.restoreSteps().prepareData());
     }
 
-    /** A snapshot holds the database whole, so nothing is loaded after it. */
+    /** Returns the postReady steps. A volume snapshot holds the whole database, so no step runs after it. */
     public List<ActionSet.Step> postReady() {
         return method.takesSnapshots()
                 ? List.of()
                 : actionSet.map(set -> set.restoreSteps().postReady()).orElse(List.of());
     }
 
-    /** Identifies all that a restore takes from an ActionSet. */
+    /**
+     * Returns a digest of everything that a Restore takes from an ActionSet, so that a later change can be detected.
+     */
     public static String digest(ActionSet actionSet) {
         return Names.digest(Json.write(List.of(actionSet.getSpec().env(), actionSet.restoreSteps())));
+    }
+
+    /** Tells whether restoring this Backup writes into claims, by a prepareData Job or from volume snapshots. */
+    boolean fillsVolumes() {
+        return prepareData().isPresent() || method.takesSnapshots();
     }
 }

@@ -18,29 +18,37 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Whose copy a Job reads, where a Backup holds one for each Pod. */
+/** Chooses the source Pod whose copy a Job reads, when a Backup holds one copy for each Pod. */
 public final class SourcePods {
     private static final String REMEDY =
             "Name the Pod whose copy you want: sourcePodName in a scale-out, or dataRestorePolicy OneToMany with sourceOfOneToMany.targetPodName in a Restore.";
 
     private SourcePods() {}
 
-    /** A Pod's place in its workload. The default instance template is empty. */
-    record Seat(String template, long ordinal) {
+    /** The instance template and ordinal of a Pod in its workload. The default instance template has the empty name. */
+    record Position(String template, long ordinal) {
+        /** Returns what follows the workload's name in the Pod's name. */
+        String nameSuffix() {
+            return (template.isEmpty() ? "" : "-" + template) + "-" + ordinal;
+        }
+
         @Override
         public String toString() {
             return "ordinal " + ordinal + (template.isEmpty() ? "" : " of instance template " + template);
         }
     }
 
-    /** The copies that the policy allows, in name order; none if the target has one copy for all. */
+    /**
+     * Returns the source Pods that the policy allows, sorted by name. The list is empty if the source target has a
+     * single copy for all its Pods.
+     */
     static Verdict<List<String>> allowed(Backup backup, BackupTarget target, @Nullable SourcePodPolicy policy) {
         if (!target.holdsCopyPerPod()) {
             return go(List.of());
         }
-        List<String> held =
+        List<String> sourcePods =
                 target.selectedTargetPods().stream().distinct().sorted().toList();
-        if (held.isEmpty()) {
+        if (sourcePods.isEmpty()) {
             return refuse(
                     Reason.BackupUnusable,
                     "Backup %s holds one copy for each Pod, but lists no selectedTargetPods. Choose another Backup."
@@ -50,20 +58,21 @@ public final class SourcePods {
             return refuse(
                     Reason.SourcePodUnresolved,
                     "Backup %s holds one copy for each of the Pods %s. Set requiredPolicyForAllPodSelection to say which goes where."
-                            .formatted(backup.name(), Text.list(held)));
+                            .formatted(backup.name(), Text.list(sourcePods)));
         }
         if (policy.dataRestorePolicy() != SourcePodPolicy.Mapping.OneToMany) {
-            return go(held);
+            return go(sourcePods);
         }
         String named = named(policy).orElse("");
-        return held.contains(named)
+        return sourcePods.contains(named)
                 ? go(List.of(named))
                 : refuse(
                         Reason.SourcePodUnresolved,
                         "Backup %s holds no copy of Pod \"%s\". Name one of: %s."
-                                .formatted(backup.name(), named, Text.list(held)));
+                                .formatted(backup.name(), named, Text.list(sourcePods)));
     }
 
+    /** Returns the source Pod that a OneToMany policy names. */
     static Optional<String> named(@Nullable SourcePodPolicy policy) {
         return Optional.ofNullable(policy)
                 .filter(given -> given.dataRestorePolicy() == SourcePodPolicy.Mapping.OneToMany)
@@ -71,25 +80,25 @@ public final class SourcePods {
                 .map(SourcePodPolicy.Source::targetPodName);
     }
 
-    /** The copy for a running Pod, among those that a postReady step pinned. */
+    /** Chooses the source Pod for a target Pod, among the source Pods that the plan pinned for the postReady step. */
     public static Verdict<String> forPod(Pod pod, PlanStep step, Backup backup, @Nullable SourcePodPolicy policy) {
         BackupTarget target = backup.status().allTargets().stream()
                 .filter(candidate -> candidate.nameOrEmpty().equals(step.targetName()))
                 .findFirst()
                 .orElseGet(() -> BackupTargetBuilder.builder().build());
-        return choose(
-                step.sourcePods(),
-                policy,
-                seat(Meta.name(pod), Names.workload(pod.getMetadata().getLabels())),
-                backup,
-                target);
+        Optional<Position> position =
+                positionOf(Meta.name(pod), Names.workload(pod.getMetadata().getLabels()));
+        return choose(step.sourcePods(), policy, position, backup, target);
     }
 
-    /** Never by position in the list, which is in no order and has gaps. */
+    /**
+     * Chooses the source Pod that has the destination's instance template and ordinal, unless the policy names a Pod.
+     * The index in the Backup's list of Pods is never used, because that list is unordered and can have gaps.
+     */
     static Verdict<String> choose(
             List<String> allowed,
             @Nullable SourcePodPolicy policy,
-            Optional<Seat> destination,
+            Optional<Position> destination,
             Backup backup,
             BackupTarget target) {
         if (named(policy).isPresent() || (destination.isEmpty() && allowed.size() == 1)) {
@@ -99,40 +108,35 @@ public final class SourcePods {
                 .flatMap(selector -> Names.workload(selector.matchLabels()))
                 .or(() -> Names.workload(backup.getMetadata().getLabels()));
         List<String> matches = allowed.stream()
-                .filter(pod ->
-                        destination.filter(seat -> sitsIn(pod, workload, seat)).isPresent())
+                .filter(pod -> destination.isPresent() && isAt(pod, workload, destination.get()))
                 .toList();
-        return matches.size() == 1
-                ? go(matches.get(0))
-                : refuse(
-                        Reason.SourcePodUnresolved,
-                        "OneToOne needs exactly one source Pod with %s, and Backup %s has %d among %s. %s"
-                                .formatted(
-                                        destination
-                                                .map(Seat::toString)
-                                                .orElse("the destination's ordinal, which its name does not give"),
-                                        backup.name(),
-                                        matches.size(),
-                                        Text.list(allowed),
-                                        REMEDY));
-    }
-
-    private static boolean sitsIn(String pod, Optional<String> workload, Seat seat) {
-        if (workload.filter(name -> pod.startsWith(name + "-")).isPresent()) {
-            return seat(pod, workload).filter(seat::equals).isPresent();
+        if (matches.size() == 1) {
+            return go(matches.get(0));
         }
-        // Without the workload's name, nothing tells where that ends and a template's begins.
-        return pod.endsWith((seat.template().isEmpty() ? "" : "-" + seat.template()) + "-" + seat.ordinal());
+        String wanted =
+                destination.map(Position::toString).orElse("the destination's ordinal, which its name does not give");
+        return refuse(
+                Reason.SourcePodUnresolved,
+                "OneToOne needs exactly one source Pod with %s, and Backup %s has %d among %s. %s"
+                        .formatted(wanted, backup.name(), matches.size(), Text.list(allowed), REMEDY));
     }
 
-    private static Optional<Seat> seat(String pod, Optional<String> workload) {
-        return Names.ordinal(pod).map(ordinal -> {
-            String stem = pod.substring(0, pod.lastIndexOf('-'));
-            return new Seat(
-                    workload.filter(name -> stem.startsWith(name + "-"))
-                            .map(name -> stem.substring(name.length() + 1))
-                            .orElse(""),
-                    ordinal);
-        });
+    private static boolean isAt(String pod, Optional<String> workload, Position position) {
+        if (workload.filter(name -> pod.startsWith(name + "-")).isPresent()) {
+            return positionOf(pod, workload).filter(position::equals).isPresent();
+        }
+        // Without the workload's name, it is unknown where in the Pod's name the instance template begins.
+        return pod.endsWith(position.nameSuffix());
+    }
+
+    private static Optional<Position> positionOf(String pod, Optional<String> workload) {
+        return Names.ordinal(pod).map(ordinal -> new Position(templateOf(pod, workload), ordinal));
+    }
+
+    private static String templateOf(String pod, Optional<String> workload) {
+        String withoutOrdinal = pod.substring(0, pod.lastIndexOf('-'));
+        return workload.filter(name -> withoutOrdinal.startsWith(name + "-"))
+                .map(name -> withoutOrdinal.substring(name.length() + 1))
+                .orElse("");
     }
 }

@@ -13,12 +13,17 @@ import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import java.util.List;
 
-/** Which target of a Backup is meant. */
+/** Chooses the source target: which of the targets in a Backup is restored. */
 final class SourceTargets {
     private SourceTargets() {}
 
-    /** The selector is empty if none was given. A Backup with a singular target gives that one, whatever was asked. */
-    static Verdict<BackupTarget> resolve(Backup backup, String selector, List<WantedClaim> claims) {
+    /**
+     * Chooses by name, or else by the labels of the claims. A Backup with {@code status.target} has only that target,
+     * which is chosen whatever the name.
+     *
+     * @param targetName the {@code sourceTargetName}, or empty if none was given
+     */
+    static Verdict<BackupTarget> resolve(Backup backup, String targetName, List<WantedClaim> claims) {
         BackupTarget singular = backup.status().target();
         List<BackupTarget> targets = backup.status().targets();
         if (singular != null) {
@@ -30,17 +35,17 @@ final class SourceTargets {
                     "Backup %s has neither status.target nor status.targets, so nothing says whose data it holds. Choose another Backup."
                             .formatted(backup.name()));
         }
-        List<BackupTarget> meant = targets.stream()
-                .filter(target -> selector.isEmpty()
-                        ? targets.size() == 1 || selects(target, claims)
-                        : selector.equals(target.name()))
+        List<BackupTarget> matches = targets.stream()
+                .filter(target -> targetName.isEmpty()
+                        ? targets.size() == 1 || selectsClaims(target, claims)
+                        : targetName.equals(target.name()))
                 .toList();
-        if (meant.size() == 1) {
-            return go(meant.get(0));
+        if (matches.size() == 1) {
+            return go(matches.get(0));
         }
         String names = Text.list(
                 targets.stream().map(BackupTarget::nameOrEmpty).sorted().toList());
-        return selector.isEmpty() || !meant.isEmpty()
+        return targetName.isEmpty() || !matches.isEmpty()
                 ? refuse(
                         Reason.SourceTargetAmbiguous,
                         "Backup %s has several targets, and nothing says which is meant. Set sourceTargetName to one of: %s."
@@ -48,14 +53,14 @@ final class SourceTargets {
                 : refuse(
                         Reason.SourceTargetUnknown,
                         "Backup %s has no target named %s. Set sourceTargetName to one of: %s."
-                                .formatted(backup.name(), selector, names));
+                                .formatted(backup.name(), targetName, names));
     }
 
-    private static boolean selects(BackupTarget target, List<WantedClaim> claims) {
+    private static boolean selectsClaims(BackupTarget target, List<WantedClaim> claims) {
         if (target.podSelector() == null || claims.isEmpty()) {
             return false;
         }
-        // A role tells which replica was read, not whose data it is, and no claim has one.
+        // The role label only says which replica the Backup read, and claims do not carry it.
         LabelSelector identity = target.podSelector()
                 .labelSelector()
                 .edit()

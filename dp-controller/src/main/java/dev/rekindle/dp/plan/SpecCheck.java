@@ -9,6 +9,8 @@ import dev.rekindle.api.dataprotection.Parameter;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.PrepareDataConfig;
+import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.kube.model.Names;
@@ -16,6 +18,7 @@ import dev.rekindle.kube.model.Selectors;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.EnvVar;
+import io.fabric8.kubernetes.api.model.LabelSelector;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.HashSet;
@@ -26,21 +29,24 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** What is wrong with a Restore, whatever the cluster holds. */
+/** Validates a Restore's spec, without looking at any other object. */
 public final class SpecCheck {
     private SpecCheck() {}
 
     public static Optional<Problem> objection(Restore restore) {
         RestoreSpec spec = restore.getSpec();
-        return unsupported(spec)
+        return checkUnsupportedFields(spec)
                 .or(() -> redirection(spec))
-                .or(() -> tooManyClaims(spec))
-                .or(() -> claims(restore))
-                .or(() -> selectors(spec))
-                .or(() -> time(spec).obstacle());
+                .or(() -> checkClaimLimit(spec))
+                .or(() -> checkClaimNames(restore))
+                .or(() -> checkPodSelectors(spec))
+                .or(() -> restoreTime(spec).obstacle());
     }
 
-    /** Checked again before each Job, since {@code spec.env} can change. */
+    /**
+     * Refuses a variable or parameter that would point a script at other data. This is checked again before each Job,
+     * because {@code spec.env} can change.
+     */
     public static Optional<Problem> redirection(RestoreSpec spec) {
         return Stream.concat(
                         spec.env().stream().map(EnvVar::getName),
@@ -49,11 +55,11 @@ public final class SpecCheck {
                 .filter(Variables::choosesData)
                 .findFirst()
                 .map(name -> Reason.ReservedVariable.because(
-                        "The Restore sets %s, which chooses the data that a script reads, and only the plan may. Remove it, and choose the data with spec.backup and restoreTime."
+                        "The Restore sets %s, which chooses the data that a script reads. Only Rekindle may set that variable. Remove it, and choose the data with spec.backup and restoreTime."
                                 .formatted(name)));
     }
 
-    static Verdict<Optional<Instant>> time(RestoreSpec spec) {
+    static Verdict<Optional<Instant>> restoreTime(RestoreSpec spec) {
         try {
             return go(Optional.ofNullable(spec.restoreTime()).map(Instant::parse));
         } catch (DateTimeParseException e) {
@@ -64,36 +70,40 @@ public final class SpecCheck {
         }
     }
 
-    private static Optional<Problem> unsupported(RestoreSpec spec) {
-        if (given(spec.resources())) {
+    private static Optional<Problem> checkUnsupportedFields(RestoreSpec spec) {
+        if (isSet(spec.resources())) {
             return Optional.of(Reason.UnsupportedField.because(
                     "spec.resources is set, but Rekindle restores no Kubernetes objects. Remove the field."));
         }
         return Optional.ofNullable(spec.prepareDataConfig())
-                .filter(config -> given(config.dataSourceRef()))
+                .filter(config -> isSet(config.dataSourceRef()))
                 .map(
                         config -> Reason.UnsupportedField.because(
-                                "spec.prepareDataConfig.dataSourceRef is set, but Rekindle is no volume populator. Name the claims in volumeClaims, or use a KubeBlocks Restore."));
+                                "spec.prepareDataConfig.dataSourceRef is set, but Rekindle is not a volume populator. Name the claims in volumeClaims, or use a KubeBlocks Restore."));
     }
 
-    private static boolean given(@Nullable JsonNode field) {
+    private static boolean isSet(@Nullable JsonNode field) {
         return field != null && !field.isNull();
     }
 
-    private static Optional<Problem> tooManyClaims(RestoreSpec spec) {
+    private static Optional<Problem> checkClaimLimit(RestoreSpec spec) {
         return Optional.ofNullable(spec.prepareDataConfig())
-                .map(config -> config.volumeClaims().size()
-                        + Optional.ofNullable(config.volumeClaimsTemplate())
-                                .map(template -> (long) template.replicas()
-                                        * template.templates().size())
-                                .orElse(0L))
+                .map(SpecCheck::countClaims)
                 .filter(count -> count > Limits.CLAIMS_PER_RESTORE)
                 .map(count -> Reason.LimitExceeded.because(
                         "The Restore asks for %d claims, and the limit is %d. Split it into several, using startingIndex."
                                 .formatted(count, Limits.CLAIMS_PER_RESTORE)));
     }
 
-    private static Optional<Problem> claims(Restore restore) {
+    private static long countClaims(PrepareDataConfig config) {
+        PrepareDataConfig.ClaimsTemplate template = config.volumeClaimsTemplate();
+        long fromTemplate = template == null
+                ? 0
+                : (long) template.replicas() * template.templates().size();
+        return config.volumeClaims().size() + fromTemplate;
+    }
+
+    private static Optional<Problem> checkClaimNames(Restore restore) {
         Set<String> seen = new HashSet<>();
         for (WantedClaim claim : WantedClaim.of(restore.getSpec())) {
             String namespace = requireNonNullElse(claim.spec().metadata().namespace(), "");
@@ -108,25 +118,28 @@ public final class SpecCheck {
             }
             if (!namespace.isEmpty() && !namespace.equals(restore.namespace())) {
                 return invalid(
-                        "Claim %s names namespace %s, but a Restore fills claims in its own only. Create the Restore there."
+                        "Claim %s names namespace %s, but a Restore fills claims only in its own namespace. Create the Restore there."
                                 .formatted(claim.name(), namespace));
             }
         }
         return Optional.empty();
     }
 
-    private static Optional<Problem> selectors(RestoreSpec spec) {
+    private static Optional<Problem> checkPodSelectors(RestoreSpec spec) {
         return Stream.ofNullable(spec.readyConfig())
-                        .flatMap(ready -> Stream.concat(
-                                Stream.ofNullable(ready.jobAction())
-                                        .map(action ->
-                                                action.target().podSelector().labelSelector()),
-                                Stream.ofNullable(ready.execAction())
-                                        .map(action -> action.target().podSelector())))
+                        .flatMap(SpecCheck::podSelectors)
                         .anyMatch(Selectors::isEmpty)
                 ? invalid(
                         "A podSelector in readyConfig is empty, so it would match every Pod in the namespace. Add the database's labels.")
                 : Optional.empty();
+    }
+
+    private static Stream<LabelSelector> podSelectors(ReadyConfig ready) {
+        return Stream.concat(
+                Stream.ofNullable(ready.jobAction())
+                        .map(action -> action.target().podSelector().labelSelector()),
+                Stream.ofNullable(ready.execAction())
+                        .map(action -> action.target().podSelector()));
     }
 
     private static Optional<Problem> invalid(String message) {

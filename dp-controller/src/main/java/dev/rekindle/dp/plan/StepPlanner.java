@@ -2,7 +2,6 @@ package dev.rekindle.dp.plan;
 
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Limits;
@@ -24,31 +23,25 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Turns the links of a chain into steps: every prepareData first, then every postReady. */
+/** Turns the Backups of a chain into the steps of a plan: every prepareData step first, then every postReady step. */
 final class StepPlanner {
     private static final String CONTINUE = "Continue";
 
     private StepPlanner() {}
 
-    static Verdict<List<PlanStep>> of(List<ResolvedSource> readings, Restore restore, List<WantedClaim> claims) {
+    static Verdict<List<PlanStep>> plan(List<ResolvedSource> sources, Restore restore, List<WantedClaim> claims) {
         List<Verdict<PlanStep>> steps = new ArrayList<>();
-        for (int position = 0; position < readings.size(); position++) {
-            ResolvedSource reading = readings.get(position);
-            if (!claims.isEmpty() && reading.source().prepareData().isPresent()) {
-                steps.add(Verdict.unless(
-                        unmountable(claims, reading.source()),
-                        common(reading)
-                                .name("prepareData-" + position)
-                                .kind(PlanStep.Action.PrepareData)
-                                .sourcePods(reading.podOfJob())
-                                .build()));
+        for (int position = 0; position < sources.size(); position++) {
+            ResolvedSource resolved = sources.get(position);
+            if (!claims.isEmpty() && resolved.source().prepareData().isPresent()) {
+                steps.add(prepareData(resolved, "prepareData-" + position, claims));
             }
         }
         ReadyConfig ready = restore.getSpec().readyConfig();
         int count = 0;
-        for (ResolvedSource reading : readings) {
+        for (ResolvedSource resolved : sources) {
             for (int position = 0;
-                    ready != null && position < reading.source().postReady().size();
+                    ready != null && position < resolved.source().postReady().size();
                     position++) {
                 if (count == Limits.POST_READY_STEPS) {
                     return refuse(
@@ -56,78 +49,99 @@ final class StepPlanner {
                             "The chain has more than %d postReady steps, which is the limit. Join some in the ActionSet."
                                     .formatted(Limits.POST_READY_STEPS));
                 }
-                steps.add(postReady(reading, position, "postReady-" + count++, ready));
+                steps.add(postReady(resolved, position, "postReady-" + count++, ready));
             }
         }
-        return Verdict.all(steps).check(StepPlanner::tooManyCopies);
+        return Verdict.all(steps).check(StepPlanner::checkCopyLimit);
     }
 
-    private static PlanStepBuilder common(ResolvedSource reading) {
-        ActionSet actionSet = reading.source().actionSet().orElseThrow();
-        BackupStatus status = reading.source().backup().status();
+    private static PlanStepBuilder stepReading(ResolvedSource resolved) {
+        ActionSet actionSet = resolved.source().actionSet().orElseThrow();
+        BackupStatus status = resolved.source().backup().status();
         return PlanStepBuilder.builder()
-                .backupName(reading.source().name())
+                .backupName(resolved.source().name())
                 .actionSetName(actionSet.name())
                 .actionSetDigest(Source.digest(actionSet))
                 .repoName(Optional.ofNullable(status.backupRepoName())
                         .filter(name -> !name.isEmpty())
                         .orElse(null))
                 .path(status.path())
-                .targetName(reading.target().nameOrEmpty())
-                .baseBackupName(reading.link().base().map(Source::name).orElse(null))
-                .ancestors(reading.link().ancestors().stream().map(Source::name).toList());
+                .targetName(resolved.target().nameOrEmpty())
+                .baseBackupName(resolved.link().base().map(Source::name).orElse(null))
+                .ancestors(
+                        resolved.link().ancestors().stream().map(Source::name).toList());
     }
 
-    private static Verdict<PlanStep> postReady(ResolvedSource reading, int position, String name, ReadyConfig ready) {
-        ActionSet.Step step = reading.source().postReady().get(position);
-        PlanStepBuilder planned = common(reading).name(name).position(position);
-        String what = "postReady step %d of ActionSet %s".formatted(position, planned.actionSetName());
+    private static Verdict<PlanStep> prepareData(ResolvedSource resolved, String name, List<WantedClaim> claims) {
+        PlanStep step = stepReading(resolved)
+                .name(name)
+                .kind(PlanStep.Action.PrepareData)
+                .sourcePods(resolved.podOfJob())
+                .build();
+        return Verdict.unless(checkMounts(claims, resolved.source()), step);
+    }
+
+    private static Verdict<PlanStep> postReady(ResolvedSource resolved, int position, String name, ReadyConfig ready) {
+        ActionSet.Step step = resolved.source().postReady().get(position);
+        PlanStepBuilder planned = stepReading(resolved).name(name).position(position);
         ActionSet.JobStep job = step.job();
         ActionSet.ExecStep exec = step.exec();
         if (job != null && exec == null) {
-            return ready.jobAction() == null
-                    ? refuse(
-                            Reason.InvalidSpec,
-                            what + " is a job, but the Restore has no readyConfig.jobAction. Add one.")
-                    : SourcePods.allowed(
-                                    reading.source().backup(),
-                                    reading.target(),
-                                    ready.jobAction().requiredPolicyForAllPodSelection())
-                            .check(pods -> pods.size() > 1
-                                            && !requireNonNull(ready.jobAction())
-                                                    .target()
-                                                    .podSelector()
-                                                    .selectsAll()
-                                    ? Optional.of(Reason.SourcePodUnresolved.because(
-                                            "Backup %s holds the copies of %s, and one Pod would get only one. Give the podSelector strategy All, or name one copy with OneToMany."
-                                                    .formatted(planned.backupName(), Text.list(pods))))
-                                    : Optional.empty())
-                            .map(pods -> planned.kind(PlanStep.Action.PostReadyJob)
-                                    .sourcePods(pods)
-                                    .continueOnError(CONTINUE.equals(job.onError()))
-                                    .build());
+            return postReadyJob(planned, job, resolved, ready);
         }
-        if (exec == null || job != null) {
-            return refuse(Reason.InvalidSpec, what + " must hold exactly one of job and exec. Correct the ActionSet.");
+        if (exec != null && job == null) {
+            return postReadyExec(planned, exec, ready);
         }
-        if (exec.timeout() != null && GoDuration.parse(exec.timeout()).isEmpty()) {
-            return refuse(
-                    Reason.InvalidSpec,
-                    "%s has timeout %s, which is no duration. Write it like 90s or 1h30m."
-                            .formatted(what, exec.timeout()));
-        }
-        return ready.execAction() == null
-                ? refuse(
-                        Reason.InvalidSpec,
-                        what + " is an exec, but the Restore has no readyConfig.execAction. Add one.")
-                : go(planned.kind(PlanStep.Action.PostReadyExec)
-                        .continueOnError(CONTINUE.equals(exec.onError()))
-                        .build());
+        return invalidStep(planned, "must hold exactly one of job and exec. Correct the ActionSet.");
     }
 
-    private static Optional<Problem> unmountable(List<WantedClaim> claims, Source source) {
-        Set<String> taken = new HashSet<>();
-        // Every Job mounts the same paths, so the first stands for all.
+    private static Verdict<PlanStep> postReadyJob(
+            PlanStepBuilder planned, ActionSet.JobStep job, ResolvedSource resolved, ReadyConfig ready) {
+        ReadyConfig.JobAction action = ready.jobAction();
+        if (action == null) {
+            return invalidStep(planned, "is a job, but the Restore has no readyConfig.jobAction. Add one.");
+        }
+        planned.kind(PlanStep.Action.PostReadyJob).continueOnError(continuesOnError(job));
+        return SourcePods.allowed(
+                        resolved.source().backup(), resolved.target(), action.requiredPolicyForAllPodSelection())
+                .check(sourcePods -> checkEveryCopyGetsAPod(sourcePods, action, resolved.source()))
+                .map(sourcePods -> planned.sourcePods(sourcePods).build());
+    }
+
+    private static Optional<Problem> checkEveryCopyGetsAPod(
+            List<String> sourcePods, ReadyConfig.JobAction action, Source source) {
+        if (sourcePods.size() <= 1 || action.target().podSelector().selectsAll()) {
+            return Optional.empty();
+        }
+        return Optional.of(Reason.SourcePodUnresolved.because(
+                "Backup %s holds the copies of %s, but the podSelector chooses a single Pod, which would get only one copy. Give the podSelector strategy All, or name one copy with OneToMany."
+                        .formatted(source.name(), Text.list(sourcePods))));
+    }
+
+    private static Verdict<PlanStep> postReadyExec(
+            PlanStepBuilder planned, ActionSet.ExecStep exec, ReadyConfig ready) {
+        if (exec.timeout() != null && GoDuration.parse(exec.timeout()).isEmpty()) {
+            return invalidStep(
+                    planned,
+                    "has timeout %s, which is not a duration. Write it like 90s or 1h30m.".formatted(exec.timeout()));
+        }
+        if (ready.execAction() == null) {
+            return invalidStep(planned, "is an exec, but the Restore has no readyConfig.execAction. Add one.");
+        }
+        return go(planned.kind(PlanStep.Action.PostReadyExec)
+                .continueOnError(CONTINUE.equals(exec.onError()))
+                .build());
+    }
+
+    private static Verdict<PlanStep> invalidStep(PlanStepBuilder step, String fault) {
+        return refuse(
+                Reason.InvalidSpec,
+                "postReady step %d of ActionSet %s %s".formatted(step.position(), step.actionSetName(), fault));
+    }
+
+    private static Optional<Problem> checkMounts(List<WantedClaim> claims, Source source) {
+        Set<String> usedPaths = new HashSet<>();
+        // Every Job mounts its claims at the same paths, so checking the first Job is enough.
         for (WantedClaim claim :
                 claims.stream().filter(candidate -> candidate.mountedBy(0)).toList()) {
             Optional<String> path = claim.mountPath(source.method());
@@ -137,17 +151,9 @@ final class StepPlanner {
                                 .formatted(claim.name())));
             }
             if (path.isEmpty()) {
-                return Optional.of(Reason.InvalidSpec.because(
-                        "Claim %s has no mountPath, and its volumeSource \"%s\" is not among the volumes that Backup %s mounts: %s. Set one of the two."
-                                .formatted(
-                                        claim.name(),
-                                        requireNonNullElse(claim.spec().volumeSource(), ""),
-                                        source.name(),
-                                        Text.list(source.method().volumeMounts().stream()
-                                                .map(VolumeMount::getName)
-                                                .toList()))));
+                return Optional.of(noMountPath(claim, source));
             }
-            if (!taken.add(path.get())) {
+            if (!usedPaths.add(path.get())) {
                 return Optional.of(Reason.InvalidSpec.because(
                         "Claim %s and another would both be mounted at %s in one Job. Use volumeClaimsTemplate for one copy in each."
                                 .formatted(claim.name(), path.get())));
@@ -156,18 +162,30 @@ final class StepPlanner {
         return Optional.empty();
     }
 
-    private static Optional<Problem> tooManyCopies(List<PlanStep> steps) {
-        return Optional.of(steps.stream()
-                        .filter(step -> step.kind() == PlanStep.Action.PostReadyJob)
-                        .mapToInt(step -> step.sourcePods().size())
-                        .sum())
-                .filter(copies -> copies > Limits.POST_READY_JOBS)
-                .map(copies -> Reason.LimitExceeded.because(
-                        "The postReady steps read %d copies in all, and the limit is %d. Restore one copy at a time with OneToMany."
-                                .formatted(copies, Limits.POST_READY_JOBS)));
+    private static Problem noMountPath(WantedClaim claim, Source source) {
+        String volume = requireNonNullElse(claim.spec().volumeSource(), "");
+        List<String> mounted = source.method().volumeMounts().stream()
+                .map(VolumeMount::getName)
+                .toList();
+        return Reason.InvalidSpec.because(
+                "Claim %s has no mountPath, and its volumeSource \"%s\" is not among the volumes that Backup %s mounts: %s. Set one of the two."
+                        .formatted(claim.name(), volume, source.name(), Text.list(mounted)));
     }
 
-    static boolean asksToContinue(ActionSet.JobStep step) {
+    private static Optional<Problem> checkCopyLimit(List<PlanStep> steps) {
+        int copies = steps.stream()
+                .filter(step -> step.kind() == PlanStep.Action.PostReadyJob)
+                .mapToInt(step -> step.sourcePods().size())
+                .sum();
+        if (copies <= Limits.POST_READY_JOBS) {
+            return Optional.empty();
+        }
+        return Optional.of(Reason.LimitExceeded.because(
+                "The postReady steps read %d copies in all, and the limit is %d. Restore one copy at a time with OneToMany."
+                        .formatted(copies, Limits.POST_READY_JOBS)));
+    }
+
+    static boolean continuesOnError(ActionSet.JobStep step) {
         return CONTINUE.equals(step.onError());
     }
 }

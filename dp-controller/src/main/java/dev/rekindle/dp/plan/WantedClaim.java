@@ -24,11 +24,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One claim that a Restore's spec asks for.
  *
- * @param job which Job of each step fills it; absent if all do
+ * @param job the index of the Job that fills the claim in each step; null if every Job mounts the claim
  */
 public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.ClaimSpec spec) {
 
-    /** In the order of the plan's claims. The spec must have passed {@link SpecCheck}, which bounds their number. */
+    /**
+     * Lists the claims in the order that the plan uses. The spec must have passed {@link SpecCheck}, which limits their
+     * number.
+     */
     public static List<WantedClaim> of(RestoreSpec restore) {
         PrepareDataConfig config = restore.prepareDataConfig();
         if (config == null) {
@@ -60,18 +63,20 @@ public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.
         return spec.metadata().labels();
     }
 
+    /** Returns the claim's own {@code mountPath}, or else the path at which the Backup's method mounts its volume. */
     public Optional<String> mountPath(BackupMethod method) {
-        return Optional.ofNullable(spec.mountPath())
-                .filter(path -> !path.isEmpty())
-                .or(() -> method.volumeMounts().stream()
-                        .filter(mount -> mount.getName().equals(spec.volumeSource()))
-                        .findFirst()
-                        .map(VolumeMount::getMountPath));
+        if (spec.mountPath() != null && !spec.mountPath().isEmpty()) {
+            return Optional.of(spec.mountPath());
+        }
+        return method.volumeMounts().stream()
+                .filter(mount -> mount.getName().equals(spec.volumeSource()))
+                .findFirst()
+                .map(VolumeMount::getMountPath);
     }
 
-    Optional<SourcePods.Seat> seat() {
+    Optional<SourcePods.Position> position() {
         return Names.ordinal(name)
-                .map(ordinal -> new SourcePods.Seat(
+                .map(ordinal -> new SourcePods.Position(
                         labels().getOrDefault(Labels.INSTANCE_TEMPLATE, templateInName()), ordinal));
     }
 
@@ -92,7 +97,9 @@ public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.
                 || "".equals(wanted.getStorageClassName());
     }
 
-    /** The claim has no owner, so that it outlives the Restore and a workload can adopt it. */
+    /**
+     * Builds the PersistentVolumeClaim. It has no owner, so that it outlives the Restore and a workload can adopt it.
+     */
     public PersistentVolumeClaim toClaim(Restore restore, @Nullable String snapshot) {
         PersistentVolumeClaim claim = new PersistentVolumeClaimBuilder()
                 .withNewMetadata()
@@ -115,17 +122,20 @@ public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.
         return claim;
     }
 
-    /** What an InstanceSet finds its claims by. */
+    /** Returns the labels by which a KubeBlocks InstanceSet finds its claims. */
     private Map<String, String> adoptionLabels() {
-        return Names.workload(labels())
-                .filter(workload -> job != null)
-                .flatMap(workload -> seat().map(seat -> Map.of(
-                        Labels.WORKLOAD_MANAGED_BY,
-                        "InstanceSet",
-                        Labels.WORKLOAD_INSTANCE,
-                        workload,
-                        Labels.POD_NAME,
-                        workload + (seat.template().isEmpty() ? "" : "-" + seat.template()) + "-" + seat.ordinal())))
-                .orElse(Map.of());
+        Optional<String> workload = Names.workload(labels());
+        Optional<SourcePods.Position> position = position();
+        if (job == null || workload.isEmpty() || position.isEmpty()) {
+            return Map.of();
+        }
+        String pod = workload.get() + position.get().nameSuffix();
+        return Map.of(
+                Labels.WORKLOAD_MANAGED_BY,
+                "InstanceSet",
+                Labels.WORKLOAD_INSTANCE,
+                workload.get(),
+                Labels.POD_NAME,
+                pod);
     }
 }
