@@ -9,7 +9,11 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The data of one Pod of one target. */
+/**
+ * The part of a Backup that is taken from one Pod of one target.
+ *
+ * @param index the Pod's index in the target's {@code selectedTargetPods}
+ */
 public record Copy(BackupTarget target, int index) {
 
     public static List<Copy> of(List<BackupTarget> targets) {
@@ -24,11 +28,16 @@ public record Copy(BackupTarget target, int index) {
         return target.selectedTargetPods().get(index);
     }
 
-    /** The name of one of its actions. The step is empty, or a number and a hyphen. */
+    /**
+     * Returns the name of one of this copy's actions in the Backup's status.
+     *
+     * @param step empty, or the step's number and a hyphen
+     */
     String action(String stage, String step) {
         return "dp-" + stage + "-" + (target.nameOrEmpty().isEmpty() ? "" : target.name() + "-") + step + index;
     }
 
+    /** Returns the folder of this copy in the repository. */
     String path(Backup backup) {
         return Stream.of(
                         requireNonNull(backup.status().path()),

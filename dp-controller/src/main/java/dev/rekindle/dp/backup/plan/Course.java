@@ -21,64 +21,75 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Which of a Backup's tasks come next. Each copy's tasks run in order, and copies run side by side. After a failure only
- * post steps start, and only for copies that had begun: they undo what a pre step did.
+ * The progress of a running Backup, which decides the tasks that start next.
+ *
+ * <p>The tasks of one copy run in order, and the copies run in parallel. After a failure only postBackup steps start,
+ * and only for copies that had begun, because those steps undo what a preBackup step did.
  *
  * @param abandoned whether the Backup is being deleted
  */
 public record Course(BackupStatus status, List<Task> tasks, boolean abandoned) {
 
-    /** Empty if the ActionSet's steps are no longer those that the Backup began with. */
+    /** Returns the Backup's progress, or empty if the ActionSet's steps have changed since the Backup began. */
     public static Optional<Course> of(Backup backup, ActionSet actionSet) {
         List<Task> tasks = Task.of(backup.status(), actionSet);
-        return Optional.of(new Course(backup.status(), tasks, Meta.terminating(backup)))
-                .filter(course -> tasks.stream()
-                        .map(Task::name)
-                        .toList()
-                        .equals(backup.status().actions().stream()
-                                .map(BackupAction::name)
-                                .toList()));
+        List<String> recorded =
+                backup.status().actions().stream().map(BackupAction::name).toList();
+        return tasks.stream().map(Task::name).toList().equals(recorded)
+                ? Optional.of(new Course(backup.status(), tasks, Meta.terminating(backup)))
+                : Optional.empty();
     }
 
     public BackupAction action(Task task) {
         return status.actions().get(tasks.indexOf(task));
     }
 
-    private boolean in(Task task, String phase) {
+    private boolean inPhase(Task task, String phase) {
         return phase.equals(action(task).phase());
     }
 
     public List<Task> running() {
-        return tasks.stream().filter(task -> in(task, Backup.RUNNING)).toList();
+        return tasks.stream().filter(task -> inPhase(task, Backup.RUNNING)).toList();
     }
 
-    /** Why the Backup cannot complete any more. */
+    /** Returns why the Backup can no longer complete, with the earliest failure first. */
     public Optional<String> failure() {
+        if (abandoned) {
+            return Optional.of("The Backup was deleted before it ended.");
+        }
         List<String> reasons = tasks.stream()
-                .filter(task -> in(task, Backup.FAILED) && !task.mayFail())
+                .filter(task -> inPhase(task, Backup.FAILED) && !task.mayFail())
                 .sorted(comparing(task -> requireNonNullElse(action(task).completionTimestamp(), Instant.MAX)))
                 .map(task -> requireNonNullElse(action(task).failureReason(), ""))
                 .toList();
-        return abandoned
-                ? Optional.of("The Backup was deleted before it ended.")
-                : Optional.of(Text.shorten(String.join("\n", reasons), 4000)).filter(text -> !reasons.isEmpty());
+        return reasons.isEmpty() ? Optional.empty() : Optional.of(Text.shorten(String.join("\n", reasons), 4000));
     }
 
+    /** Returns the tasks that can start now. */
     public List<Task> due() {
-        boolean doomed = failure().isPresent();
-        Map<Copy, List<Task>> lanes = tasks.stream()
+        boolean failed = failure().isPresent();
+        Map<Copy, List<Task>> tasksByCopy = tasks.stream()
                 .filter(task -> task.stage() != Task.Stage.RECORD)
                 .collect(groupingBy(Task::copy, LinkedHashMap::new, Collectors.toList()));
-        List<Task> next = lanes.values().stream()
-                .filter(lane -> lane.stream().noneMatch(task -> in(task, Backup.RUNNING))
-                        && !(doomed && in(lane.get(0), Backup.NEW)))
-                .flatMap(lane -> lane.stream()
-                        .filter(task -> in(task, Backup.NEW) && (!doomed || task.stage() == Task.Stage.POST))
-                        .limit(1))
+        List<Task> next = tasksByCopy.values().stream()
+                .flatMap(tasksOfCopy -> nextTaskOfCopy(tasksOfCopy, failed).stream())
                 .toList();
-        return next.isEmpty() && !doomed && running().isEmpty()
-                ? tasks.stream().filter(task -> in(task, Backup.NEW)).toList()
+        boolean everyCopySucceeded = next.isEmpty() && !failed && running().isEmpty();
+        // The only task that can be left then is the one that stores the Backup object in the repository.
+        return everyCopySucceeded
+                ? tasks.stream().filter(task -> inPhase(task, Backup.NEW)).toList()
                 : next;
+    }
+
+    private Optional<Task> nextTaskOfCopy(List<Task> tasksOfCopy, boolean failed) {
+        boolean busy = tasksOfCopy.stream().anyMatch(task -> inPhase(task, Backup.RUNNING));
+        boolean begun = !inPhase(tasksOfCopy.get(0), Backup.NEW);
+        if (busy || (failed && !begun)) {
+            return Optional.empty();
+        }
+        return tasksOfCopy.stream()
+                .filter(task -> inPhase(task, Backup.NEW) && (!failed || task.stage() == Task.Stage.POST))
+                .findFirst();
     }
 
     public Course with(Task task, UnaryOperator<BackupAction> change) {
@@ -98,15 +109,15 @@ public record Course(BackupStatus status, List<Task> tasks, boolean abandoned) {
     public Course completed(Task task, ScriptReport report, Instant now) {
         Course ended = with(
                 task, action -> report.into(action).withPhase(Backup.COMPLETED).withCompletionTimestamp(now));
-        return new Course(
-                ScriptReport.summed(ended.status)
-                        .withExtras(Stream.concat(status.extras().stream(), report.extras().stream())
-                                .toList()),
-                tasks,
-                abandoned);
+        List<Map<String, String>> extras = Stream.concat(status.extras().stream(), report.extras().stream())
+                .toList();
+        return new Course(ScriptReport.summed(ended.status).withExtras(extras), tasks, abandoned);
     }
 
-    /** With the due tasks on record as running, before their Jobs exist; or ended, if nothing is left to do. */
+    /**
+     * Returns the next status. The due tasks are marked Running, which is recorded before their Jobs are created. If
+     * nothing is running or due, the Backup is ended.
+     */
     public BackupStatus moved(Backup.Spec spec, Instant now) {
         Course next = this;
         for (Task task : due()) {

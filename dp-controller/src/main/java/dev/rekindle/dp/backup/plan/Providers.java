@@ -20,18 +20,39 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The built-in storage providers: what a BackupRepo must say, and the datasafed configuration that it leads to. */
+/** The built-in storage providers. Validates a BackupRepo's settings and turns them into a datasafed configuration. */
 public final class Providers {
-    private static final Set<String> OF_CLAIMS = Set.of("storageClassName", "accessMode");
-    private static final Set<String> OF_S3 =
+    private static final Set<String> CLAIM_KEYS = Set.of("storageClassName", "accessMode");
+    private static final Set<String> S3_KEYS =
             Set.of("bucket", "region", "endpoint", "accessKeyId", "secretAccessKey", "insecure", "noCheckBucket");
+
+    private static final Set<String> BOOLEAN_KEYS = Set.of("insecure", "noCheckBucket", "forcePathStyle");
+
+    /** For each datasafed option, the BackupRepo's key that gives its value. */
+    private static final Map<String, String> KEY_OF_OPTION = Map.of(
+            "access_key_id",
+            "accessKeyId",
+            "secret_access_key",
+            "secretAccessKey",
+            "region",
+            "region",
+            "endpoint",
+            "endpoint",
+            "root",
+            "bucket",
+            "no_check_certificate",
+            "insecure",
+            "no_check_bucket",
+            "noCheckBucket");
 
     private Providers() {}
 
-    /** The configuration's text; empty for a claim. The Secret's entries outrank spec.config. Messages quote no value. */
+    /**
+     * Returns the text of the datasafed configuration, which is empty for the provider pvc. An entry of the credential
+     * Secret overrides the same key in {@code spec.config}. Messages quote no value, because a value may be secret.
+     */
     public static Verdict<String> configuration(BackupRepo.Spec spec, Optional<Secret> credential) {
         if (spec.credential() != null && credential.isEmpty()) {
             return waitFor(
@@ -42,9 +63,7 @@ public final class Providers {
                                     spec.credential().getName()));
         }
         Map<String, String> given = new TreeMap<>(spec.config());
-        credential.ifPresent(secret -> secret.getData()
-                .forEach((key, value) ->
-                        given.put(key, new String(Base64.getDecoder().decode(value), UTF_8).strip())));
+        credential.map(Secret::getData).orElse(Map.of()).forEach((key, base64) -> given.put(key, decode(base64)));
         return switch (spec.storageProviderRef()) {
             case BackupRepo.CLAIM_PROVIDER -> ofClaim(spec);
             case "s3" -> ofS3(spec, given, "AWS", List.of("bucket", "region"), Set.of());
@@ -65,6 +84,10 @@ public final class Providers {
         };
     }
 
+    private static String decode(String base64) {
+        return new String(Base64.getDecoder().decode(base64), UTF_8).strip();
+    }
+
     private static Verdict<String> ofClaim(BackupRepo.Spec spec) {
         if ("Tool".equals(spec.accessMethod()) || spec.credential() != null) {
             return refuse(
@@ -76,68 +99,67 @@ public final class Providers {
                     Reason.InvalidSpec,
                     "spec.volumeCapacity is missing. Set it to the size of the claim, such as 100Gi.");
         }
-        return Verdict.unless(unknown(spec, OF_CLAIMS), "");
+        return Verdict.unless(checkKeysAreKnown(spec, CLAIM_KEYS), "");
     }
 
     private static Verdict<String> ofS3(
-            BackupRepo.Spec spec, Map<String, String> given, String vendor, List<String> required, Set<String> more) {
+            BackupRepo.Spec spec,
+            Map<String, String> given,
+            String vendor,
+            List<String> required,
+            Set<String> extraKeys) {
         if (!"Tool".equals(spec.accessMethod())) {
             return refuse(
                     Reason.UnsupportedField,
                     "Mounting a bucket needs KubeBlocks and a CSI driver. Set accessMethod: Tool.");
         }
-        Set<String> known = Stream.concat(OF_S3.stream(), more.stream()).collect(toSet());
-        Function<String, String> value = key -> given.getOrDefault(key, "");
-        Optional<Problem> objection = unknown(spec, known)
-                .or(() -> required.stream()
-                        .filter(key -> value.apply(key).isEmpty())
-                        .findFirst()
-                        .map(key -> Reason.InvalidSpec.because(
-                                "The provider %s needs %s. Give it in spec.config or in the credential Secret."
-                                        .formatted(spec.storageProviderRef(), key))))
-                .or(() -> known.stream()
-                        .sorted()
-                        .filter(key -> !value.apply(key)
-                                .matches(
-                                        key.matches("insecure|noCheckBucket|forcePathStyle")
-                                                ? "|true|false"
-                                                : "\\P{Cc}*"))
-                        .findFirst()
-                        .map(key -> Reason.InvalidSpec.because(
-                                "The value of %s must be one line, and true or false if it is a switch."
-                                        .formatted(key))));
-        Map<String, String> lines = new LinkedHashMap<>();
-        lines.put("type", "s3");
-        lines.put("provider", vendor);
-        // Without keys, the Job's own cloud identity is used.
-        lines.put("env_auth", Boolean.toString(value.apply("accessKeyId").isEmpty()));
-        lines.put("chunk_size", "50Mi");
-        lines.put("force_path_style", more.isEmpty() ? "" : given.getOrDefault("forcePathStyle", "false"));
-        new TreeMap<>(Map.of(
-                        "access_key_id",
-                        "accessKeyId",
-                        "secret_access_key",
-                        "secretAccessKey",
-                        "region",
-                        "region",
-                        "endpoint",
-                        "endpoint",
-                        "root",
-                        "bucket",
-                        "no_check_certificate",
-                        "insecure",
-                        "no_check_bucket",
-                        "noCheckBucket"))
-                .forEach((option, key) -> lines.put(option, value.apply(key)));
-        return Verdict.unless(
-                objection,
-                lines.entrySet().stream()
-                        .filter(line -> !line.getValue().isEmpty())
-                        .map(line -> line.getKey() + " = " + line.getValue() + "\n")
-                        .collect(joining("", "[storage]\n", "")));
+        Set<String> known = Stream.concat(S3_KEYS.stream(), extraKeys.stream()).collect(toSet());
+        Optional<Problem> objection = checkKeysAreKnown(spec, known)
+                .or(() -> checkRequiredKeys(spec, given, required))
+                .or(() -> checkValues(given, known));
+        String forcePathStyle =
+                extraKeys.contains("forcePathStyle") ? given.getOrDefault("forcePathStyle", "false") : "";
+        return Verdict.unless(objection, renderS3(given, vendor, forcePathStyle));
     }
 
-    private static Optional<Problem> unknown(BackupRepo.Spec spec, Set<String> known) {
+    private static Optional<Problem> checkRequiredKeys(
+            BackupRepo.Spec spec, Map<String, String> given, List<String> required) {
+        return required.stream()
+                .filter(key -> given.getOrDefault(key, "").isEmpty())
+                .findFirst()
+                .map(key -> Reason.InvalidSpec.because(
+                        "The provider %s needs %s. Give it in spec.config or in the credential Secret."
+                                .formatted(spec.storageProviderRef(), key)));
+    }
+
+    private static Optional<Problem> checkValues(Map<String, String> given, Set<String> known) {
+        return known.stream()
+                .sorted()
+                .filter(key ->
+                        !given.getOrDefault(key, "").matches(BOOLEAN_KEYS.contains(key) ? "|true|false" : "\\P{Cc}*"))
+                .findFirst()
+                .map(key -> Reason.InvalidSpec.because(
+                        "The value of %s must be one line, and true or false if it is a switch.".formatted(key)));
+    }
+
+    private static String renderS3(Map<String, String> given, String vendor, String forcePathStyle) {
+        Map<String, String> options = new LinkedHashMap<>();
+        options.put("type", "s3");
+        options.put("provider", vendor);
+        // Without an access key, the Job's own cloud identity is used.
+        options.put(
+                "env_auth",
+                Boolean.toString(given.getOrDefault("accessKeyId", "").isEmpty()));
+        options.put("chunk_size", "50Mi");
+        options.put("force_path_style", forcePathStyle);
+        new TreeMap<>(KEY_OF_OPTION).forEach((option, key) -> options.put(option, given.getOrDefault(key, "")));
+        return options.entrySet().stream()
+                .filter(option -> !option.getValue().isEmpty())
+                .map(option -> option.getKey() + " = " + option.getValue() + "\n")
+                .collect(joining("", "[storage]\n", ""));
+    }
+
+    private static Optional<Problem> checkKeysAreKnown(BackupRepo.Spec spec, Set<String> known) {
         return spec.config().keySet().stream()
                 .filter(key -> !known.contains(key))
                 .sorted()

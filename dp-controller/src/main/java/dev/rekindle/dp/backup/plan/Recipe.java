@@ -6,7 +6,7 @@ import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupType;
 
-/** What a Backup is taken by. */
+/** The objects that say how a Backup is taken: its BackupPolicy, method, ActionSet and BackupRepo. */
 public record Recipe(BackupPolicy policy, BackupMethod method, ActionSet actionSet, BackupRepo repo) {
 
     public BackupType type() {

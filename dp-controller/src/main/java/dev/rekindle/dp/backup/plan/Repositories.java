@@ -25,33 +25,49 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The choice of a BackupRepo, and the objects through which a namespace reaches it. */
+/** Chooses a Backup's BackupRepo, and builds the claim or Secret through which a namespace reaches the repository. */
 public final class Repositories {
     private static final String DEFAULT = "dataprotection.kubeblocks.io/is-default-repo";
 
     private Repositories() {}
 
-    /** By the Backup's status or label, else by its policy, else the one default. */
+    /**
+     * Chooses the BackupRepo named by the Backup's status, or else by its label, or else by its policy. If none is
+     * named, exactly one BackupRepo must be the default. A Backup that has not started yet needs the BackupRepo to be
+     * Ready.
+     */
     public static Verdict<BackupRepo> choose(Backup backup, BackupPolicy policy, List<BackupRepo> repos) {
-        Optional<String> named = Optional.ofNullable(backup.status().backupRepoName())
+        Optional<String> name = Optional.ofNullable(backup.status().backupRepoName())
                 .or(() -> Meta.label(backup, Labels.BACKUP_REPO))
                 .or(() -> Optional.ofNullable(policy.getSpec().backupRepoName()));
-        List<BackupRepo> meant = repos.stream()
-                .filter(repo -> named.map(Meta.name(repo)::equals)
-                        .orElseGet(() -> Meta.annotation(repo, DEFAULT)
-                                .filter("true"::equals)
-                                .isPresent()))
+        Verdict<BackupRepo> chosen = name.isPresent() ? findByName(name.get(), repos) : findDefault(repos);
+        boolean started = backup.status().backupRepoName() != null;
+        return started ? chosen : chosen.then(Repositories::awaitReady);
+    }
+
+    private static Verdict<BackupRepo> findByName(String name, List<BackupRepo> repos) {
+        List<BackupRepo> matches =
+                repos.stream().filter(repo -> Meta.name(repo).equals(name)).toList();
+        return matches.size() == 1
+                ? go(matches.get(0))
+                : refuse(Reason.RepositoryNotFound, "BackupRepo " + name + " does not exist. Create it first.");
+    }
+
+    private static Verdict<BackupRepo> findDefault(List<BackupRepo> repos) {
+        List<BackupRepo> defaults = repos.stream()
+                .filter(repo -> Meta.annotation(repo, DEFAULT).equals(Optional.of("true")))
                 .toList();
-        if (meant.size() != 1) {
-            return refuse(
-                    Reason.RepositoryNotFound,
-                    named.map(name -> "BackupRepo " + name + " does not exist. Create it first.")
-                            .orElse("The policy names no BackupRepo, and %d are annotated %s. Set backupRepoName."
-                                    .formatted(meant.size(), DEFAULT)));
-        }
-        BackupRepo repo = meant.get(0);
+        return defaults.size() == 1
+                ? go(defaults.get(0))
+                : refuse(
+                        Reason.RepositoryNotFound,
+                        "The policy names no BackupRepo, and %d are annotated %s. Set backupRepoName."
+                                .formatted(defaults.size(), DEFAULT));
+    }
+
+    private static Verdict<BackupRepo> awaitReady(BackupRepo repo) {
         String phase = requireNonNullElse(repo.status().phase(), "new");
-        if (phase.equals(BackupRepo.READY) || backup.status().backupRepoName() != null) {
+        if (phase.equals(BackupRepo.READY)) {
             return go(repo);
         }
         String why = repo.status().conditions().stream()
@@ -59,20 +75,19 @@ public final class Repositories {
                 .map(Condition::getMessage)
                 .findFirst()
                 .orElse("");
-        return phase.equals(Backup.FAILED) || Meta.terminating(repo)
-                ? refuse(
-                        Reason.RepositoryNotReady,
-                        "BackupRepo %s is %s. Mend it, then create the Backup again. %s"
-                                .formatted(Meta.name(repo), phase, why)
-                                .strip())
-                : waitFor(
-                        Reason.RepositoryNotReady,
-                        "Waiting for BackupRepo %s to be Ready. %s"
-                                .formatted(Meta.name(repo), why)
-                                .strip());
+        if (phase.equals(Backup.FAILED) || Meta.terminating(repo)) {
+            String message = "BackupRepo %s is %s. Fix it, then create the Backup again. %s"
+                    .formatted(Meta.name(repo), phase, why);
+            return refuse(Reason.RepositoryNotReady, message.strip());
+        }
+        String message = "Waiting for BackupRepo %s to be Ready. %s".formatted(Meta.name(repo), why);
+        return waitFor(Reason.RepositoryNotReady, message.strip());
     }
 
-    /** With the name of its claim or Secret. Not after its UID: one that is created again must find its files. */
+    /**
+     * Returns a status for the BackupRepo that names its claim or Secret. That name derives from the BackupRepo's name
+     * and not from its UID, so that a BackupRepo that is created again finds its files.
+     */
     public static BackupRepo.State named(BackupRepo repo, String phase, List<Condition> conditions) {
         BackupRepo.State before = repo.status();
         return new BackupRepo.State(
@@ -88,7 +103,10 @@ public final class Repositories {
                 conditions);
     }
 
-    /** It has no owner: deleting a BackupRepo must not take the backups with it. */
+    /**
+     * Builds the repository's claim for a namespace. The claim has no owner, because deleting a BackupRepo must not
+     * delete the backups.
+     */
     public static PersistentVolumeClaim claim(BackupRepo repo, String namespace) {
         Map<String, String> config = repo.getSpec().config();
         return new PersistentVolumeClaimBuilder()
@@ -107,6 +125,7 @@ public final class Repositories {
                 .build();
     }
 
+    /** Builds the Secret that holds the repository's datasafed configuration in a namespace. */
     public static Secret toolConfig(BackupRepo repo, String namespace, String configuration) {
         ObjectMeta metadata = Meta.childOf(
                 repo,

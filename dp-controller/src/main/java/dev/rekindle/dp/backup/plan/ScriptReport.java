@@ -1,5 +1,6 @@
 package dev.rekindle.dp.backup.plan;
 
+import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 
 import dev.rekindle.api.Json;
@@ -21,31 +22,36 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
-/** The fields of a Backup's status that its script may report. Anything else in the info file is ignored. */
+/**
+ * What a backup script reports in {@code $DP_BACKUP_INFO_FILE}. These are the only fields of a Backup's status that a
+ * script may set; anything else in the file is ignored.
+ */
 public record ScriptReport(
         @Nullable String totalSize, BackupStatus.@Nullable TimeRange timeRange, List<Map<String, String>> extras) {
     public static final ScriptReport NONE = new ScriptReport(null, null, List.of());
 
-    /** From the termination message. */
+    /** Reads the report from the termination message of the Pod of a Job that succeeded. */
     public static Verdict<ScriptReport> of(Optional<Pod> pod) {
-        // The report can hold extras that a restore needs, so the Backup cannot do without it.
-        if (pod.filter(found -> !"Failed".equals(found.getStatus().getPhase())).isEmpty()) {
+        // The report can hold extras that a restore needs, so a Backup whose report is lost must fail.
+        if (pod.isEmpty() || "Failed".equals(pod.get().getStatus().getPhase())) {
             return refuse(
                     Reason.JobVanished,
-                    "The script succeeded, but its Pod was removed before its report was read, as happens when a node goes. Create the Backup again.");
+                    "The script succeeded, but its Pod was removed before its report was read, as happens when a node is removed. Create the Backup again.");
         }
-        return pod.stream()
-                .flatMap(found -> found.getStatus().getContainerStatuses().stream())
+        Optional<ScriptReport> report = terminationMessage(pod.get()).flatMap(ScriptReport::parse);
+        return report.isPresent()
+                ? go(report.get())
+                : refuse(
+                        Reason.JobFailed,
+                        "The script's $DP_BACKUP_INFO_FILE could not be read: it is not a JSON object of at most 4096 bytes. Correct the script, then create the Backup again.");
+    }
+
+    private static Optional<String> terminationMessage(Pod pod) {
+        return pod.getStatus().getContainerStatuses().stream()
                 .flatMap(container -> Pods.end(container).stream())
                 .map(ContainerStateTerminated::getMessage)
                 .filter(Objects::nonNull)
-                .findFirst()
-                .flatMap(ScriptReport::parse)
-                .map(Verdict::go)
-                .orElseGet(
-                        () -> refuse(
-                                Reason.JobFailed,
-                                "The script's $DP_BACKUP_INFO_FILE could not be read: it is no JSON object of at most 4096 bytes. Correct the script, then create the Backup again."));
+                .findFirst();
     }
 
     public static Optional<ScriptReport> parse(String text) {
@@ -58,17 +64,21 @@ public record ScriptReport(
         }
     }
 
+    /** Copies the size and the time range into an action. A size that is not a quantity is dropped. */
     public BackupAction into(BackupAction action) {
         return action.withTotalSize(Claims.bytes(totalSize).isPresent() ? totalSize : null)
                 .withTimeRange(timeRange);
     }
 
-    /** Copies that were each taken once span from the first start to the last end. */
+    /** Totals the actions of a Full or Selective Backup. Its time range runs from the first start to the last end. */
     static BackupStatus summed(BackupStatus status) {
         return combined(status, Comparator.naturalOrder());
     }
 
-    /** Logs hold a moment only if all of them do. */
+    /**
+     * Totals the actions of a Continuous Backup. Its time range holds only the times that every action has archived,
+     * and is unset until every action has reported an end.
+     */
     public static BackupStatus overlapped(BackupStatus status) {
         BackupStatus all = combined(status, Comparator.reverseOrder());
         return status.actions().stream()
@@ -79,29 +89,36 @@ public record ScriptReport(
     }
 
     private static BackupStatus combined(BackupStatus status, Comparator<Instant> order) {
-        List<BackupStatus.TimeRange> ranges = status.actions().stream()
+        return status.withTotalSize(sumOfSizes(status.actions())).withTimeRange(combinedRange(status.actions(), order));
+    }
+
+    private static @Nullable String sumOfSizes(List<BackupAction> actions) {
+        return actions.stream()
+                .flatMap(action -> Claims.bytes(action.totalSize()).stream())
+                .reduce(BigDecimal::add)
+                .map(sum -> sum.toBigInteger().toString())
+                .orElse(null);
+    }
+
+    /** The natural order gives the span of all ranges, and the reverse order gives their intersection. */
+    private static BackupStatus.@Nullable TimeRange combinedRange(
+            List<BackupAction> actions, Comparator<Instant> order) {
+        List<BackupStatus.TimeRange> ranges = actions.stream()
                 .map(BackupAction::timeRange)
                 .filter(Objects::nonNull)
                 .toList();
-        return status.withTotalSize(status.actions().stream()
-                        .flatMap(action -> Claims.bytes(action.totalSize()).stream())
-                        .reduce(BigDecimal::add)
-                        .map(sum -> sum.toBigInteger().toString())
-                        .orElse(null))
-                .withTimeRange(
-                        ranges.isEmpty()
-                                ? null
-                                : new BackupStatus.TimeRange(
-                                        ranges.stream()
-                                                .map(BackupStatus.TimeRange::start)
-                                                .filter(Objects::nonNull)
-                                                .min(order)
-                                                .orElse(null),
-                                        ranges.stream()
-                                                .map(BackupStatus.TimeRange::end)
-                                                .filter(Objects::nonNull)
-                                                .max(order)
-                                                .orElse(null),
-                                        ranges.get(0).timeZone()));
+        if (ranges.isEmpty()) {
+            return null;
+        }
+        Optional<Instant> start = ranges.stream()
+                .map(BackupStatus.TimeRange::start)
+                .filter(Objects::nonNull)
+                .min(order);
+        Optional<Instant> end = ranges.stream()
+                .map(BackupStatus.TimeRange::end)
+                .filter(Objects::nonNull)
+                .max(order);
+        return new BackupStatus.TimeRange(
+                start.orElse(null), end.orElse(null), ranges.get(0).timeZone());
     }
 }

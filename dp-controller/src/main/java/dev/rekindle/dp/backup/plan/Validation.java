@@ -19,54 +19,34 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
-/** What is wrong with an ActionSet or a BackupPolicy by itself. */
+/**
+ * Validates an ActionSet or a BackupPolicy, without looking at any other object. Each method returns the first fault as
+ * a message.
+ */
 public final class Validation {
     private Validation() {}
 
     public static Optional<String> of(ActionSet actionSet) {
-        ActionSet.Spec spec = actionSet.getSpec();
-        ActionSet.BackupSteps backup = actionSet.backupSteps();
-        JsonNode declared = Optional.ofNullable(spec.parametersSchema())
-                .map(ActionSet.ParametersSchema::openAPIV3Schema)
-                .orElse(MissingNode.getInstance())
-                .path("properties");
         List<ActionSet.Step> steps = Stream.of(
-                        backup.preBackup(),
-                        backup.postBackup(),
+                        actionSet.backupSteps().preBackup(),
+                        actionSet.backupSteps().postBackup(),
                         actionSet.restoreSteps().postReady())
                 .flatMap(List::stream)
                 .toList();
-        return Stream.of(
-                        Stream.of(requireNonNullElse(spec.backupType(), "Full"))
-                                .filter(type -> BackupType.named(type).isEmpty())
-                                .map(type -> "backupType is %s. Use one of %s."
-                                        .formatted(type, List.of(BackupType.values()))),
-                        Stream.concat(
-                                        backup.withParameters().stream(),
-                                        actionSet.restoreSteps().withParameters().stream())
-                                .filter(name -> !declared.has(name))
-                                .map(name -> "withParameters names " + name
-                                        + ", which parametersSchema lacks. Declare it there."),
-                        steps.stream()
-                                .filter(step -> (step.job() == null) == (step.exec() == null))
-                                .map(step -> "A step must hold exactly one of job and exec."),
-                        steps.stream()
-                                .map(ActionSet.Step::exec)
-                                .filter(Objects::nonNull)
-                                .map(ActionSet.ExecStep::timeout)
-                                .filter(timeout -> timeout != null
-                                        && GoDuration.parse(timeout).isEmpty())
-                                .map(timeout ->
-                                        "The timeout " + timeout + " is no duration. Write it like 90s or 1h30m."))
-                .flatMap(faults -> faults)
-                .findFirst();
+        return checkBackupType(actionSet)
+                .or(() -> checkParametersAreDeclared(actionSet))
+                .or(() -> checkJobOrExec(steps))
+                .or(() -> checkTimeouts(steps));
     }
 
     public static Optional<String> of(BackupPolicy policy) {
         return of(policy, any -> true);
     }
 
-    /** The fault of one method stops no Backup of another. */
+    /**
+     * Validates the policy and only the methods that are used, so that a fault in one method does not stop Backups by
+     * another.
+     */
     static Optional<String> of(BackupPolicy policy, Predicate<BackupMethod> used) {
         BackupPolicy.Spec spec = policy.getSpec();
         if (spec.target() != null && !spec.targets().isEmpty()) {
@@ -88,25 +68,66 @@ public final class Validation {
         }
         return spec.backupMethods().stream()
                 .filter(used)
-                .flatMap(method -> ofTargets(policy, method).stream().map(fault -> "Method " + method.name() + fault))
+                .flatMap(method -> checkTargets(policy, method).stream())
                 .findFirst();
     }
 
-    private static Optional<String> ofTargets(BackupPolicy policy, BackupMethod method) {
+    private static Optional<String> checkBackupType(ActionSet actionSet) {
+        String type = requireNonNullElse(actionSet.getSpec().backupType(), "Full");
+        return BackupType.named(type).isPresent()
+                ? Optional.empty()
+                : Optional.of("backupType is %s. Use one of %s.".formatted(type, List.of(BackupType.values())));
+    }
+
+    private static Optional<String> checkParametersAreDeclared(ActionSet actionSet) {
+        JsonNode declared = Optional.ofNullable(actionSet.getSpec().parametersSchema())
+                .map(ActionSet.ParametersSchema::openAPIV3Schema)
+                .orElse(MissingNode.getInstance())
+                .path("properties");
+        return Stream.concat(
+                        actionSet.backupSteps().withParameters().stream(),
+                        actionSet.restoreSteps().withParameters().stream())
+                .filter(name -> !declared.has(name))
+                .findFirst()
+                .map(name -> "withParameters names " + name + ", which parametersSchema lacks. Declare it there.");
+    }
+
+    private static Optional<String> checkJobOrExec(List<ActionSet.Step> steps) {
+        return steps.stream()
+                .filter(step -> (step.job() == null) == (step.exec() == null))
+                .findFirst()
+                .map(step -> "A step must hold exactly one of job and exec.");
+    }
+
+    private static Optional<String> checkTimeouts(List<ActionSet.Step> steps) {
+        return steps.stream()
+                .map(ActionSet.Step::exec)
+                .filter(Objects::nonNull)
+                .map(ActionSet.ExecStep::timeout)
+                .filter(timeout -> timeout != null && GoDuration.parse(timeout).isEmpty())
+                .findFirst()
+                .map(timeout -> "The timeout " + timeout + " is not a duration. Write it like 90s or 1h30m.");
+    }
+
+    private static Optional<String> checkTargets(BackupPolicy policy, BackupMethod method) {
         List<BackupTarget> targets = policy.targetsOf(method);
-        if (targets.isEmpty()
-                || targets.stream()
-                        .anyMatch(target -> target.podSelector() == null
-                                || Selectors.isEmpty(target.podSelector().labelSelector()))) {
-            return Optional.of(" needs a target or targets, each with a podSelector that has labels.");
+        if (targets.isEmpty() || targets.stream().anyMatch(Validation::selectsNoLabel)) {
+            return Optional.of("Method %s needs a target or targets, each with a podSelector that has labels."
+                    .formatted(method.name()));
         }
         List<String> names = targets.stream().map(BackupTarget::nameOrEmpty).toList();
-        return Set.copyOf(names).size() < names.size()
-                        || names.stream()
-                                .anyMatch(name ->
-                                        !(policy.hasSingularTarget(method) && name.isEmpty()) && !Names.isValid(name))
-                ? Optional.of(
-                        " has targets that each need a name of their own, of lower-case letters, digits and dashes.")
-                : Optional.empty();
+        boolean mayBeUnnamed = policy.hasSingularTarget(method);
+        boolean unique = Set.copyOf(names).size() == names.size();
+        boolean valid = names.stream().allMatch(name -> Names.isValid(name) || (mayBeUnnamed && name.isEmpty()));
+        return unique && valid
+                ? Optional.empty()
+                : Optional.of(
+                        "Method %s has targets that each need a name of their own, of lower-case letters, digits and dashes."
+                                .formatted(method.name()));
+    }
+
+    private static boolean selectsNoLabel(BackupTarget target) {
+        return target.podSelector() == null
+                || Selectors.isEmpty(target.podSelector().labelSelector());
     }
 }

@@ -17,8 +17,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A schedule expression, with the meaning that a Kubernetes CronJob gives it. Java's cron libraries differ from that
- * in which days they match and in what they refuse, so the few rules are spelled out here.
+ * A cron expression, with the meaning that a Kubernetes CronJob gives it. Java's cron libraries differ from a CronJob
+ * in which days they match and in what they refuse, so the few rules are implemented here.
  */
 public sealed interface Cron {
     Map<String, String> NICKNAMES = Map.of(
@@ -39,13 +39,13 @@ public sealed interface Cron {
     Pattern ZONED = Pattern.compile("(?:CRON_)?TZ=(\\S*)\\s*(.*)", Pattern.DOTALL);
     String EVERY = "@every ";
 
-    /** The first run after now. {@code @every} counts from the last run. */
+    /** Returns the first run after {@code now}. An {@code @every} expression counts from the last run. */
     Optional<Instant> next(Instant last, Instant now);
 
-    /** The newest run that is after the last one, and not after now. */
+    /** Returns the newest run that is after the last run and not after {@code now}. */
     Optional<Instant> due(Instant last, Instant now);
 
-    /** Throws IllegalArgumentException with the cause, in words for the user. */
+    /** Parses an expression, or throws an IllegalArgumentException whose message tells the user what is wrong. */
     static Cron parse(String expression) {
         String text = withoutZone(expression);
         ZoneId zone = zone(expression);
@@ -73,11 +73,11 @@ public sealed interface Cron {
                     ? ZoneId.of(zoned.group(1), Map.of("EST", "-05:00", "MST", "-07:00", "HST", "-10:00"))
                     : ZoneOffset.UTC;
         } catch (DateTimeException unknown) {
-            throw new IllegalArgumentException("its time zone is no IANA name such as Europe/Berlin", unknown);
+            throw new IllegalArgumentException("its time zone is not an IANA name such as Europe/Berlin", unknown);
         }
     }
 
-    /** A fixed pause between runs. */
+    /** An {@code @every} expression, which runs at a fixed interval. */
     record Every(long seconds) implements Cron {
         @Override
         public Optional<Instant> next(Instant last, Instant now) {
@@ -91,16 +91,19 @@ public sealed interface Cron {
         }
     }
 
-    /** Runs whenever any of the alternatives matches the zone's clock. */
+    /**
+     * An expression of five fields, or several joined by {@code ||}. It runs whenever any of them matches the zone's
+     * local time.
+     */
     record ByCalendar(ZoneId zone, List<CronFields> alternatives) implements Cron {
-        /** The longest wait for a 29th of February. */
+        /** Eight years is the longest time between two occurrences of 29 February. */
         private static final int DAYS_SEARCHED = 8 * 366;
 
         @Override
         public Optional<Instant> next(Instant last, Instant now) {
             return Stream.iterate(LocalDate.ofInstant(now, zone), day -> day.plusDays(1))
                     .limit(DAYS_SEARCHED)
-                    .flatMap(day -> runsOn(day).filter(now::isBefore).min(Instant::compareTo).stream())
+                    .flatMap(day -> firstRunAfter(now, day).stream())
                     .findFirst();
         }
 
@@ -108,9 +111,17 @@ public sealed interface Cron {
         public Optional<Instant> due(Instant last, Instant now) {
             return Stream.iterate(LocalDate.ofInstant(now, zone), day -> day.minusDays(1))
                     .limit(DAYS_SEARCHED)
-                    .flatMap(day -> runsOn(day).filter(run -> !run.isAfter(now)).max(Instant::compareTo).stream())
+                    .flatMap(day -> lastRunUpTo(now, day).stream())
                     .findFirst()
                     .filter(last::isBefore);
+        }
+
+        private Optional<Instant> firstRunAfter(Instant time, LocalDate day) {
+            return runsOn(day).filter(time::isBefore).min(Instant::compareTo);
+        }
+
+        private Optional<Instant> lastRunUpTo(Instant time, LocalDate day) {
+            return runsOn(day).filter(run -> !run.isAfter(time)).max(Instant::compareTo);
         }
 
         private Stream<Instant> runsOn(LocalDate day) {

@@ -20,11 +20,15 @@ public record CronFields(Values minutes, Values hours, Values days, Values month
     private static final List<String> MONTHS =
             List.of("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec");
     private static final List<String> WEEKDAYS = List.of("sun", "mon", "tue", "wed", "thu", "fri", "sat");
-    private static final Pattern ITEM = Pattern.compile("(?:[*?]|(\\+?\\w+)(?:-(\\+?\\w+))?)?(?:/\\+?(\\d{1,18}))?");
-    /** Sunday is also 7, and ends a range such as sat-sun. A CronJob refuses both, but Rekindle has always taken them. */
+    private static final Pattern ITEM =
+            Pattern.compile("(?:[*?]|(?<start>\\+?\\w+)(?:-(?<end>\\+?\\w+))?)?(?:/\\+?(?<step>\\d{1,18}))?");
+    /**
+     * Sunday may be written as 7, and may end a range such as sat-sun. A CronJob refuses both, but released versions of
+     * Rekindle accept them.
+     */
     private static final int SECOND_SUNDAY = 7;
 
-    /** What one field allows. It is a wildcard if it is * or ?, with no step but 1. */
+    /** The values that one field allows. The field is a wildcard if it is * or ?, with no step other than 1. */
     public record Values(Set<Integer> allowed, boolean wildcard) {}
 
     private record Field(String name, int first, int last, List<String> names) {
@@ -46,22 +50,25 @@ public record CronFields(Values minutes, Values hours, Values days, Values month
             if (!item.matches()) {
                 throw invalid(text);
             }
-            boolean weekly = names.equals(WEEKDAYS);
-            boolean open = item.group(2) == null && (item.group(1) == null || item.group(3) != null);
-            long step = item.group(3) == null ? 1 : Long.parseLong(item.group(3));
-            int start = item.group(1) == null ? first : value(item.group(1));
-            int end = open ? last : item.group(2) == null ? start : value(item.group(2));
-            int from = weekly && open ? start % SECOND_SUNDAY : start;
-            int to = weekly && from > 0 && "sun".equalsIgnoreCase(item.group(2)) ? SECOND_SUNDAY : end;
-            if (step == 0 || from < first || from > to || to > (weekly ? SECOND_SUNDAY : last)) {
+            String startText = item.group("start");
+            String endText = item.group("end");
+            String stepText = item.group("step");
+            boolean isWeekday = names.equals(WEEKDAYS);
+            boolean openEnded = endText == null && (startText == null || stepText != null);
+            long step = stepText == null ? 1 : Long.parseLong(stepText);
+            int start = startText == null ? first : value(startText);
+            int end = openEnded ? last : endText == null ? start : value(endText);
+            int from = isWeekday && openEnded ? start % SECOND_SUNDAY : start;
+            int to = isWeekday && from > 0 && "sun".equalsIgnoreCase(endText) ? SECOND_SUNDAY : end;
+            if (step == 0 || from < first || from > to || to > (isWeekday ? SECOND_SUNDAY : last)) {
                 throw invalid(text);
             }
             return new Values(
                     IntStream.rangeClosed(from, to)
                             .filter(value -> (value - from) % step == 0)
-                            .mapToObj(value -> weekly ? value % SECOND_SUNDAY : value)
+                            .mapToObj(value -> isWeekday ? value % SECOND_SUNDAY : value)
                             .collect(toSet()),
-                    item.group(1) == null && step == 1);
+                    startText == null && step == 1);
         }
 
         private int value(String text) {
@@ -73,8 +80,9 @@ public record CronFields(Values minutes, Values hours, Values days, Values month
         }
 
         private IllegalArgumentException invalid(String text) {
-            return new IllegalArgumentException("its %s is %s, which is no value, rising range or step within %d to %d"
-                    .formatted(name, Text.shorten(text, 20), first, last));
+            return new IllegalArgumentException(
+                    "its %s is %s, which is not a value, rising range or step within %d to %d"
+                            .formatted(name, Text.shorten(text, 20), first, last));
         }
     }
 
@@ -92,24 +100,32 @@ public record CronFields(Values minutes, Values hours, Values days, Values month
     }
 
     Stream<Instant> runsOn(LocalDate day, ZoneId zone) {
-        return matches(day)
-                ? hours.allowed().stream()
-                        .flatMap(hour ->
-                                minutes.allowed().stream().flatMap(minute -> instants(day.atTime(hour, minute), zone)))
-                : Stream.of();
+        if (!matches(day)) {
+            return Stream.of();
+        }
+        return hours.allowed().stream().flatMap(hour -> timesIn(day, hour)).flatMap(time -> instants(time, zone));
     }
 
-    /** If both day fields are restricted, either will do. */
-    private boolean matches(LocalDate day) {
-        boolean ofMonth = days.allowed().contains(day.getDayOfMonth());
-        boolean ofWeek = weekdays.allowed().contains(day.getDayOfWeek().getValue() % SECOND_SUNDAY);
-        boolean ofBoth = days.wildcard() || weekdays.wildcard();
-        return months.allowed().contains(day.getMonthValue()) && (ofBoth ? (ofMonth && ofWeek) : (ofMonth || ofWeek));
+    private Stream<LocalDateTime> timesIn(LocalDate day, int hour) {
+        return minutes.allowed().stream().map(minute -> day.atTime(hour, minute));
     }
 
     /**
-     * A run of every hour follows elapsed time. A run at a set hour happens once on a day when the clocks change: late
-     * by the gap if its time is skipped, and at the first occurrence if its time is repeated.
+     * As in cron, when both the day of the month and the day of the week are restricted, a day that matches either one
+     * matches.
+     */
+    private boolean matches(LocalDate day) {
+        boolean ofMonth = days.allowed().contains(day.getDayOfMonth());
+        boolean ofWeek = weekdays.allowed().contains(day.getDayOfWeek().getValue() % SECOND_SUNDAY);
+        boolean bothMustMatch = days.wildcard() || weekdays.wildcard();
+        return months.allowed().contains(day.getMonthValue())
+                && (bothMustMatch ? (ofMonth && ofWeek) : (ofMonth || ofWeek));
+    }
+
+    /**
+     * Converts a local time to instants, which matters on a day when the clocks change. An expression that runs every
+     * hour follows elapsed time. A run at a set hour happens once: late by the gap if its time is skipped, and at the
+     * first occurrence if its time is repeated.
      */
     private Stream<Instant> instants(LocalDateTime time, ZoneId zone) {
         return hours.allowed().size() == 24

@@ -11,20 +11,30 @@ import dev.rekindle.kube.model.Text;
 import java.util.List;
 import java.util.Optional;
 
-/** Where a BackupRepo leads. A Backup records that, since the BackupRepo can be pointed elsewhere afterwards. */
+/**
+ * The claim or bucket in which a BackupRepo stores files. A Backup records this location, because the BackupRepo can be
+ * changed afterwards.
+ */
 public final class StorageLocation {
     private StorageLocation() {}
 
-    /** From datasafed's configuration. It holds nothing that is secret, or that can change while the files stay. */
+    /**
+     * Describes the location, from the datasafed configuration. The text holds no secret, and no setting that can
+     * change while the files stay where they are.
+     */
     public static String of(BackupRepo repo, String configuration) {
         if (repo.mounted()) {
             // A repository that has no status yet will get this name.
             return "claim " + Repositories.named(repo, "", List.of()).backupPVCName();
         }
-        return "s3://" + option(configuration, "root").orElse("")
-                + option(configuration, "endpoint")
-                        .map(endpoint -> " at " + endpoint.replaceAll("^\\w+://|[^/]*@|/+$", ""))
-                        .orElse("");
+        String endpoint = option(configuration, "endpoint")
+                .map(url -> " at " + withoutSchemeAndCredentials(url))
+                .orElse("");
+        return "s3://" + option(configuration, "root").orElse("") + endpoint;
+    }
+
+    private static String withoutSchemeAndCredentials(String url) {
+        return url.replaceAll("^\\w+://|[^/]*@|/+$", "");
     }
 
     private static Optional<String> option(String configuration, String name) {
@@ -35,18 +45,17 @@ public final class StorageLocation {
                 .findFirst();
     }
 
-    /** The refusal to do anything for the Backup through a repository that now leads elsewhere. */
+    /** Refuses to use a BackupRepo that no longer points to where the Backup was stored. */
     public static Optional<Problem> moved(Backup backup, BackupRepo repo, String configuration) {
-        String now = of(repo, configuration);
-        return Meta.annotation(backup, Labels.STORED_AT)
-                .filter(then -> !then.equals(now))
-                .map(then -> Reason.BackupUnusable.because(
-                        "Backup %s was stored in %s, but BackupRepo %s now leads to %s. Point the BackupRepo back, and use a second one for the new place. If the files were moved there, remove the Backup's annotation %s."
-                                .formatted(
-                                        backup.name(),
-                                        Text.shorten(then, 300),
-                                        Meta.name(repo),
-                                        now,
-                                        Labels.STORED_AT)));
+        String current = of(repo, configuration);
+        String recorded = Meta.annotation(backup, Labels.STORED_AT).orElse(current);
+        if (recorded.equals(current)) {
+            return Optional.empty();
+        }
+        String message =
+                "Backup %s was stored in %s, but BackupRepo %s now leads to %s. Point the BackupRepo back, and use a second one for the new place. If the files were moved there, remove the Backup's annotation %s."
+                        .formatted(
+                                backup.name(), Text.shorten(recorded, 300), Meta.name(repo), current, Labels.STORED_AT);
+        return Optional.of(Reason.BackupUnusable.because(message));
     }
 }
