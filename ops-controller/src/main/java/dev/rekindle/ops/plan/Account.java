@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * One account Secret of the new Cluster.
+ * One database account of the new Cluster, and the Secret that will hold its password.
  *
- * @param provisioned whether the restored volumes hold the account already
+ * @param provisioned whether the account already exists in the data on the restored volumes
  */
 public record Account(
         String secretName, String user, String ciphertext, Map<String, String> labels, boolean provisioned) {
@@ -23,24 +23,30 @@ public record Account(
         return "%s-%s-account-%s".formatted(cluster, component, user.replace('_', '-'));
     }
 
-    /** Without an owner, since it must outlive the request. Empty if the key is not the one that encrypted it. */
+    /**
+     * Builds the account's Secret, or returns empty if the key does not decrypt the password. The Secret has no owner,
+     * because it must outlive the OpsRequest.
+     */
     public Optional<Secret> secret(OpsRequest request, byte[] key) {
+        return AccountCipher.decrypt(key, ciphertext).map(password -> secretWith(password, request));
+    }
+
+    private Secret secretWith(byte[] password, OpsRequest request) {
         Base64.Encoder base64 = Base64.getEncoder();
-        return AccountCipher.decrypt(key, ciphertext)
-                .map(password -> new SecretBuilder()
-                        .withNewMetadata()
-                        .withName(secretName)
-                        .withNamespace(request.getMetadata().getNamespace())
-                        .addToLabels(labels)
-                        .addToLabels(Labels.OPS_UID, request.uid())
-                        .withAnnotations(provisioned ? Map.of(PROVISIONED, "true") : Map.<String, String>of())
-                        .endMetadata()
-                        .withData(Map.of(
-                                "username",
-                                base64.encodeToString(user.getBytes(UTF_8)),
-                                "password",
-                                base64.encodeToString(password)))
-                        .build());
+        return new SecretBuilder()
+                .withNewMetadata()
+                .withName(secretName)
+                .withNamespace(request.getMetadata().getNamespace())
+                .addToLabels(labels)
+                .addToLabels(Labels.OPS_UID, request.uid())
+                .withAnnotations(provisioned ? Map.of(PROVISIONED, "true") : Map.<String, String>of())
+                .endMetadata()
+                .withData(Map.of(
+                        "username",
+                        base64.encodeToString(user.getBytes(UTF_8)),
+                        "password",
+                        base64.encodeToString(password)))
+                .build();
     }
 
     @Override

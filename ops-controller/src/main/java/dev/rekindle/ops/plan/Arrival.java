@@ -9,18 +9,24 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** How far one new instance has come since replicas rose. */
+/** The progress of one new instance towards Ready, after replicas were raised or the Cluster was created. */
 public record Arrival(OpsStatus.State state, String message) {
-
-    /** {@code claims} holds those of the plan that exist, by name. */
+    /**
+     * Judges one instance. A Pod that does not run on the restored claims has failed, even if it is Ready.
+     *
+     * @param claims the plan's claims that exist, by name
+     */
     public static Arrival of(
             OpsRequest request,
             ScaleOutPlan.NewInstance instance,
@@ -28,17 +34,13 @@ public record Arrival(OpsStatus.State state, String message) {
             Map<String, PersistentVolumeClaim> claims,
             InstanceSetStatus instanceSet) {
         String name = "Pod " + instance.name();
-        Optional<String> lost = instance.claims().values().stream()
-                .sorted()
-                .filter(claim -> Optional.ofNullable(claims.get(claim))
-                        .filter(ours -> Meta.hasLabel(ours, Labels.OPS_UID, request.uid()))
-                        .isEmpty())
+        Set<String> restoredClaims = new TreeSet<>(instance.claims().values());
+        Optional<String> replaced = restoredClaims.stream()
+                .filter(claim -> !wasRestoredBy(request, claims.get(claim)))
                 .findFirst();
-        if (lost.isPresent()) {
-            return new Arrival(
-                    OpsStatus.State.Failed,
-                    "Claim %s is no longer the one that was restored, so %s lacks the Backup's data."
-                            .formatted(lost.get(), name));
+        if (replaced.isPresent()) {
+            return failed("Claim %s is no longer the one that was restored, so %s lacks the Backup's data."
+                    .formatted(replaced.get(), name));
         }
         if (found.isEmpty()) {
             return new Arrival(
@@ -47,38 +49,49 @@ public record Arrival(OpsStatus.State state, String message) {
                             + " does not exist yet. If this lasts, check the workload's Events, and that its earlier Pods are Ready.");
         }
         Pod pod = found.get();
-        if (!Pods.claimNames(pod.getSpec()).containsAll(instance.claims().values())) {
-            return new Arrival(
-                    OpsStatus.State.Failed,
-                    "%s does not mount the restored claim %s, so it lacks the Backup's data."
-                            .formatted(
-                                    name,
-                                    Text.list(new TreeSet<>(instance.claims().values()))));
+        if (!Pods.claimNames(pod.getSpec()).containsAll(restoredClaims)) {
+            return failed("%s does not mount the restored claim %s, so it lacks the Backup's data."
+                    .formatted(name, Text.list(restoredClaims)));
         }
-        // In a new Cluster that can be one slow pull, and giving up would leave it to start without its load.
+        // An InstanceSet can report a failure after one slow image pull. A Cluster restore keeps waiting then,
+        // because giving up would let the new Cluster start without its postReady steps.
         if (instanceSet.failed(instance.name()) && request.getSpec().restore() == null) {
-            return new Arrival(OpsStatus.State.Failed, name + " has failed, its InstanceSet says. " + hindrance(pod));
+            return failed(name + " has failed, its InstanceSet says. " + whyNotReady(pod));
         }
         return Pods.available(pod) && !instanceSet.unavailable(instance.name())
                 ? new Arrival(OpsStatus.State.Succeed, name + " is Ready.")
-                : new Arrival(OpsStatus.State.Processing, name + " is not Ready. " + hindrance(pod));
+                : new Arrival(OpsStatus.State.Processing, name + " is not Ready. " + whyNotReady(pod));
     }
 
-    private static String hindrance(Pod pod) {
+    private static boolean wasRestoredBy(OpsRequest request, @Nullable PersistentVolumeClaim claim) {
+        return claim != null && Meta.hasLabel(claim, Labels.OPS_UID, request.uid());
+    }
+
+    private static Arrival failed(String message) {
+        return new Arrival(OpsStatus.State.Failed, message);
+    }
+
+    private static String whyNotReady(Pod pod) {
         return Pods.condition(pod, "PodScheduled")
                 .filter(scheduled -> "False".equals(scheduled.getStatus()))
                 .map(scheduled -> "It fits no node: " + scheduled.getMessage())
-                .or(() -> Pods.containers(pod)
-                        .flatMap(container -> Stream.ofNullable(container.getState())
-                                .map(ContainerState::getWaiting)
-                                .filter(Objects::nonNull)
-                                .map(waiting ->
-                                        "Container %s is in %s.".formatted(container.getName(), waiting.getReason())))
-                        .findFirst())
+                .or(() ->
+                        Pods.containers(pod).flatMap(Arrival::describeIfWaiting).findFirst())
                 .orElse("See its log.");
     }
 
+    private static Stream<String> describeIfWaiting(ContainerStatus container) {
+        return Stream.ofNullable(container.getState())
+                .map(ContainerState::getWaiting)
+                .filter(Objects::nonNull)
+                .map(waiting -> "Container %s is in %s.".formatted(container.getName(), waiting.getReason()));
+    }
+
+    /** Tells whether the instance has reached a final state. */
     public boolean done() {
-        return state == OpsStatus.State.Succeed || state == OpsStatus.State.Failed;
+        return switch (state) {
+            case Succeed, Failed -> true;
+            case Pending, Processing -> false;
+        };
     }
 }

@@ -2,7 +2,6 @@ package dev.rekindle.ops.plan;
 
 import static dev.rekindle.api.decision.Verdict.waitFor;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Json;
@@ -19,162 +18,145 @@ import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.peer.Cluster;
 import dev.rekindle.api.peer.ComponentDefinition;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Names;
-import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
 
-/** All that a request of type Restore creates. Equal inputs give an equal blueprint, so each pass can work it out again. */
+/**
+ * Everything that an OpsRequest of type Restore creates: the Cluster, its shards, its account Secrets and its Restores.
+ * Equal inputs give an equal blueprint, so every pass can compute it again.
+ */
 public final class Blueprint {
     private final OpsRequest request;
     private final ClusterBackup backup;
     private final ClusterCopy copy;
-    private final Map<String, ComponentDefinition> definitions;
-    private final Map<PlannedComponent, List<Growth.Replica>> members;
-    private final BackupPasswords accounts;
-    private final List<String> warnings = new ArrayList<>();
+    private final BackupPasswords passwords;
+    private final List<ComponentPlan> components;
 
     private Blueprint(
             OpsRequest request,
             ClusterBackup backup,
             ClusterCopy copy,
-            Map<String, ComponentDefinition> definitions,
-            Map<PlannedComponent, List<Growth.Replica>> members,
-            BackupPasswords accounts) {
+            BackupPasswords passwords,
+            List<ComponentPlan> components) {
         this.request = request;
         this.backup = backup;
         this.copy = copy;
-        this.definitions = definitions;
-        this.members = members;
-        this.accounts = accounts;
+        this.passwords = passwords;
+        this.components = components;
     }
 
-    /** The definitions are those that the copy names and that exist. */
+    /**
+     * Plans the new Cluster. This edits the tree of {@code copy}, to remove references to other passwords.
+     *
+     * @param definitions the ComponentDefinitions that the copy names and that exist, by name
+     */
     public static Verdict<Blueprint> of(
             OpsRequest request, ClusterBackup backup, ClusterCopy copy, Map<String, ComponentDefinition> definitions) {
-        ObjectKey key = ClusterRestores.backup(request);
-        Optional<String> missing = copy.definitionNames()
-                .filter(name -> !definitions.containsKey(name))
-                .findFirst();
-        if (missing.isPresent()) {
-            return waitFor(
-                    Reason.DefinitionNotFound,
-                    "Waiting for ComponentDefinition \"%s\", which the Cluster of Backup %s ran on. Install that version of its addon."
-                            .formatted(missing.orElseThrow(), key));
+        return new Planner(request, backup, copy, definitions)
+                .plan()
+                .check(Blueprint::checkBackupHasData)
+                .check(Blueprint::checkInstanceLimit)
+                .check(Blueprint::checkComponentsCanHoldTheData);
+    }
+
+    /** The inputs of a blueprint, and the steps that lead from them to a blueprint that is not checked yet. */
+    private record Planner(
+            OpsRequest request, ClusterBackup backup, ClusterCopy copy, Map<String, ComponentDefinition> definitions) {
+        Verdict<Blueprint> plan() {
+            ObjectKey key = ClusterRestores.backup(request);
+            Optional<String> missing = copy.definitionNames()
+                    .filter(name -> !definitions.containsKey(name))
+                    .findFirst();
+            if (missing.isPresent()) {
+                return waitFor(
+                        Reason.DefinitionNotFound,
+                        "Waiting for ComponentDefinition \"%s\", which the Cluster of Backup %s ran on. Install that version of its addon."
+                                .formatted(missing.orElseThrow(), key));
+            }
+            return BackupPasswords.of(request.getSpec().clusterNameOrEmpty(), backup, key)
+                    .then(this::planComponents);
         }
-        return BackupPasswords.of(request.getSpec().clusterNameOrEmpty(), backup, key)
-                .then(accounts -> PlannedComponent.of(copy, backup, key).then(members -> {
-                    // A reference would replace the password that the data knows.
-                    members.forEach(member -> ClusterCopy.objects(member.spec().path("systemAccounts"))
-                            .filter(account ->
-                                    accounts.holds(member, account.path("name").asString("")))
-                            .forEach(account -> account.remove(List.of("secretRef", "secretRefRevision"))));
-                    ClusterWorkload workload = new ClusterWorkload(
-                            copy.object(),
-                            members.stream()
-                                    .collect(toMap(
-                                            PlannedComponent::name,
-                                            member -> requireNonNull(definitions.get(member.definitionName())))));
-                    return Verdict.all(members.stream()
-                                    .map(member -> workload.instancesOf(member.view()))
-                                    .toList())
-                            .then(replicas -> {
-                                Map<PlannedComponent, List<Growth.Replica>> all = new LinkedHashMap<>();
-                                IntStream.range(0, members.size())
-                                        .forEach(index -> all.put(members.get(index), replicas.get(index)));
-                                Blueprint blueprint = new Blueprint(request, backup, copy, definitions, all, accounts);
-                                blueprint.warn();
-                                return Verdict.unless(blueprint.objection(), blueprint);
-                            });
-                }));
-    }
 
-    private Stream<PlannedComponent> restored() {
-        return members.keySet().stream().filter(member -> member.source().isPresent());
-    }
-
-    private List<Growth.Replica> replicas(PlannedComponent member) {
-        return requireNonNull(members.get(member));
-    }
-
-    private ComponentDefinition definition(PlannedComponent member) {
-        return requireNonNull(definitions.get(member.definitionName()));
-    }
-
-    private Optional<Problem> objection() {
-        String source = "Backup " + ClusterRestores.backup(request);
-        if (backup.volumes().isEmpty() && !backup.loads()) {
-            return Optional.of(
-                    Reason.NothingToRestore.because(
-                            source
-                                    + " fills no volume and has no postReady step, so the Cluster would be empty. Check its ActionSet and its method's targetVolumes."));
+        private Verdict<Blueprint> planComponents(BackupPasswords passwords) {
+            return ComponentSource.of(copy, backup, ClusterRestores.backup(request))
+                    .then(components -> planInstances(components, passwords))
+                    .map(plans -> new Blueprint(request, backup, copy, passwords, plans));
         }
-        long instances = restored().mapToLong(member -> replicas(member).size()).sum();
-        if (instances > Limits.INSTANCES_PER_REQUEST) {
-            return Optional.of(Reason.LimitExceeded.because(
-                    "The Cluster has %d instances to restore, and the limit is %d. Lower the replicas in the Backup's snapshot, and scale out afterwards."
-                            .formatted(instances, Limits.INSTANCES_PER_REQUEST)));
+
+        private Verdict<List<ComponentPlan>> planInstances(
+                List<ComponentSource> components, BackupPasswords passwords) {
+            components.forEach(passwords::removeSecretRefs);
+            GenericKubernetesResource cluster = copy.object();
+            return Verdict.all(components.stream()
+                    .map(component -> planInstancesOf(component, cluster))
+                    .toList());
         }
-        return restored()
-                .flatMap(member -> replicas(member).isEmpty()
-                        ? Stream.of("Component %s has no replicas to put it in".formatted(member.name()))
-                        : replicas(member).stream()
-                                .filter(replica -> !backup.volumes().isEmpty()
-                                        && claims(replica).isEmpty())
-                                .map(replica -> "Instance %s has none of its volumes (%s), so it would start empty"
-                                        .formatted(replica.name(), Text.list(backup.volumes()))))
-                .findFirst()
-                .map(fault -> Reason.NothingToRestore.because(
-                        "%s cannot be restored. %s. Correct the Backup's snapshot.".formatted(source, fault)));
+
+        private Verdict<ComponentPlan> planInstancesOf(ComponentSource component, GenericKubernetesResource cluster) {
+            ComponentDefinition definition = requireNonNull(definitions.get(component.definitionName()));
+            return new ComponentInstances(cluster, component.typedSpec(), definition)
+                    .all()
+                    .map(replicas -> new ComponentPlan(request, backup, component, definition, replicas));
+        }
     }
 
-    private void warn() {
-        warnings.addAll(copy.warnings());
-        Set<String> filled = restored()
-                .flatMap(member -> Stream.of(member.name(), member.sharding()))
+    /** Returns the components that get data from the Backup. */
+    private Stream<ComponentPlan> restored() {
+        return components.stream().filter(plan -> plan.component().isRestored());
+    }
+
+    private Optional<Problem> checkBackupHasData() {
+        if (!backup.volumes().isEmpty() || backup.loads()) {
+            return Optional.empty();
+        }
+        return Optional.of(Reason.NothingToRestore.because(
+                "Backup %s fills no volume and has no postReady step, so the Cluster would be empty. Check its ActionSet and its method's targetVolumes."
+                        .formatted(ClusterRestores.backup(request))));
+    }
+
+    private Optional<Problem> checkInstanceLimit() {
+        long instances = restored().mapToLong(plan -> plan.replicas().size()).sum();
+        if (instances <= Limits.INSTANCES_PER_REQUEST) {
+            return Optional.empty();
+        }
+        return Optional.of(Reason.LimitExceeded.because(
+                "The Cluster has %d instances to restore, and the limit is %d. Lower the replicas in the Backup's snapshot, and scale out afterwards."
+                        .formatted(instances, Limits.INSTANCES_PER_REQUEST)));
+    }
+
+    private Optional<Problem> checkComponentsCanHoldTheData() {
+        return restored().flatMap(plan -> plan.checkCanHoldTheData().stream()).findFirst();
+    }
+
+    private List<String> warnings() {
+        Set<String> withData = restored()
+                .flatMap(plan -> Stream.of(plan.name(), plan.component().sharding()))
                 .collect(toSet());
-        Stream.concat(
-                        members.keySet().stream().map(PlannedComponent::name),
-                        copy.view().shardings().stream().map(Cluster.Sharding::name))
-                .filter(name -> !filled.contains(name))
+        Stream<String> shardings = copy.typedSpec().shardings().stream().map(Cluster.Sharding::name);
+        List<String> warnings = new ArrayList<>(copy.warnings());
+        Stream.concat(components.stream().map(ComponentPlan::name), shardings)
+                .filter(name -> !withData.contains(name))
                 .forEach(name -> warnings.add("The Backup holds no data of %s, which starts empty.".formatted(name)));
-        restored().forEach(member -> {
-            backup.volumes().stream()
-                    .filter(volume -> replicas(member).stream()
-                            .anyMatch(replica -> !claims(replica).containsKey(volume)))
-                    .forEach(volume -> warnings.add(
-                            "The Backup holds volume %s, for which %s has no claim template, so that volume is not restored."
-                                    .formatted(volume, member.name())));
-            definition(member).accountNames().stream()
-                    .filter(user -> !accounts.holds(member, user))
-                    .forEach(user -> warnings.add(
-                            "The Backup holds no password of account %s in %s. KubeBlocks will choose one, which the restored data may not know."
-                                    .formatted(user, member.name())));
-        });
+        restored().flatMap(plan -> plan.warnings(passwords)).forEach(warnings::add);
+        return List.copyOf(warnings);
     }
 
-    private Map<String, String> claims(Growth.Replica replica) {
-        return replica.claims(backup.volumes());
-    }
-
-    /** With the mark by which the request knows it again. */
+    /** Returns the Cluster to create, labelled with the OpsRequest's UID so that the request can recognise it. */
     public GenericKubernetesResource cluster() {
         GenericKubernetesResource cluster = copy.object();
         cluster.getMetadata().setLabels(Map.of(Labels.OPS_UID, request.uid()));
         return cluster;
     }
 
+    /**
+     * Returns a digest of the Backup's UID, the Cluster and the Secrets' names, by which a later pass detects a change.
+     */
     public String digest() {
         return Names.digest(Json.write(List.of(
                 backup.uid(),
@@ -182,152 +164,70 @@ public final class Blueprint {
                 accounts().stream().map(Account::secretName).toList())));
     }
 
+    /** Returns the accounts whose Secrets are created from the Backup's passwords. */
     public List<Account> accounts() {
-        return members.keySet().stream()
-                .flatMap(member -> Stream.concat(
-                        accounts.of(member, definition(member)),
-                        member.sharding().isEmpty()
-                                ? Stream.of()
-                                : accounts.sharedBy(member.sharding(), definition(member))))
+        return components.stream()
+                .flatMap(plan -> passwords.accountsOf(plan.component(), plan.definition()))
                 .distinct()
                 .toList();
     }
 
     /**
-     * KubeBlocks names a new shard at random, but takes over a Component that bears the sharding's labels. Until then
-     * such a Component runs nothing, because it lacks its Cluster's UID.
+     * Returns the Components to create for the restored shards. KubeBlocks gives a new shard a random name, but it
+     * adopts an existing Component that has the sharding's labels. Until then such a Component runs nothing, because it
+     * lacks its Cluster's UID.
      */
     public List<GenericKubernetesResource> shards() {
         return restored()
-                .filter(member -> !member.sharding().isEmpty())
-                .map(member -> {
-                    GenericKubernetesResource component = new GenericKubernetesResourceBuilder()
-                            .withApiVersion(Kind.COMPONENT.apiVersion())
-                            .withKind(Kind.COMPONENT.name())
-                            .withNewMetadata()
-                            .withNamespace(request.getMetadata().getNamespace())
-                            .withName(componentName(member))
-                            .withLabels(Map.of(
-                                    Labels.MANAGED_BY,
-                                    "kubeblocks",
-                                    Labels.INSTANCE,
-                                    request.getSpec().clusterNameOrEmpty(),
-                                    Labels.COMPONENT_NAME,
-                                    member.name(),
-                                    Labels.SHARDING_NAME,
-                                    member.sharding(),
-                                    Labels.OPS_UID,
-                                    request.uid()))
-                            .endMetadata()
-                            .build();
-                    ObjectNode spec = member.spec()
-                            .deepCopy()
-                            .retain(
-                                    "replicas",
-                                    "serviceVersion",
-                                    "volumeClaimTemplates",
-                                    "flatInstanceOrdinal",
-                                    "enableInstanceAPI");
-                    component.setAdditionalProperty("spec", spec.put("compDef", member.definitionName()));
-                    return component;
-                })
+                .filter(plan -> plan.component().isShard())
+                .map(ComponentPlan::shardObject)
                 .toList();
     }
 
-    /** The ShardingDefinitions of the restored shards. */
+    /** Returns the names of the ShardingDefinitions of the restored shards. */
     public Stream<String> shardingDefinitions() {
+        Set<String> restoredShardings =
+                restored().map(plan -> plan.component().sharding()).collect(toSet());
         return ClusterCopy.objects(copy.tree().at("/spec/shardings"))
-                .filter(sharding -> restored()
-                        .anyMatch(member ->
-                                member.sharding().equals(sharding.path("name").asString(""))))
+                .filter(sharding ->
+                        restoredShardings.contains(sharding.path("name").asString("")))
                 .map(sharding -> sharding.path("shardingDef").asString(""));
     }
 
-    private String componentName(PlannedComponent member) {
-        return request.getSpec().clusterNameOrEmpty() + "-" + member.name();
-    }
-
-    /** The claims of every component, restored or not. An old one would put old data into the new Cluster. */
+    /**
+     * Returns the names of the claims of every component, restored or not. None may exist yet, because an old claim
+     * would put old data into the new Cluster.
+     */
     public List<String> claimNames() {
-        return members.values().stream()
-                .flatMap(List::stream)
-                .flatMap(replica -> replica.volumes().stream().map(replica::claimName))
+        return components.stream()
+                .flatMap(plan -> plan.replicas().stream())
+                .flatMap(Growth.Replica::claimNames)
                 .toList();
     }
 
-    /** Also those that KubeBlocks will create. */
+    /** Returns the names of all account Secrets, including those that KubeBlocks will create. */
     public List<String> secretNames() {
         return Stream.concat(
                         accounts().stream().map(Account::secretName),
-                        members.keySet().stream()
-                                .flatMap(member -> definition(member).accountNames().stream()
-                                        .map(user -> Account.secretName(
-                                                request.getSpec().clusterNameOrEmpty(), member.name(), user))))
+                        components.stream().flatMap(ComponentPlan::secretNames))
                 .distinct()
                 .toList();
     }
 
+    /** Returns the restored instances and the warnings, as the OpsRequest's {@code status.plan} holds them. */
     public ScaleOutPlan instances() {
-        return new ScaleOutPlan(
-                "",
-                restored()
-                        .map(member -> new ScaleOutPlan.Part(
-                                member.name(),
-                                0,
-                                replicas(member).size(),
-                                "",
-                                "",
-                                backup.uid(),
-                                replicas(member).stream()
-                                        .map(replica -> new ScaleOutPlan.NewInstance(
-                                                replica.name(),
-                                                replica.ordinal(),
-                                                claims(replica),
-                                                backup.volumes().isEmpty() ? "" : replica.restoreName(request),
-                                                null))
-                                        .toList()))
-                        .toList(),
-                List.copyOf(warnings));
+        return new ScaleOutPlan("", restored().map(ComponentPlan::part).toList(), warnings());
     }
 
-    /** One for each instance. None for a logical Backup. */
+    /** Returns the Restores that fill claims: one for each instance, and none for a logical Backup. */
     public List<Restore> fillings() {
-        return restored()
-                .flatMap(member -> replicas(member).stream()
-                        .filter(replica -> !claims(replica).isEmpty())
-                        .map(replica -> ClusterRestores.filling(request, targetName(member), replica, backup)))
-                .toList();
+        return restored().flatMap(ComponentPlan::prepareDataRestores).toList();
     }
 
+    /**
+     * Describes the Restores that run postReady steps: one for each restored component, if the Backup has such steps.
+     */
     public List<NewClusterPlan.Load> loads() {
-        return restored()
-                .filter(member -> backup.loads())
-                .map(member -> {
-                    ComponentDefinition definition = definition(member);
-                    boolean copyPerPod = member.source().orElseThrow().copyPerPod();
-                    return new NewClusterPlan.Load(
-                            member.name(),
-                            targetName(member),
-                            // Each Pod gets its own copy, whatever its role.
-                            copyPerPod ? null : definition.leadingRole().orElse(null),
-                            definition
-                                    .loginAccount()
-                                    .map(user -> Account.secretName(
-                                            request.getSpec().clusterNameOrEmpty(), member.name(), user))
-                                    .orElse(null),
-                            copyPerPod,
-                            backup.mounts(),
-                            definition.lifecycleActions().containsKey("postProvision"),
-                            Names.fit(Names.uid8(request) + "-" + componentName(member) + "-postready"),
-                            null);
-                })
-                .toList();
-    }
-
-    private static @Nullable String targetName(PlannedComponent member) {
-        return member.source()
-                .map(ClusterBackup.Target::name)
-                .filter(name -> !name.isEmpty())
-                .orElse(null);
+        return backup.loads() ? restored().map(ComponentPlan::postReadyLoad).toList() : List.of();
     }
 }

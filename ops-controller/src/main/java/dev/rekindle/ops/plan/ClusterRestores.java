@@ -25,37 +25,45 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The two kinds of Restore that bring a Cluster back. */
+/**
+ * Builds the Restores of an OpsRequest of type Restore. One kind fills an instance's claims before the Cluster exists,
+ * and the other runs the postReady steps in a running component.
+ */
 public final class ClusterRestores {
     private ClusterRestores() {}
 
-    private static OpsSpec.RestoreCluster wanted(OpsRequest request) {
+    private static OpsSpec.RestoreCluster restoreSpec(OpsRequest request) {
         return requireNonNull(request.getSpec().restore());
     }
 
     public static ObjectKey backup(OpsRequest request) {
-        return wanted(request).backup(request.getMetadata().getNamespace());
+        return restoreSpec(request).backup(request.getMetadata().getNamespace());
     }
 
-    /** Call it only for a request that {@link RequestCheck} has passed. */
+    /** Returns the time to restore to. The request must have passed {@link RequestCheck}. */
     public static Optional<Instant> time(OpsRequest request) {
-        return RequestCheck.restoreTime(wanted(request).restorePointInTime())
+        return RequestCheck.restoreTime(restoreSpec(request).restorePointInTime())
                 .match(time -> time, wait -> Optional.<String>empty(), refusal -> Optional.<String>empty())
                 .map(Instant::parse);
     }
 
-    static Restore filling(OpsRequest request, @Nullable String target, Growth.Replica replica, ClusterBackup backup) {
+    /** Builds the Restore that fills the claims of one instance. */
+    static Restore prepareDataRestore(
+            OpsRequest request, @Nullable String target, Growth.Replica replica, ClusterBackup backup) {
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(request, replica.restoreName(request), Map.of(Labels.OPS_UID, request.uid())));
         restore.getMetadata().setAnnotations(backup.loads() ? Map.of(Labels.ONE_STAGE, Meta.name(restore)) : Map.of());
-        restore.setSpec(common(request, target)
-                .prepareDataConfig(replica.filling(
+        restore.setSpec(commonSpec(request, target)
+                .prepareDataConfig(replica.prepareDataConfig(
                         request, backup.volumes(), new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)))
                 .build());
         return restore;
     }
 
-    /** It says nothing of the target but its labels. Dispatch finds out the rest, and holds the Pod to the owner. */
+    /**
+     * Builds the Restore that runs the postReady steps in one component. The Restore gives only the labels of its
+     * target Pods. The dispatcher finds out the rest, and verifies that each Pod belongs to the Restore's owner.
+     */
     public static Restore loading(OpsRequest request, NewClusterPlan.Load load, HasMetadata owner) {
         Map<String, String> component = Map.of(
                 Labels.MANAGED_BY,
@@ -70,23 +78,26 @@ public final class ClusterRestores {
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(owner, load.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
         restore.getMetadata().setAnnotations(Map.of(Labels.ONE_STAGE, Meta.name(restore)));
-        restore.setSpec(common(request, load.sourceTargetName())
+        restore.setSpec(commonSpec(request, load.sourceTargetName())
                 .readyConfig(ReadyConfig.of(leader, component, load.copyPerPod(), load.mounts(), load.secretName()))
                 .build());
         return restore;
     }
 
-    private static RestoreSpecBuilder common(OpsRequest request, @Nullable String target) {
+    private static RestoreSpecBuilder commonSpec(OpsRequest request, @Nullable String target) {
         ObjectKey backup = backup(request);
         return RestoreSpecBuilder.builder()
                 .backup(new RestoreSpec.BackupRef(backup.name(), backup.namespace(), target))
                 .restoreTime(time(request).map(Instant::toString).orElse(null))
-                .env(wanted(request).env())
-                .parameters(wanted(request).parameters())
-                .allowEmptyClaims(wanted(request).allowEmptyClaims());
+                .env(restoreSpec(request).env())
+                .parameters(restoreSpec(request).parameters())
+                .allowEmptyClaims(restoreSpec(request).allowEmptyClaims());
     }
 
-    /** The Restore, once it is Completed from the chain that the request began with. */
+    /**
+     * Returns the Restore once it is Completed. A Restore that reads other Backups than the request began with is
+     * refused.
+     */
     public static Verdict<Restore> completed(
             NewClusterPlan plan, String name, @Nullable String uid, @Nullable Restore restore) {
         RestorePlan pinned = restore == null ? null : restore.status().plan();

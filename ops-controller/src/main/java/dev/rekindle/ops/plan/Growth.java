@@ -18,12 +18,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one part of a workload would gain.
+ * What a scale-out adds to one component of a Cluster, or to a StatefulSet.
  *
- * @param edits the fields that make it so, by JSON pointer
+ * @param part the name of the component or the StatefulSet
+ * @param shapeAfter what {@link Workload#shape} will return after the scale-out
+ * @param replicas the new instances
+ * @param edits the new value of each field of the workload that changes, by JSON pointer
  */
 public record Growth(
         String part,
@@ -32,24 +36,26 @@ public record Growth(
         String shapeAfter,
         List<Replica> replicas,
         Map<String, Object> edits) {
-
     /**
      * An instance as the workload will create it.
      *
-     * @param volumes one for each claim template; its name and the ordinal make the claim's name
+     * @param volumes one for each claim template; its name followed by the ordinal is the claim's name
      */
     public record Replica(
             String name,
             int ordinal,
             List<PrepareDataConfig.ClaimSpec> volumes,
             PrepareDataConfig.@Nullable Scheduling scheduling) {
+        Stream<String> claimNames() {
+            return volumes.stream().map(this::claimName);
+        }
 
-        String claimName(PrepareDataConfig.ClaimSpec volume) {
+        private String claimName(PrepareDataConfig.ClaimSpec volume) {
             return volume.metadata().name() + "-" + ordinal;
         }
 
-        /** Its claim for each of these volumes that it has, by the volume's name. */
-        Map<String, String> claims(Collection<String> wanted) {
+        /** Returns the name of the claim for each of the wanted volumes that this instance has. */
+        Map<String, String> claimsByVolume(Collection<String> wanted) {
             return volumes.stream()
                     .filter(volume -> wanted.contains(volume.volumeSource()))
                     .collect(toMap(
@@ -62,45 +68,52 @@ public record Growth(
             return Names.fit(Names.uid8(request) + "-" + name + "-preparedata");
         }
 
-        /** Asks for those claims, with the mark by which the request knows them even after their Restore is gone. */
-        PrepareDataConfig filling(OpsRequest request, Collection<String> wanted, SourcePodPolicy policy) {
-            List<PrepareDataConfig.ClaimSpec> marked = volumes.stream()
+        /** Builds the part of a Restore's spec that asks for this instance's claims of the wanted volumes. */
+        PrepareDataConfig prepareDataConfig(OpsRequest request, Collection<String> wanted, SourcePodPolicy policy) {
+            List<PrepareDataConfig.ClaimSpec> claims = volumes.stream()
                     .filter(claim -> wanted.contains(claim.volumeSource()))
-                    .map(claim -> {
-                        Map<String, String> labels =
-                                new HashMap<>(claim.metadata().labels());
-                        labels.put(Labels.OPS_UID, request.uid());
-                        return volume(
-                                requireNonNull(claim.volumeSource()),
-                                requireNonNull(claim.metadata().name()),
-                                labels,
-                                claim.metadata().annotations(),
-                                claim.volumeClaimSpec());
-                    })
+                    .map(claim -> labelledFor(request, claim))
                     .toList();
             return PrepareDataConfigBuilder.builder()
-                    .volumeClaimsTemplate(new PrepareDataConfig.ClaimsTemplate(marked, 1, ordinal))
+                    .volumeClaimsTemplate(new PrepareDataConfig.ClaimsTemplate(claims, 1, ordinal))
                     .volumeClaimRestorePolicy(PrepareDataConfig.Order.Parallel)
                     .requiredPolicyForAllPodSelection(policy)
                     .schedulingSpec(scheduling)
                     .build();
         }
+
+        /** Adds the label by which the OpsRequest recognises a claim, even after the claim's Restore is gone. */
+        private static PrepareDataConfig.ClaimSpec labelledFor(OpsRequest request, PrepareDataConfig.ClaimSpec claim) {
+            Map<String, String> labels = new HashMap<>(claim.metadata().labels());
+            labels.put(Labels.OPS_UID, request.uid());
+            return claimSpec(
+                    requireNonNull(claim.volumeSource()),
+                    requireNonNull(claim.metadata().name()),
+                    labels,
+                    claim.metadata().annotations(),
+                    claim.volumeClaimSpec());
+        }
     }
 
-    static PrepareDataConfig.ClaimSpec volume(
+    static PrepareDataConfig.ClaimSpec claimSpec(
             String volume,
-            String claimStem,
+            String namePrefix,
             Map<String, String> labels,
             Map<String, String> annotations,
             PersistentVolumeClaimSpec spec) {
         return new PrepareDataConfig.ClaimSpec(
-                new PrepareDataConfig.ClaimMetadata(claimStem, null, labels, annotations, List.of()),
+                new PrepareDataConfig.ClaimMetadata(namePrefix, null, labels, annotations, List.of()),
                 spec,
                 volume,
                 null);
     }
 
-    static Optional<Problem> outOfBounds(long added) {
+    static boolean allHaveVolume(List<Replica> replicas, String volume) {
+        return replicas.stream()
+                .noneMatch(replica -> replica.claimsByVolume(List.of(volume)).isEmpty());
+    }
+
+    static Optional<Problem> checkAddedCount(long added) {
         if (added < 1) {
             return Optional.of(Reason.InvalidSpec.because(
                     "The scale-out adds no replica. Set scaleOut.replicaChanges to 1 or more."));

@@ -6,9 +6,12 @@ import static dev.rekindle.api.decision.Verdict.refuse;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.peer.Cluster;
+import dev.rekindle.kube.model.Names;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +23,11 @@ record InstanceLayout(
         List<Cluster.Template> templates,
         List<String> offline,
         Cluster.@Nullable Ordinals ordinals) {
-    /** KubeBlocks' own default limit. */
+    /** KubeBlocks' default limit on the replicas of a component. */
     static final int MAX_REPLICAS = 16_384;
 
-    /** The default template has the empty name. */
-    record Seat(String name, Cluster.Template template, int ordinal) {}
+    /** One instance of the component. The default instance template has the empty name. */
+    record Instance(String name, Cluster.Template template, int ordinal) {}
 
     static InstanceLayout of(String cluster, Cluster.ComponentSpec spec) {
         return new InstanceLayout(
@@ -35,7 +38,7 @@ record InstanceLayout(
                 spec.ordinals());
     }
 
-    Cluster.Template defaultTemplate() {
+    private Cluster.Template defaultTemplate() {
         return new Cluster.Template("", (int) (replicas - templateReplicas()), Map.of(), ordinals, List.of(), null);
     }
 
@@ -43,57 +46,71 @@ record InstanceLayout(
         return templates.stream().mapToLong(Cluster.Template::replicasOrDefault).sum();
     }
 
-    Verdict<List<Seat>> seats() {
+    Verdict<List<Instance>> instances() {
         if (replicas > MAX_REPLICAS || templateReplicas() > replicas) {
             return refuse(
                     Reason.InvalidSpec,
                     "Component %s would have %d replicas, %d of them in instance templates. The total must cover those, and be at most %d."
                             .formatted(workload, replicas, templateReplicas(), MAX_REPLICAS));
         }
-        return Verdict.all(Stream.concat(Stream.of(defaultTemplate()), templates.stream())
-                        .map(template -> {
-                            List<Seat> seats = seatsOf(template);
-                            return seats.size() == template.replicasOrDefault()
-                                    ? go(seats)
-                                    : Verdict.<List<Seat>>refuse(
-                                            Reason.InvalidSpec,
-                                            "%s would have %d replicas, but its ordinals allow only %d. Widen them in the Cluster first."
-                                                    .formatted(
-                                                            stem(template),
-                                                            template.replicasOrDefault(),
-                                                            seats.size()));
-                        })
-                        .toList())
-                .map(all -> all.stream().flatMap(List::stream).toList());
+        return Verdict.all(allTemplates().map(this::everyInstanceOf).toList())
+                .map(byTemplate -> byTemplate.stream().flatMap(List::stream).toList());
     }
 
-    /** The template's lowest ordinals that are not offline; fewer than its replicas if they run out. */
-    List<Seat> seatsOf(Cluster.Template template) {
+    /** Returns the default instance template, followed by the named templates. */
+    Stream<Cluster.Template> allTemplates() {
+        return Stream.concat(Stream.of(defaultTemplate()), templates.stream());
+    }
+
+    private Verdict<List<Instance>> everyInstanceOf(Cluster.Template template) {
+        List<Instance> instances = instancesOf(template);
+        if (instances.size() == template.replicasOrDefault()) {
+            return go(instances);
+        }
+        return refuse(
+                Reason.InvalidSpec,
+                "%s would have %d replicas, but its ordinals allow only %d. Widen them in the Cluster first."
+                        .formatted(namePrefix(template), template.replicasOrDefault(), instances.size()));
+    }
+
+    static Set<String> names(List<Instance> instances) {
+        return instances.stream().map(Instance::name).collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Returns a digest of the instances' names, whatever their order. */
+    static String digest(List<Instance> instances) {
+        return Names.digest(String.join(",", names(instances)));
+    }
+
+    /**
+     * Returns the template's instances, which take the lowest ordinals that are not offline. There are fewer instances
+     * than replicas if the ordinals run out.
+     */
+    List<Instance> instancesOf(Cluster.Template template) {
         int wanted = Math.max(0, template.replicasOrDefault());
         Set<String> skipped = Set.copyOf(offline);
-        return candidates(template.ordinals(), (long) wanted + skipped.size())
-                .mapToObj(ordinal -> new Seat(stem(template) + "-" + ordinal, template, ordinal))
-                .filter(seat -> !skipped.contains(seat.name()))
+        return allowedOrdinals(template.ordinals(), (long) wanted + skipped.size())
+                .mapToObj(ordinal -> new Instance(namePrefix(template) + "-" + ordinal, template, ordinal))
+                .filter(instance -> !skipped.contains(instance.name()))
                 .limit(wanted)
                 .toList();
     }
 
-    String stem(Cluster.Template template) {
+    /** Returns the name of the template's instances without their ordinal. */
+    String namePrefix(Cluster.Template template) {
         return template.nameOrEmpty().isEmpty() ? workload : workload + "-" + template.name();
     }
 
-    private static IntStream candidates(Cluster.@Nullable Ordinals ordinals, long enough) {
+    private static IntStream allowedOrdinals(Cluster.@Nullable Ordinals ordinals, long enough) {
         if (ordinals == null
                 || (ordinals.ranges().isEmpty() && ordinals.discrete().isEmpty())) {
             return IntStream.iterate(0, ordinal -> ordinal + 1);
         }
-        // A range can span billions, of which only the first few can be chosen.
-        return IntStream.concat(
-                        ordinals.discrete().stream().mapToInt(Integer::intValue),
-                        ordinals.ranges().stream()
-                                .flatMapToInt(range -> IntStream.rangeClosed(range.start(), range.end())
-                                        .limit(enough)))
-                .distinct()
-                .sorted();
+        // A range can span billions of ordinals, of which only the first few can be chosen.
+        IntStream ranged = ordinals.ranges().stream()
+                .flatMapToInt(range ->
+                        IntStream.rangeClosed(range.start(), range.end()).limit(enough));
+        IntStream discrete = ordinals.discrete().stream().mapToInt(Integer::intValue);
+        return IntStream.concat(discrete, ranged).distinct().sorted();
     }
 }

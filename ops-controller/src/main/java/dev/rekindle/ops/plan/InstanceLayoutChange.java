@@ -21,25 +21,29 @@ import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** Applies a {@code scaleOut} to a component's roster, by KubeBlocks' arithmetic. */
-record InstanceLayoutChange(InstanceLayout before, OpsSpec.ScaleOut out) {
-
+/** Applies a {@code scaleOut} to a component's instance layout, counting replicas the way KubeBlocks does. */
+record InstanceLayoutChange(InstanceLayout before, OpsSpec.ScaleOut scaleOut) {
     Verdict<InstanceLayout> after() {
-        return newTemplates().check(this::misnamed).then(this::apply);
+        return parseNewTemplates()
+                .check(added -> checkChangedTemplatesExist())
+                .check(this::checkNewTemplatesDoNotExist)
+                .check(added -> checkInstancesAreOffline())
+                .check(this::checkNoNameIsRepeated)
+                .then(this::apply);
     }
 
-    /** As they were written, with every field that we do not model. */
+    /** Returns the new instance templates as they were written, with the fields that Rekindle does not model. */
     List<JsonNode> newTemplatesVerbatim() {
-        return out.newInstances() == null
+        return scaleOut.newInstances() == null
                 ? List.of()
-                : out.newInstances().valueStream().toList();
+                : scaleOut.newInstances().valueStream().toList();
     }
 
-    private Verdict<List<Cluster.Template>> newTemplates() {
+    private Verdict<List<Cluster.Template>> parseNewTemplates() {
         Verdict<List<Cluster.Template>> malformed = refuse(
                 Reason.InvalidSpec,
                 "scaleOut.newInstances is no list of instance templates, each with a name and 0 or more replicas. Write it as in a Cluster's instances.");
-        JsonNode given = out.newInstances();
+        JsonNode given = scaleOut.newInstances();
         if (given != null && !(given.isArray() && given.valueStream().allMatch(JsonNode::isObject))) {
             return malformed;
         }
@@ -47,94 +51,116 @@ record InstanceLayoutChange(InstanceLayout before, OpsSpec.ScaleOut out) {
             List<Cluster.Template> templates = newTemplatesVerbatim().stream()
                     .map(template -> Json.convert(template, Cluster.Template.class))
                     .toList();
-            return templates.stream()
-                            .anyMatch(template -> template.nameOrEmpty().isEmpty() || template.replicasOrDefault() < 0)
-                    ? malformed
-                    : go(templates);
+            boolean valid = templates.stream()
+                    .allMatch(template -> !template.nameOrEmpty().isEmpty() && template.replicasOrDefault() >= 0);
+            return valid ? go(templates) : malformed;
         } catch (JacksonException e) {
             return malformed;
         }
     }
 
-    private Optional<Problem> misnamed(List<Cluster.Template> added) {
-        List<String> known =
-                before.templates().stream().map(Cluster.Template::nameOrEmpty).toList();
-        List<String> named = Stream.of(
-                        out.instances().stream().map(OpsSpec.TemplateChange::name),
-                        added.stream().map(Cluster.Template::nameOrEmpty),
-                        out.offlineInstancesToOnline().stream())
-                .flatMap(names -> names)
-                .toList();
-        Set<String> seen = new HashSet<>();
-        return Stream.of(
-                        out.instances().stream()
-                                .map(OpsSpec.TemplateChange::name)
-                                .filter(name -> !known.contains(name))
-                                .map(name -> "has no instance template %s. It has: %s. Add a new one with newInstances."
-                                        .formatted(name, Text.list(known))),
-                        added.stream()
-                                .map(Cluster.Template::nameOrEmpty)
-                                .filter(known::contains)
-                                .map(name ->
-                                        "has instance template %s already. Grow it with instances.".formatted(name)),
-                        out.offlineInstancesToOnline().stream()
-                                .filter(name -> !before.offline().contains(name))
-                                .map(name -> "has no offline instance %s. Offline are: %s."
-                                        .formatted(name, Text.list(before.offline()))),
-                        named.stream()
-                                .filter(name -> !seen.add(name))
-                                .map(name -> "is given %s twice. Name it once.".formatted(name)))
-                .flatMap(faults -> faults)
+    private Optional<Problem> checkChangedTemplatesExist() {
+        List<String> known = namesOf(before.templates());
+        return changedTemplateNames().stream()
+                .filter(name -> !known.contains(name))
                 .findFirst()
-                .map(fault -> Reason.InvalidSpec.because("Component " + before.workload() + " " + fault));
+                .map(name -> invalid("has no instance template %s. It has: %s. Add a new one with newInstances."
+                        .formatted(name, Text.list(known))));
+    }
+
+    private Optional<Problem> checkNewTemplatesDoNotExist(List<Cluster.Template> added) {
+        return namesOf(added).stream()
+                .filter(namesOf(before.templates())::contains)
+                .findFirst()
+                .map(name -> invalid("has instance template %s already. Grow it with instances.".formatted(name)));
+    }
+
+    private Optional<Problem> checkInstancesAreOffline() {
+        return scaleOut.offlineInstancesToOnline().stream()
+                .filter(name -> !before.offline().contains(name))
+                .findFirst()
+                .map(name -> invalid(
+                        "has no offline instance %s. Offline are: %s.".formatted(name, Text.list(before.offline()))));
+    }
+
+    private Optional<Problem> checkNoNameIsRepeated(List<Cluster.Template> added) {
+        Set<String> seen = new HashSet<>();
+        return Stream.of(changedTemplateNames(), namesOf(added), scaleOut.offlineInstancesToOnline())
+                .flatMap(List::stream)
+                .filter(name -> !seen.add(name))
+                .findFirst()
+                .map(name -> invalid("is given %s twice. Name it once.".formatted(name)));
+    }
+
+    private List<String> changedTemplateNames() {
+        return scaleOut.instances().stream().map(OpsSpec.TemplateChange::name).toList();
+    }
+
+    private static List<String> namesOf(List<Cluster.Template> templates) {
+        return templates.stream().map(Cluster.Template::nameOrEmpty).toList();
+    }
+
+    private Problem invalid(String fault) {
+        return Reason.InvalidSpec.because("Component " + before.workload() + " " + fault);
     }
 
     private Verdict<InstanceLayout> apply(List<Cluster.Template> added) {
-        List<String> offline = before.offline().stream()
-                .filter(name -> !out.offlineInstancesToOnline().contains(name))
+        List<String> stillOffline = before.offline().stream()
+                .filter(name -> !scaleOut.offlineInstancesToOnline().contains(name))
                 .toList();
-        InstanceLayout onlined = new InstanceLayout(
-                before.workload(), before.replicas(), before.templates(), offline, before.ordinals());
-        Map<String, Integer> gains = new HashMap<>();
-        Stream.concat(Stream.of(before.defaultTemplate()), before.templates().stream())
-                .forEach(template -> gains.put(template.nameOrEmpty(), returning(template, onlined)));
-        out.instances().forEach(change -> gains.put(change.name(), change.replicaChanges()));
+        Map<String, Integer> gains = gainsByTemplate(stillOffline);
         long implied = gains.values().stream().mapToLong(Integer::longValue).sum()
                 + added.stream().mapToLong(Cluster.Template::replicasOrDefault).sum();
-        long total = out.replicaChanges() == null ? implied : out.replicaChanges();
+        long total = scaleOut.replicaChanges() == null ? implied : scaleOut.replicaChanges();
         if (total < implied) {
             return refuse(
                     Reason.InvalidSpec,
                     "scaleOut.replicaChanges is %d, but its templates and onlined instances add %d. Raise it, or leave it out."
                             .formatted(total, implied));
         }
-        return Verdict.unless(Growth.outOfBounds(total), total)
-                .map(bounded -> new InstanceLayout(
-                        before.workload(),
-                        before.replicas() + bounded.intValue(),
-                        Stream.concat(
-                                        before.templates().stream()
-                                                .map(template ->
-                                                        grown(template, gains.getOrDefault(template.nameOrEmpty(), 0))),
-                                        added.stream())
-                                .toList(),
-                        offline,
-                        before.ordinals()));
+        Stream<Cluster.Template> existing = before.templates().stream()
+                .map(template -> grown(template, gains.getOrDefault(template.nameOrEmpty(), 0)));
+        List<Cluster.Template> templates =
+                Stream.concat(existing, added.stream()).toList();
+        return Verdict.unless(Growth.checkAddedCount(total), total)
+                .map(count -> before.replicas() + count.intValue())
+                .map(replicas ->
+                        new InstanceLayout(before.workload(), replicas, templates, stillOffline, before.ordinals()));
+    }
+
+    /**
+     * Returns how many replicas each existing instance template gains: the number that the request gives for it, or
+     * else the number of its instances that come back online.
+     */
+    private Map<String, Integer> gainsByTemplate(List<String> stillOffline) {
+        InstanceLayout online = new InstanceLayout(
+                before.workload(), before.replicas(), before.templates(), stillOffline, before.ordinals());
+        Map<String, Integer> gains = new HashMap<>();
+        before.allTemplates().forEach(template -> gains.put(template.nameOrEmpty(), countBackOnline(template, online)));
+        scaleOut.instances().forEach(change -> gains.put(change.name(), change.replicaChanges()));
+        return gains;
     }
 
     private static Cluster.Template grown(Cluster.Template template, int gain) {
         return gain == 0 ? template : template.withReplicas(template.replicasOrDefault() + gain);
     }
 
-    /** An onlined instance counts only if the template, enlarged by all of its own, would reach its ordinal. */
-    private int returning(Cluster.Template template, InstanceLayout onlined) {
-        List<String> own = out.offlineInstancesToOnline().stream()
-                .filter(name -> Names.ordinal(name)
-                        .filter(ordinal -> name.equals(before.stem(template) + "-" + ordinal))
-                        .isPresent())
+    /**
+     * Counts the template's instances that come back online. An instance counts only if the template would reach its
+     * ordinal after growing by all of the template's instances that the request names.
+     */
+    private int countBackOnline(Cluster.Template template, InstanceLayout online) {
+        List<String> named = scaleOut.offlineInstancesToOnline().stream()
+                .filter(name -> belongsTo(template, name))
                 .toList();
-        return (int) onlined.seatsOf(grown(template, own.size())).stream()
-                .filter(seat -> own.contains(seat.name()))
+        return (int) online.instancesOf(grown(template, named.size())).stream()
+                .filter(instance -> named.contains(instance.name()))
                 .count();
+    }
+
+    private boolean belongsTo(Cluster.Template template, String instanceName) {
+        return Names.ordinal(instanceName)
+                .filter(ordinal -> instanceName.equals(before.namePrefix(template) + "-" + ordinal))
+                .isPresent();
     }
 }

@@ -11,9 +11,9 @@ import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.util.Optional;
 
-/** Whether KubeBlocks calls a Cluster or a Component Running, as its spec now stands. */
+/** Waits for KubeBlocks to report a Cluster or a Component as Running, for the current generation of its spec. */
 public final class Running {
-    private static final String PROVISIONED = "kubeblocks.io/post-provision-done";
+    private static final String POST_PROVISION_DONE = "kubeblocks.io/post-provision-done";
 
     private Running() {}
 
@@ -23,32 +23,37 @@ public final class Running {
         boolean current = observed != null
                 && Long.valueOf(observed.longValue())
                         .equals(object.getMetadata().getGeneration());
-        return current && phase.equals("Running")
-                ? go(object)
-                : waitFor(
-                        Reason.WorkloadNotReady,
-                        "Waiting for %s %s to be Running; it is %s%s. If this lasts, see its conditions and Events."
-                                .formatted(
-                                        object.getKind(),
-                                        Meta.name(object),
-                                        phase,
-                                        current ? "" : ", and KubeBlocks has not observed its spec"));
+        if (current && phase.equals("Running")) {
+            return go(object);
+        }
+        String state = current ? phase : phase + ", and KubeBlocks has not observed its spec";
+        return waitFor(
+                Reason.WorkloadNotReady,
+                "Waiting for %s %s to be Running; it is %s. If this lasts, see its conditions and Events."
+                        .formatted(object.getKind(), Meta.name(object), state));
     }
 
-    /** The component, once it can take the load. */
+    /**
+     * Returns the Component once postReady steps can run in it: it is Running, and its postProvision action is done.
+     */
     public static Verdict<GenericKubernetesResource> toLoad(
             NewClusterPlan.Load load, Optional<GenericKubernetesResource> component) {
-        return component
-                .map(Running::of)
-                .orElseGet(() -> waitFor(
+        if (component.isEmpty()) {
+            return waitFor(
+                    Reason.WorkloadNotReady,
+                    "Waiting for KubeBlocks to create component %s. If this lasts, see the Cluster's conditions."
+                            .formatted(load.component()));
+        }
+        return of(component.get()).then(running -> awaitPostProvision(load, running));
+    }
+
+    private static Verdict<GenericKubernetesResource> awaitPostProvision(
+            NewClusterPlan.Load load, GenericKubernetesResource component) {
+        return load.awaitsProvision()
+                        && Meta.annotation(component, POST_PROVISION_DONE).isEmpty()
+                ? waitFor(
                         Reason.WorkloadNotReady,
-                        "Waiting for KubeBlocks to create component %s. If this lasts, see the Cluster's conditions."
-                                .formatted(load.component())))
-                .then(running -> load.awaitsProvision()
-                                && Meta.annotation(running, PROVISIONED).isEmpty()
-                        ? waitFor(
-                                Reason.WorkloadNotReady,
-                                "Waiting for the postProvision action of Component %s.".formatted(Meta.name(running)))
-                        : go(running));
+                        "Waiting for the postProvision action of Component %s.".formatted(Meta.name(component)))
+                : go(component);
     }
 }

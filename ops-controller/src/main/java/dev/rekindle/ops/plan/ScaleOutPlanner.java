@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.BackupContents;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
@@ -19,61 +20,71 @@ import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** From a request to its Restores. It passes the selectors on unread: only the Restore planner resolves them. */
+/**
+ * Plans a scale-out from a Backup: the new instances, and one Restore for each. The request's source target and source
+ * Pod are passed on to the Restores as they are, because only the Restore planner resolves them.
+ */
 public record ScaleOutPlanner(OpsRequest request, Workload workload) {
-
-    /** One for each entry of {@code horizontalScaling}, in order. */
+    /** Returns what each entry of {@code horizontalScaling} adds, in order. */
     public Verdict<List<Growth>> growths() {
         return Verdict.all(request.getSpec().horizontalScaling().stream()
                         .map(workload::grow)
                         .toList())
-                .check(growths -> Growth.outOfBounds(growths.stream()
-                        .mapToLong(growth -> growth.replicas().size())
-                        .sum()));
+                .check(ScaleOutPlanner::checkTotalCount);
     }
 
+    private static Optional<Problem> checkTotalCount(List<Growth> growths) {
+        return Growth.checkAddedCount(
+                growths.stream().mapToLong(growth -> growth.replicas().size()).sum());
+    }
+
+    /** Returns the Backup that each entry of {@code horizontalScaling} names, in order. */
     public List<ObjectKey> backups() {
         return IntStream.range(0, request.getSpec().horizontalScaling().size())
                 .mapToObj(this::backup)
                 .toList();
     }
 
-    private OpsSpec.FromBackup from(int part) {
+    private OpsSpec.FromBackup fromBackup(int entry) {
         return requireNonNull(
-                requireNonNull(request.getSpec().horizontalScaling().get(part).scaleOut())
+                requireNonNull(request.getSpec().horizontalScaling().get(entry).scaleOut())
                         .fromBackup());
     }
 
-    private ObjectKey backup(int part) {
+    private ObjectKey backup(int entry) {
         return new ObjectKey(
-                Optional.ofNullable(from(part).namespace())
+                Optional.ofNullable(fromBackup(entry).namespace())
                         .filter(namespace -> !namespace.isEmpty())
                         .orElse(request.getMetadata().getNamespace()),
-                from(part).name());
+                fromBackup(entry).name());
     }
 
-    /** The contents are those of {@link #backups}. */
+    /**
+     * Returns the plan to record in the request's status.
+     *
+     * @param contents what each of {@link #backups} holds, in the same order
+     */
     public Verdict<ScaleOutPlan> plan(List<Growth> growths, List<BackupContents> contents) {
-        List<String> warnings = IntStream.range(0, growths.size())
-                .boxed()
-                .flatMap(part -> warnings(growths.get(part), backup(part), contents.get(part)))
-                .distinct()
-                .toList();
-        return Verdict.all(IntStream.range(0, growths.size())
-                        .mapToObj(part -> part(growths.get(part), backup(part), contents.get(part)))
-                        .toList())
-                .map(parts -> new ScaleOutPlan(Meta.uid(workload.object()), parts, warnings));
+        List<Verdict<ScaleOutPlan.Part>> parts = new ArrayList<>();
+        Set<String> warnings = new LinkedHashSet<>();
+        for (int entry = 0; entry < growths.size(); entry++) {
+            parts.add(planPart(growths.get(entry), backup(entry), contents.get(entry)));
+            warnings.addAll(warnings(growths.get(entry), backup(entry), contents.get(entry)));
+        }
+        return Verdict.all(parts)
+                .map(planned -> new ScaleOutPlan(Meta.uid(workload.object()), planned, List.copyOf(warnings)));
     }
 
-    private Stream<String> warnings(Growth growth, ObjectKey backup, BackupContents contents) {
+    private List<String> warnings(Growth growth, ObjectKey backup, BackupContents contents) {
         List<String> warnings = new ArrayList<>();
         if (contents.hasPostReady()) {
             warnings.add(
@@ -81,48 +92,30 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                             .formatted(backup));
         }
         contents.volumes().stream()
-                .filter(volume -> growth.replicas().stream()
-                        .anyMatch(replica -> replica.claims(List.of(volume)).isEmpty()))
+                .filter(volume -> !Growth.allHaveVolume(growth.replicas(), volume))
                 .forEach(volume -> warnings.add(
                         "Backup %s holds volume %s, for which %s has no claim template, so that volume is not restored."
                                 .formatted(backup, volume, growth.part())));
         workload.caveat(growth.part()).ifPresent(warnings::add);
-        return warnings.stream();
+        return warnings;
     }
 
-    /** The new instances' claims that no Restore fills. One that exists would put old data beside the restored. */
+    /**
+     * Returns the new instances' claims that no Restore fills. None may exist yet, because it would put old data beside
+     * the restored data.
+     */
     public static List<String> unrestoredClaims(ScaleOutPlan plan, List<Growth> growths) {
         Set<String> restored = Set.copyOf(plan.allClaims());
         return growths.stream()
                 .flatMap(growth -> growth.replicas().stream())
-                .flatMap(replica -> replica.volumes().stream().map(replica::claimName))
+                .flatMap(Growth.Replica::claimNames)
                 .filter(claim -> !restored.contains(claim))
                 .toList();
     }
 
-    private Verdict<ScaleOutPlan.Part> part(Growth growth, ObjectKey backup, BackupContents contents) {
+    private Verdict<ScaleOutPlan.Part> planPart(Growth growth, ObjectKey backup, BackupContents contents) {
         return Verdict.all(growth.replicas().stream()
-                        .map(replica -> {
-                            Map<String, String> claims = replica.claims(contents.volumes());
-                            return claims.isEmpty()
-                                    ? Verdict.<ScaleOutPlan.NewInstance>refuse(
-                                            Reason.NothingToRestore,
-                                            "Backup %s holds the volumes: %s. Instance %s has: %s. None is in both, so it would start empty. Use a physical Backup of such a volume."
-                                                    .formatted(
-                                                            backup,
-                                                            Text.list(contents.volumes()),
-                                                            replica.name(),
-                                                            Text.list(replica.volumes().stream()
-                                                                    .map(volume ->
-                                                                            requireNonNull(volume.volumeSource()))
-                                                                    .toList())))
-                                    : go(new ScaleOutPlan.NewInstance(
-                                            replica.name(),
-                                            replica.ordinal(),
-                                            claims,
-                                            replica.restoreName(request),
-                                            null));
-                        })
+                        .map(replica -> planInstance(replica, backup, contents))
                         .toList())
                 .map(instances -> new ScaleOutPlan.Part(
                         growth.part(),
@@ -134,14 +127,28 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                         instances));
     }
 
-    /** The growths, if the workload would still create exactly the instances and claims of the plan. */
+    private Verdict<ScaleOutPlan.NewInstance> planInstance(
+            Growth.Replica replica, ObjectKey backup, BackupContents contents) {
+        Map<String, String> claims = replica.claimsByVolume(contents.volumes());
+        if (!claims.isEmpty()) {
+            return go(new ScaleOutPlan.NewInstance(
+                    replica.name(), replica.ordinal(), claims, replica.restoreName(request), null));
+        }
+        List<String> volumes = replica.volumes().stream()
+                .map(volume -> requireNonNull(volume.volumeSource()))
+                .toList();
+        return refuse(
+                Reason.NothingToRestore,
+                "Backup %s holds the volumes: %s. Instance %s has: %s. None is in both, so it would start empty. Use a physical Backup of such a volume."
+                        .formatted(backup, Text.list(contents.volumes()), replica.name(), Text.list(volumes)));
+    }
+
+    /** Returns the growths if the workload would still create exactly the instances and claims of the plan. */
     public Verdict<List<Growth>> stillHolds(ScaleOutPlan plan) {
         if (isAt(plan, ScaleOutPlan.Part::shapeBefore)
-                && growths() instanceof Verdict.Go<List<Growth>> now
-                && IntStream.range(0, plan.parts().size())
-                        .allMatch(part ->
-                                matches(plan.parts().get(part), now.value().get(part)))) {
-            return now;
+                && growths() instanceof Verdict.Go<List<Growth>> current
+                && matchesPlan(plan, current.value())) {
+            return current;
         }
         return refuse(
                 Reason.WorkloadChanged,
@@ -149,17 +156,29 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                         .formatted(request.getSpec().workload()));
     }
 
+    /**
+     * Tells whether every part of the workload has the given shape of the plan: that before the scale-out, or that
+     * after.
+     */
     public boolean isAt(ScaleOutPlan plan, Function<ScaleOutPlan.Part, String> shape) {
         return plan.parts().stream()
                 .allMatch(part -> workload.shape(part.name()).equals(shape.apply(part)));
     }
 
-    private static boolean matches(ScaleOutPlan.Part part, Growth growth) {
+    private static boolean matchesPlan(ScaleOutPlan plan, List<Growth> growths) {
+        return IntStream.range(0, plan.parts().size())
+                .allMatch(entry -> matchesPart(plan.parts().get(entry), growths.get(entry)));
+    }
+
+    private static boolean matchesPart(ScaleOutPlan.Part part, Growth growth) {
         return part.shapeAfter().equals(growth.shapeAfter())
-                && part.instances().stream()
-                        .allMatch(instance -> replica(growth, instance)
-                                .claims(instance.claims().keySet())
-                                .equals(instance.claims()));
+                && part.instances().stream().allMatch(instance -> hasPlannedClaims(growth, instance));
+    }
+
+    private static boolean hasPlannedClaims(Growth growth, ScaleOutPlan.NewInstance instance) {
+        return replica(growth, instance)
+                .claimsByVolume(instance.claims().keySet())
+                .equals(instance.claims());
     }
 
     private static Growth.Replica replica(Growth growth, ScaleOutPlan.NewInstance instance) {
@@ -169,35 +188,46 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                 .orElseThrow();
     }
 
-    /** One for each new instance. The growths are those of {@link #stillHolds}. */
+    /**
+     * Builds one Restore for each new instance.
+     *
+     * @param growths what {@link #stillHolds} returned
+     */
     public List<Restore> restores(ScaleOutPlan plan, List<Growth> growths) {
-        return IntStream.range(0, growths.size())
-                .boxed()
-                .flatMap(part -> plan.parts().get(part).instances().stream()
-                        .map(instance -> restore(part, instance, replica(growths.get(part), instance))))
-                .toList();
+        List<Restore> restores = new ArrayList<>();
+        for (int entry = 0; entry < growths.size(); entry++) {
+            for (ScaleOutPlan.NewInstance instance : plan.parts().get(entry).instances()) {
+                restores.add(restore(entry, instance, replica(growths.get(entry), instance)));
+            }
+        }
+        return List.copyOf(restores);
     }
 
-    private Restore restore(int part, ScaleOutPlan.NewInstance instance, Growth.Replica replica) {
-        OpsSpec.FromBackup from = from(part);
-        SourcePodPolicy policy =
-                from.sourcePodName() == null || from.sourcePodName().isEmpty()
-                        ? new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)
-                        : new SourcePodPolicy(
-                                SourcePodPolicy.Mapping.OneToMany, new SourcePodPolicy.Source(from.sourcePodName()));
-
+    private Restore restore(int entry, ScaleOutPlan.NewInstance instance, Growth.Replica replica) {
+        OpsSpec.FromBackup from = fromBackup(entry);
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(request, instance.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
         restore.setSpec(RestoreSpecBuilder.builder()
-                .backup(new RestoreSpec.BackupRef(from.name(), backup(part).namespace(), from.sourceTargetName()))
-                .restoreTime(
-                        RequestCheck.restoreTime(from.restorePointInTime()) instanceof Verdict.Go<Optional<String>> time
-                                ? time.value().orElse(null)
-                                : null)
+                .backup(new RestoreSpec.BackupRef(from.name(), backup(entry).namespace(), from.sourceTargetName()))
+                .restoreTime(restoreTime(from))
                 .env(from.restoreEnv())
                 .allowEmptyClaims(from.allowEmptyClaims())
-                .prepareDataConfig(replica.filling(request, instance.claims().keySet(), policy))
+                .prepareDataConfig(
+                        replica.prepareDataConfig(request, instance.claims().keySet(), sourcePodPolicy(from)))
                 .build());
         return restore;
+    }
+
+    private static SourcePodPolicy sourcePodPolicy(OpsSpec.FromBackup from) {
+        return from.sourcePodName() == null || from.sourcePodName().isEmpty()
+                ? new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)
+                : new SourcePodPolicy(
+                        SourcePodPolicy.Mapping.OneToMany, new SourcePodPolicy.Source(from.sourcePodName()));
+    }
+
+    private static @Nullable String restoreTime(OpsSpec.FromBackup from) {
+        return RequestCheck.restoreTime(from.restorePointInTime()) instanceof Verdict.Go<Optional<String>> time
+                ? time.value().orElse(null)
+                : null;
     }
 }

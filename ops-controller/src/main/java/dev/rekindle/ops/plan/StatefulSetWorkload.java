@@ -15,6 +15,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** A plain StatefulSet. */
+/** A plain StatefulSet, as the workload of a scale-out. */
 public record StatefulSetWorkload(StatefulSet object) implements Workload {
 
     @Override
@@ -32,10 +33,10 @@ public record StatefulSetWorkload(StatefulSet object) implements Workload {
 
     @Override
     public Verdict<Growth> grow(OpsSpec.HorizontalScaling scaling) {
-        OpsSpec.ScaleOut out = requireNonNull(scaling.scaleOut());
-        if (!out.instances().isEmpty()
-                || out.newInstances() != null
-                || !out.offlineInstancesToOnline().isEmpty()) {
+        OpsSpec.ScaleOut scaleOut = requireNonNull(scaling.scaleOut());
+        if (!scaleOut.instances().isEmpty()
+                || scaleOut.newInstances() != null
+                || !scaleOut.offlineInstancesToOnline().isEmpty()) {
             return refuse(
                     Reason.UnsupportedField,
                     "A StatefulSet has no instance templates and no offline instances. Use scaleOut.replicaChanges alone.");
@@ -46,20 +47,20 @@ public record StatefulSetWorkload(StatefulSet object) implements Workload {
                     "componentName is %s, but StatefulSet %s has no components. Leave it out."
                             .formatted(scaling.componentName(), name()));
         }
-        int added = requireNonNullElse(out.replicaChanges(), 0);
-        long next = (long) Claims.firstOrdinal(object) + replicas();
-        if (next + added > Integer.MAX_VALUE) {
+        int added = requireNonNullElse(scaleOut.replicaChanges(), 0);
+        long nextOrdinal = (long) Claims.firstOrdinal(object) + replicas();
+        if (nextOrdinal + added > Integer.MAX_VALUE) {
             return refuse(
                     Reason.LimitExceeded,
                     "The new ordinals would pass %d. Ask for fewer replicas.".formatted(Integer.MAX_VALUE));
         }
-        return Verdict.unless(Growth.outOfBounds(added), replicas() + added)
+        return Verdict.unless(Growth.checkAddedCount(added), replicas() + added)
                 .map(total -> new Growth(
                         name(),
                         replicas(),
                         total,
                         shapeWith(total),
-                        IntStream.range((int) next, (int) next + added)
+                        IntStream.range((int) nextOrdinal, (int) nextOrdinal + added)
                                 .mapToObj(this::replica)
                                 .toList(),
                         Map.of("/spec/replicas", total)));
@@ -67,23 +68,24 @@ public record StatefulSetWorkload(StatefulSet object) implements Workload {
 
     private Growth.Replica replica(int ordinal) {
         List<PrepareDataConfig.ClaimSpec> volumes = object.getSpec().getVolumeClaimTemplates().stream()
-                .map(template -> {
-                    Map<String, String> labels =
-                            new HashMap<>(template.getMetadata().getLabels());
-                    labels.putAll(object.getSpec().getSelector().getMatchLabels());
-                    return Growth.volume(
-                            Meta.name(template),
-                            Meta.name(template) + "-" + name(),
-                            labels,
-                            template.getMetadata().getAnnotations(),
-                            template.getSpec());
-                })
+                .map(this::claimSpec)
                 .toList();
         return new Growth.Replica(
                 name() + "-" + ordinal,
                 ordinal,
                 volumes,
                 Json.convert(object.getSpec().getTemplate().getSpec(), PrepareDataConfig.Scheduling.class));
+    }
+
+    private PrepareDataConfig.ClaimSpec claimSpec(PersistentVolumeClaim template) {
+        Map<String, String> labels = new HashMap<>(template.getMetadata().getLabels());
+        labels.putAll(object.getSpec().getSelector().getMatchLabels());
+        return Growth.claimSpec(
+                Meta.name(template),
+                Meta.name(template) + "-" + name(),
+                labels,
+                template.getMetadata().getAnnotations(),
+                template.getSpec());
     }
 
     @Override

@@ -7,27 +7,31 @@ import dev.rekindle.kube.Kind;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.Optional;
 
-/** Something that has replicas, as it was just read. Its parts are a Cluster's components, or the StatefulSet itself. */
+/**
+ * A Cluster or StatefulSet that a scale-out adds replicas to, as it was last read. A part of a workload is one
+ * component of the Cluster, or the StatefulSet itself.
+ */
 public sealed interface Workload permits ClusterWorkload, StatefulSetWorkload {
 
     Kind<?> kind();
 
     HasMetadata object();
 
-    /** What the scaling would add. */
+    /** Returns what the scaling would add. */
     Verdict<Growth> grow(OpsSpec.HorizontalScaling scaling);
 
-    /** Identifies a part's set of instances, so that anybody else's scaling shows. */
+    /** Returns a fingerprint of a part's set of instances, which changes whenever anyone scales the part. */
     String shape(String part);
 
+    /** Tells whether the part's spec includes the named instance, or may include it. */
     boolean hasInstance(String part, String name);
 
-    /** What would keep a part's new replicas from using their restored data. */
+    /** Returns a warning if something would keep a part's new replicas from using their restored data. */
     Optional<String> caveat(String part);
 
-    /** Whether a scale-out may begin. */
+    /** Decides whether the workload's phase allows a scale-out to begin. */
     Verdict<Workload> receptive(boolean force);
 
-    /** Why replicas must not be changed just now. */
+    /** Returns why replicas must not be changed at the moment, such as a running operation of KubeBlocks. */
     Optional<Problem> busy();
 }

@@ -9,10 +9,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Pod, and what is known about it from objects that no caller of a Restore writes. Outside KubeBlocks both facts are empty.
+ * A target Pod, with its topology and service version. Both come from objects that the author of a Restore does not
+ * write, and both are empty for a Pod that KubeBlocks does not manage.
  *
- * @param serviceVersion the version that the Pod is expected to run, which is not always the one that it does
- * @param checked the objects that vouch for the facts
+ * @param serviceVersion the version that the Pod is expected to run, which is not always the version that it runs
+ * @param checked the kind, name and UID of each object that was checked
  */
 public record VerifiedTarget(
         Pod pod,
