@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** Installs CRDs, and never replaces one that is there. */
+/** Installs CRDs, and never replaces a CRD that already exists. */
 public final class Definitions {
     private Definitions() {}
 
@@ -17,7 +17,7 @@ public final class Definitions {
         return Stream.concat(Crds.own().stream(), Crds.standalone().stream()).toList();
     }
 
-    /** Those that were created, once they are served. */
+    /** Creates the missing CRDs, waits until they are served, and returns them. */
     public static List<CustomResourceDefinition> installMissing(KubernetesClient client, List<String> documents) {
         List<CustomResourceDefinition> created = documents.stream()
                 .map(document ->
@@ -37,7 +37,7 @@ public final class Definitions {
                         && condition.getStatus().equals("True"));
     }
 
-    /** A schema that takes any field, for another product's kind. */
+    /** A stand-in CRD for another product's kind, whose schema accepts any field. */
     public static String standIn(Kind<?> kind) {
         return """
                 apiVersion: apiextensions.k8s.io/v1

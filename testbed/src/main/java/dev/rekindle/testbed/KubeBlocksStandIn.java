@@ -44,7 +44,7 @@ public record KubeBlocksStandIn(Space space) {
     public static final List<Kind<?>> KINDS =
             List.of(Kind.CLUSTER, Kind.COMPONENT, Kind.COMPONENT_DEFINITION, Kind.INSTANCE_SET, Kind.INSTANCE);
 
-    /** Syncs in the background until the result is run. */
+    /** Syncs in the background. Running the result stops the syncing. */
     public Runnable keepInSync() {
         ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
         ScheduledFuture<?> task = timer.scheduleWithFixedDelay(
@@ -85,7 +85,10 @@ public record KubeBlocksStandIn(Space space) {
         }
     }
 
-    /** Like the real one, it takes over the Components that bear the sharding's labels. It makes up no names of its own. */
+    /**
+     * Takes over the Components that have the sharding's labels, as KubeBlocks does. The stand-in invents no shard
+     * names.
+     */
     private Stream<JsonNode> shards(GenericKubernetesResource cluster, JsonNode sharding) {
         return space.list(Kind.COMPONENT).stream()
                 .filter(component -> Meta.hasLabel(component, Labels.INSTANCE, Meta.name(cluster))
@@ -101,7 +104,7 @@ public record KubeBlocksStandIn(Space space) {
                                         .substring(Meta.name(cluster).length() + 1)));
     }
 
-    /** Keeps an account's Secret if it finds it by its labels, and otherwise makes up a password. */
+    /** Keeps an account's Secret if the Secret is found by its labels, and otherwise generates a password. */
     private void account(GenericKubernetesResource component, String user, Map<String, String> identity) {
         String name = Meta.name(component) + "-account-" + user.replace('_', '-');
         Map<String, String> labels = new HashMap<>(identity);
@@ -176,7 +179,7 @@ public record KubeBlocksStandIn(Space space) {
                             Labels.WORKLOAD_INSTANCE,
                             workload);
             labels.putAll(findsClaimsBy);
-            // The last instance of all takes the definition's last role, and the others its first.
+            // The very last instance takes the definition's last role, and the other instances take its first role.
             JsonNode roles = defined.path("roles");
             if (!roles.isEmpty()) {
                 labels.put(
@@ -219,7 +222,7 @@ public record KubeBlocksStandIn(Space space) {
         }
     }
 
-    /** Like the real one, it adopts a claim only by its labels, and cannot create one whose name is taken. */
+    /** Adopts a claim only by its labels, and cannot create a claim whose name is taken. KubeBlocks does the same. */
     private Volume volume(GenericKubernetesResource owner, String pod, JsonNode template, Map<String, String> labels) {
         String volume = template.path("name").asString();
         ObjectMeta metadata = Meta.childOf(owner, volume + "-" + pod, labels);

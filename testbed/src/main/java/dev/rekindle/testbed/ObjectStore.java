@@ -4,7 +4,10 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Pods;
 import java.util.Map;
 
-/** MinIO in a Pod, over TLS, with the bucket "backups". Its Secret has the same name, and the keys id, secret and tls.crt. */
+/**
+ * MinIO in a Pod, over TLS, with the bucket "backups". Its Secret has the same name, and the keys id, secret and
+ * tls.crt.
+ */
 public record ObjectStore(Space space, String name) {
     public static final String ACCESS_KEY = "testbed-access-id";
     public static final String SECRET_KEY = "testbed-secret-key";
@@ -27,7 +30,7 @@ public record ObjectStore(Space space, String name) {
         return name + "." + space.name() + ".svc";
     }
 
-    /** Connections are refused until it is resumed. */
+    /** Stops MinIO. Connections are refused until the store is resumed. */
     public void stop() {
         shell("rm /data/on; kill -9 $(cat /data/pid); while [ -e /data/pid ]; do sleep 0.1; done");
     }
@@ -36,12 +39,12 @@ public record ObjectStore(Space space, String name) {
         shell(RESUME);
     }
 
-    /** Unlike every other method, it does not create the bucket's folder. */
+    /** Resumes MinIO without creating the bucket's folder, which every other method creates. */
     public void resumeWithoutBucket() {
         space.exec(name, "sh", "-ec", RESUME);
     }
 
-    /** In the bucket's folder, where each object is a folder. */
+    /** Runs a script in the bucket's folder, where each object is a folder. */
     public String shell(String script) {
         return space.exec(name, "sh", "-ec", "mkdir -p /data/drive/backups; cd /data/drive/backups; " + script);
     }

@@ -33,7 +33,7 @@ public final class OperatorProcess implements AutoCloseable {
     private final int loggedUntilReady;
     private volatile boolean stopping;
 
-    /** Returns once it is ready. */
+    /** Starts the operator, and returns once the operator is ready. */
     public OperatorProcess(Launcher launcher, Path kubeconfig, String javaOptions, String... flags) {
         ProcessBuilder builder = new ProcessBuilder(Stream.of(
                                 launcher.operator(kubeconfig),
@@ -57,7 +57,7 @@ public final class OperatorProcess implements AutoCloseable {
         loggedUntilReady = Scratch.read(log).length();
     }
 
-    /** Told the end of the log, if it ends without being asked to. */
+    /** Registers a listener that is given the end of the log if the operator exits without being asked to. */
     public void onCrash(Consumer<String> listener) {
         Uni.createFrom().completionStage(process.onExit()).subscribe().with(ended -> {
             if (!stopping) {
@@ -83,7 +83,7 @@ public final class OperatorProcess implements AutoCloseable {
         return untilReady.toMillis() / 1e3;
     }
 
-    /** How many calls it has made with any of these methods. */
+    /** How many API calls the operator has made with any of these HTTP methods. */
     public long calls(String methods) {
         String metrics = http.sendAsync(
                         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + probePort + "/metrics"))
@@ -110,7 +110,7 @@ public final class OperatorProcess implements AutoCloseable {
         return process.info().totalCpuDuration().orElseThrow();
     }
 
-    /** In milliseconds, each time that Vert.x has logged a held event loop since the start was over. */
+    /** The times, in milliseconds, for which Vert.x has logged a blocked event loop since the operator became ready. */
     public LongSummaryStatistics loopHeld() {
         return HELD.matcher(Scratch.read(log).substring(loggedUntilReady))
                 .results()
@@ -118,7 +118,7 @@ public final class OperatorProcess implements AutoCloseable {
                 .summaryStatistics();
     }
 
-    /** As kill -9. */
+    /** Kills the operator as {@code kill -9} does. */
     public void kill() {
         process.destroyForcibly().onExit().join();
     }

@@ -11,7 +11,7 @@ import java.io.UncheckedIOException;
 public final class Resources {
     private Resources() {}
 
-    /** A file beside the given class. */
+    /** Reads a resource in the package of the given class. */
     public static String text(Class<?> beside, String name) {
         try (InputStream in = requireNonNull(beside.getResourceAsStream(name), name)) {
             return new String(in.readAllBytes(), UTF_8);

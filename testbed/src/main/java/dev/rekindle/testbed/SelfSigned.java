@@ -36,7 +36,7 @@ public record SelfSigned(Path certificate, Path key) {
         return made;
     }
 
-    /** As a Secret of type kubernetes.io/tls. */
+    /** Stores the certificate and its key as a Secret of type kubernetes.io/tls. */
     public void store(Space space, String name) {
         space.apply(
                 "{apiVersion: v1, kind: Secret, type: kubernetes.io/tls, metadata: {name: %s}, stringData: {tls.crt: %s, tls.key: %s}}"

@@ -41,7 +41,7 @@ public record Space(KubernetesClient client, String name) {
         return new KubernetesClientBuilder().withConfig(config).build();
     }
 
-    /** A new namespace. Its default account is made here, since the API server alone makes none. */
+    /** Creates a namespace and its default service account, which an API server without controllers does not create. */
     public static Space create(KubernetesClient client, String prefix) {
         Space space = new Space(
                 client,
@@ -113,7 +113,7 @@ public record Space(KubernetesClient client, String name) {
                 .toList();
     }
 
-    /** A merge patch, written as YAML. */
+    /** Applies a merge patch that is written as YAML. */
     public void patch(Kind<?> kind, String object, String yaml) {
         all(kind).withName(object).patch(merge(), Json.write(Json.readYaml(yaml, JsonNode.class)));
     }
@@ -138,7 +138,10 @@ public record Space(KubernetesClient client, String name) {
         all(kind).withName(object).delete();
     }
 
-    /** The object, once it is as wanted. Giving up shows how it was last seen. */
+    /**
+     * Waits until the object meets the condition, and returns the object. A timeout shows the object as it was last
+     * seen.
+     */
     public <T extends HasMetadata> T await(Kind<T> kind, String object, Predicate<T> wanted) {
         try {
             return until(kind.name() + " " + object, () -> find(kind, object).filter(wanted));
@@ -159,7 +162,7 @@ public record Space(KubernetesClient client, String name) {
                     .pollInSameThread()
                     .dontCatchUncaughtExceptions()
                     .pollDelay(Duration.ZERO)
-                    // Ever more slowly, since looking takes the processor from what is awaited.
+                    // Polling slows down, because it takes processor time from the work that is awaited.
                     .pollInterval((count, last) -> Duration.ofMillis(Math.min(25L + 25L * count, 400)))
                     .atMost(Optional.ofNullable(Long.getLong("rekindle.patience"))
                             .map(Duration::ofSeconds)
@@ -171,7 +174,7 @@ public record Space(KubernetesClient client, String name) {
         }
     }
 
-    /** What the command prints in the Pod's first container. It must succeed. */
+    /** Runs a command in the Pod's first container, and returns its output. The command must succeed. */
     public String exec(String pod, String... command) {
         return execIn(pod, get(Kind.POD, pod).getSpec().getContainers().get(0).getName(), command);
     }

@@ -31,7 +31,7 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
-/** Times the dashboard over so many finished Restores, stored in a real API server. */
+/** Times the dashboard with the given number of finished Restores, stored in a real API server. */
 record DashboardBench(int restores) {
     private static final int WARM_UP = 200;
     private static final int REQUESTS = 500;
@@ -101,7 +101,7 @@ record DashboardBench(int restores) {
         System.out.printf("%-34s %8.1f %8.1f%n", path, percentile.applyAsDouble(0.5), percentile.applyAsDouble(0.99));
     }
 
-    /** Milliseconds, sorted. */
+    /** Sends the request repeatedly, and returns the times in milliseconds, sorted. */
     private static double[] time(HttpClient http, HttpRequest request, int count) {
         return IntStream.range(0, count)
                 .mapToDouble(n -> {

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The same flood, of KubeBlocks' own Restores, for its data-protection controller. */
+/**
+ * Runs the flood of {@link RestoreBench} against KubeBlocks' data-protection controller, with its own kind of
+ * Restore.
+ */
 record KubeBlocksBench(Path folder, int count, int rounds) {
     void run() {
         System.out.printf(
@@ -28,7 +31,7 @@ record KubeBlocksBench(Path folder, int count, int rounds) {
                         requireNonNull(folder.resolve("crds").toFile().listFiles(File::isFile), "no folder crds"))
                 .map(file -> Scratch.read(file.toPath()))
                 .toList();
-        // It restores no Backup that lacks a repository.
+        // KubeBlocks does not restore a Backup that has no repository.
         try (Stage stage = new Stage(Kind.KUBEBLOCKS_RESTORE, definitions, Optional.of("bucket"))) {
             ProcessBuilder builder = new ProcessBuilder(
                             folder.resolve("dataprotection").toString(),
@@ -43,7 +46,8 @@ record KubeBlocksBench(Path folder, int count, int rounds) {
             try {
                 return Runs.of(times, () -> {
                     String namespace = stage.namespace();
-                    // Neither its start is timed, nor its preparing the namespace for the repository.
+                    // A first Restore keeps the controller's start, and its preparation of the namespace, out of the
+                    // timing.
                     stage.single(namespace);
                     return stage.flood(namespace, count, () -> {});
                 });

@@ -20,7 +20,7 @@ final class Moments {
     private final Map<Key, CompletableFuture<Long>> times = new ConcurrentHashMap<>();
     private final CompletableFuture<Long> abandoned = new CompletableFuture<>();
 
-    /** Whether this is the first time. */
+    /** Records a moment, and returns whether this Restore reached it for the first time. */
     boolean mark(String restore, Moment moment) {
         return of(restore, moment).complete(System.nanoTime());
     }
@@ -30,7 +30,7 @@ final class Moments {
         abandoned.completeExceptionally(cause);
     }
 
-    /** Waits until it has happened to them all. */
+    /** Waits until all the Restores have reached the moment, and returns the time of the last. */
     long last(List<String> restores, Moment moment) {
         return restores.stream()
                 .mapToLong(name -> of(name, moment)

@@ -13,11 +13,11 @@ import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The measures of docs/performance.md, for floods of so many Restores. */
+/** Takes the measurements of docs/performance.md, with floods of {@code count} Restores. */
 record RestoreBench(Launcher launcher, int count, int rounds) {
     private static final int SINGLES = 200;
     private static final String WRITES = "POST|PUT|PATCH|DELETE";
-    /** Longer than the operator's own recheck. */
+    /** This is longer than the interval at which the operator checks objects again. */
     private static final Duration IDLENESS = Duration.ofSeconds(15);
 
     private static Stage stage() {
@@ -100,7 +100,10 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
                 held.getCount(), Math.max(0, held.getMax()));
     }
 
-    /** The played Jobs have no Pods, and real ones would lengthen each look for a Pod that mounts the claim. */
+    /**
+     * Measures beside unrelated Pods. The simulated Jobs have no Pods, and real Pods would lengthen each search for a
+     * Pod that mounts the claim.
+     */
     void besidePods() {
         try (Stage stage = stage();
                 OperatorProcess operator = operator(stage)) {

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.function.DoubleSupplier;
 import java.util.stream.DoubleStream;
 
-/** What several runs of one measure gave, in their order. */
+/** The results of several runs of one measurement, in the order of the runs. */
 record Runs(List<Double> values) {
     static Runs of(int count, DoubleSupplier run) {
         return new Runs(DoubleStream.generate(run).limit(count).boxed().toList());
@@ -20,7 +20,7 @@ record Runs(List<Double> values) {
         return percentile(0.5);
     }
 
-    /** The median, and then every run. */
+    /** Formats the median, and then the result of every run. */
     String in(String unit) {
         return values.stream()
                 .map("%.2f"::formatted)

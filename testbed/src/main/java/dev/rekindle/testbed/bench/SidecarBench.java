@@ -59,7 +59,7 @@ final class SidecarBench implements Runnable {
                 .formatted(PostgresCluster.PLUGIN, stanza);
     }
 
-    /** In milliseconds, by the Pod's own clock. */
+    /** Times a script in milliseconds, by the Pod's own clock. */
     private static long timed(Instance instance, String script, String afterwards) {
         return Long.parseLong(
                 instance.inSidecar("a=$(date +%%s%%3N); { %s; } >/dev/null 2>&1; echo $(($(date +%%s%%3N) - a)); %s"
@@ -82,7 +82,10 @@ final class SidecarBench implements Runnable {
                                 "kill $!; wait"))));
     }
 
-    /** Each round pushes the same full segments into two new stanzas. The first file, which creates the stanza, is not timed. */
+    /**
+     * Each round pushes the same full segments into two new stanzas. The first file, which creates the stanza, is not
+     * timed.
+     */
     private static void throughput(Instance instance, Archive archive) {
         instance.manager("initdb", "--set=wal_keep_size=1GB");
         instance.sql("create table filler as select id, md5(id::text) from generate_series(1, 2200000) id");
@@ -119,7 +122,7 @@ final class SidecarBench implements Runnable {
     }
 
     private static void memory(Space space, Instance instance) {
-        // Rounded up.
+        // The memory is rounded up.
         Supplier<String> resident = () -> instance.inSidecar(
                 "echo $(($(sed -n 's/VmRSS:\\(.*\\)kB/\\1/p' /proc/$(tr -d ' ' </proc/1/task/1/children)/status) / 1024 + 1))");
         System.out.printf("Resident before any call: %s MiB%n", resident.get());

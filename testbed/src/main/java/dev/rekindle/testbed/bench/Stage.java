@@ -36,7 +36,10 @@ import org.awaitility.Awaitility;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An API server of its own, and a client that creates Restores and has each Job succeed as soon as it appears. */
+/**
+ * The benchmark's own API server, with a client that creates Restores and marks each Job as succeeded as soon as it
+ * appears.
+ */
 final class Stage implements AutoCloseable {
     private static final int AT_ONCE = 16;
     static final Duration PATIENCE = Duration.ofMinutes(30);
@@ -57,7 +60,7 @@ final class Stage implements AutoCloseable {
     private final Map<String, JsonNode> samples = new ConcurrentHashMap<>();
     private final AtomicInteger named = new AtomicInteger();
 
-    /** Backups name the repository, if one is given. */
+    /** If a repository is given, the Backups name it. */
     Stage(Kind<?> restores, List<String> definitions, Optional<String> repository) {
         this.restores = restores;
         this.repository = repository;
@@ -80,7 +83,10 @@ final class Stage implements AutoCloseable {
         return cluster.kubeconfig();
     }
 
-    /** The API server ends a watch that falls behind, so it goes on from the last version that it saw. */
+    /**
+     * Watches a kind. The API server ends a watch that falls behind, so the watch resumes from the last version that it
+     * saw.
+     */
     private void follow(Kind<?> kind, Consumer<JsonNode> onObject) {
         AtomicReference<String> version = new AtomicReference<>(
                 api.scan(kind, Query.in(""), onObject).await().atMost(PATIENCE));
@@ -183,7 +189,7 @@ final class Stage implements AutoCloseable {
                 object("restore", namespace, name).put("apiVersion", restores.apiVersion()));
     }
 
-    /** Does the work under so many new names, and gives those. */
+    /** Does the work {@code count} times, each time with a new name, and returns the names. */
     private List<String> times(int count, Function<String, Uni<?>> work) {
         List<String> names = Stream.generate(() -> "n" + named.incrementAndGet())
                 .limit(count)
@@ -200,19 +206,19 @@ final class Stage implements AutoCloseable {
         return names;
     }
 
-    /** A new one, with a Backup to restore. */
+    /** Creates a namespace with a Backup to restore. */
     String namespace() {
         String namespace = Space.create(client, "bench").name();
         backUp(namespace, "nightly").await().atMost(PATIENCE);
         return namespace;
     }
 
-    /** So many, which no Restore has to do with. */
+    /** Creates Backups that no Restore refers to. */
     void backups(String namespace, int count) {
         times(count, name -> backUp(namespace, name));
     }
 
-    /** So many, which no Restore has to do with. */
+    /** Creates Pods that no Restore refers to. */
     void pods(String namespace, int count) {
         times(count, name -> write("POST", path(Kind.POD, namespace), object("pod", namespace, name)));
     }
@@ -224,7 +230,7 @@ final class Stage implements AutoCloseable {
                 + page.at("/metadata/remainingItemCount").asLong(0);
     }
 
-    /** So that those of one flood do not slow the next. */
+    /** Waits for the last Event, so that the Events of one flood do not slow the next flood. */
     private void awaitLastEvent() {
         AtomicLong before = new AtomicLong(-1);
         Awaitility.await("the last Event")
@@ -233,7 +239,10 @@ final class Stage implements AutoCloseable {
                 .until(this::events, now -> before.getAndSet(now) == now);
     }
 
-    /** Seconds from the first creation to the last Completed. It returns once all have been cleaned up as well. */
+    /**
+     * Returns the seconds from the first Restore's creation to the last Restore's completion, once all have been
+     * cleaned up.
+     */
     double flood(String namespace, int count, Runnable meanwhile) {
         long began = System.nanoTime();
         List<String> names = times(count, name -> request(namespace, name));
@@ -252,12 +261,15 @@ final class Stage implements AutoCloseable {
                 (moments.last(name, Moment.JOB_RELEASED) - began) / 1e6);
     }
 
-    /** Seconds for only the writes that a restore cannot do without, with the bodies that the operator sent. No operator may run. */
+    /**
+     * Returns the seconds that a restore's essential writes take alone, with the bodies that the operator sent. No
+     * operator may be running.
+     */
     double baseline(int count) {
         String namespace = namespace();
         long began = System.nanoTime();
         List<String> names = times(count, name -> {
-            // So that the watch does not play this Job too.
+            // The mark keeps the watch from completing this Job too.
             moments.mark(name, Moment.JOB_RELEASED);
             return request(namespace, name)
                     .chain(restore ->

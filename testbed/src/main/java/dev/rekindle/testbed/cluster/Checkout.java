@@ -8,7 +8,7 @@ public final class Checkout {
     private Checkout() {}
 
     public static Path root() {
-        // Either testbed/target/classes, or the jar beside it.
+        // The code source is either testbed/target/classes or the jar beside it.
         return Path.of(URI.create(Checkout.class
                         .getProtectionDomain()
                         .getCodeSource()

@@ -7,7 +7,10 @@ import java.util.Optional;
 /** The browser that the dashboard's tests drive. */
 public record Chromium(Path browser, Path driver) {
 
-    /** Debian's, installed if need be and if this is root. Empty elsewhere, where Selenium finds or fetches Chrome by itself. */
+    /**
+     * Finds Debian's Chromium, and installs it if necessary when run as root. On other systems the result is empty, and
+     * Selenium finds or fetches Chrome by itself.
+     */
     public static Optional<Chromium> ofThisMachine() {
         if (find().isEmpty() && Toolbox.canInstall()) {
             Toolbox.installDebian(List.of("chromium", "chromium-driver", "fonts-dejavu-core"));

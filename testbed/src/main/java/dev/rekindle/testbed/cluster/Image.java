@@ -10,9 +10,9 @@ public enum Image {
     KUBECTL("kubectl:testbed", "registry.k8s.io/kubectl:v1.34.3"),
     MINIO("minio:testbed", "quay.io/minio/minio:RELEASE.2025-01-20T14-49-07Z"),
     GRPCURL("grpcurl:testbed", "docker.io/fullstorydev/grpcurl:v1.9.3-alpine"),
-    /** Built on the official image named here. */
+    /** The stand-in is built on the official image that is named here. */
     DATASAFED_STAND_IN("datasafed-stand-in:testbed", "docker.io/rclone/rclone:1.73.3"),
-    /** The two that we ship, built from deploy/Dockerfile. */
+    /** Rekindle's own two images are built from deploy/Dockerfile. */
     OPERATOR("operator:testbed", ""),
     PLUGIN("plugin:testbed", "");
 
@@ -24,7 +24,7 @@ public enum Image {
         this.official = official;
     }
 
-    /** Its name where a registry can be reached. */
+    /** The image's name where a registry can be reached. */
     public String official() {
         return official;
     }
@@ -33,12 +33,12 @@ public enum Image {
         return official.isEmpty();
     }
 
-    /** For one that we ship, its stage in the Dockerfile. */
+    /** The Dockerfile stage of an image that Rekindle ships. */
     String stage() {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** Its name where the testbed builds it. */
+    /** The image's name where the testbed builds it. */
     String local() {
         return "localhost/rekindle/" + local;
     }

@@ -13,14 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Builds images as files in the cache. One is built again only when what it is made from changes. */
+/** Builds images as files in the cache. An image is built again only when its inputs change. */
 record ImageArchives(Toolbox toolbox) {
 
     Path of(Image image) throws IOException {
         if (!image.shipped()) {
             return fromRecipe(image.local());
         }
-        // They share their bases, and each build prunes the store.
+        // Builds take turns, because the images share their bases and each build prunes the store.
         synchronized (ImageArchives.class) {
             return shipped(image);
         }
@@ -41,7 +41,10 @@ record ImageArchives(Toolbox toolbox) {
         return archive;
     }
 
-    /** By the Dockerfile that users run, on bases made from Debian's packages, since no registry need be in reach. */
+    /**
+     * Builds an image from the Dockerfile that users build. The bases are made from Debian's packages, so no registry
+     * is needed.
+     */
     private Path shipped(Image image) throws IOException {
         Path dockerfile = Checkout.root().resolve("deploy/Dockerfile");
         Path context = Checkout.root().resolve("deploy/target/rekindle");
@@ -64,7 +67,7 @@ record ImageArchives(Toolbox toolbox) {
             return archive;
         }
         Toolbox.installDebian(List.of("buildah"));
-        // What a failed build has left would keep its images from being pruned.
+        // The containers of a failed build would keep its images from being pruned.
         buildah(List.of("rm"), "--all");
         List<String> build = List.of(
                 "build",
@@ -74,13 +77,13 @@ record ImageArchives(Toolbox toolbox) {
                 "--file=" + dockerfile,
                 "--build-arg=DEBIAN_STABLE=" + base("trixie"),
                 "--build-arg=DEBIAN_TESTING=" + base("forky"));
-        // Tagged, so that pruning the last build keeps it.
+        // The Java stage is tagged, so that pruning the previous build keeps it.
         buildah(build, "--target=java", "--tag=localhost/rekindle/java", context.toString());
         buildah(build, "--target=" + image.stage(), "--tag=" + image.local(), context.toString());
         return save(image.local(), archive);
     }
 
-    /** Built each time, since nothing tells whether the folder has changed. */
+    /** Builds an image on a base. It is built each time, because nothing tells whether the folder has changed. */
     Path derived(String name, Image base, Path folder, String lines) throws IOException {
         Toolbox.installDebian(List.of("buildah"));
         buildah(List.of("pull"), "docker-archive:" + of(base));
@@ -119,7 +122,7 @@ record ImageArchives(Toolbox toolbox) {
                         .toList());
     }
 
-    /** Where the archive of this image belongs. Those of its earlier inputs are removed. */
+    /** Returns the path for this image's archive, and deletes the archives that were built from earlier inputs. */
     private Path place(String image, String inputs) throws IOException {
         String prefix = image.substring(image.lastIndexOf('/') + 1).replace(':', '-') + "-";
         Path folder = Files.createDirectories(toolbox.cache().resolve("images"));

@@ -37,7 +37,7 @@ final class K3sCluster implements TestCluster {
                             "--disable-cloud-controller",
                             "--disable=traefik,servicelb,metrics-server,local-storage,coredns")
                     .waitingFor(Wait.forLogMessage(".*k3s is up and running.*", 1));
-            // A port that Docker chose would move at a restart.
+            // The port is fixed, because a port that Docker chose would change at a restart.
             k3s.setPortBindings(List.of(Programs.freePort() + ":" + K3sContainer.KUBE_SECURE_PORT));
         }
         k3s.start();
@@ -55,7 +55,7 @@ final class K3sCluster implements TestCluster {
         return kubeconfig;
     }
 
-    /** Through Docker, whose image store is the cache: each k3s starts with an empty one. */
+    /** Loads the image through Docker, whose image store serves as the cache: each k3s starts without images. */
     @Override
     public synchronized String load(Image image) {
         if (image.shipped() && !loaded.containsKey(image)) {
@@ -70,18 +70,20 @@ final class K3sCluster implements TestCluster {
                             Checkout.root().resolve("deploy/target/rekindle").toString()));
             loaded.put(image, copyIn(image.local()));
         }
-        return loaded.computeIfAbsent(
-                image,
-                wanted -> copyIn(
-                        wanted == Image.DATASAFED_STAND_IN
-                                ? new ImageFromDockerfile(wanted.local())
-                                        .withFileFromString(
-                                                "install", Resources.text(Image.class, "datasafed-stand-in.sh"))
-                                        .withDockerfileFromBuilder(file -> file.from(wanted.official())
-                                                .copy("install", "/scripts/install-datasafed.sh")
-                                                .run("chmod +x /scripts/install-datasafed.sh"))
-                                        .get()
-                                : new RemoteDockerImage(DockerImageName.parse(wanted.official())).get()));
+        return loaded.computeIfAbsent(image, wanted -> copyIn(buildOrPull(wanted)));
+    }
+
+    /** Puts the image into Docker's store, and returns its name there. */
+    private static String buildOrPull(Image image) {
+        if (image != Image.DATASAFED_STAND_IN) {
+            return new RemoteDockerImage(DockerImageName.parse(image.official())).get();
+        }
+        return new ImageFromDockerfile(image.local())
+                .withFileFromString("install", Resources.text(Image.class, "datasafed-stand-in.sh"))
+                .withDockerfileFromBuilder(file -> file.from(image.official())
+                        .copy("install", "/scripts/install-datasafed.sh")
+                        .run("chmod +x /scripts/install-datasafed.sh"))
+                .get();
     }
 
     private String copyIn(String image) {
@@ -101,7 +103,7 @@ final class K3sCluster implements TestCluster {
         }
     }
 
-    /** k3s is one process, so all of it restarts. */
+    /** Restarts all of k3s, because k3s is one process. */
     @Override
     public void restartApiServer() {
         k3s.getDockerClient()

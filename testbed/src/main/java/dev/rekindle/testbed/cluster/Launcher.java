@@ -27,7 +27,9 @@ public interface Launcher {
     /** The command line of an operator for that cluster. */
     List<String> operator(Path kubeconfig);
 
-    /** The operator's image, unpacked into the folder, so that its own Java runs with its own options. It needs root. */
+    /**
+     * The operator's image, unpacked into the folder, so that its own Java runs with its own options. It needs root.
+     */
     static Launcher image(Path folder) {
         Path root = folder.resolve("root");
         try {
@@ -44,7 +46,7 @@ public interface Launcher {
         return kubeconfig -> asInAPod(root, Kubeconfigs.from(kubeconfig));
     }
 
-    /** With a Pod's account, and the chart's election and memory limit. */
+    /** Runs the operator with a Pod's service account, and with the chart's leader election and memory limit. */
     private static List<String> asInAPod(Path root, Config cluster) {
         try {
             Path account = Files.createDirectories(root.resolve("run/secrets/kubernetes.io/serviceaccount"));

@@ -34,9 +34,10 @@ public final class NativeCluster implements TestCluster {
             String sandbox = form == Form.NODE
                     ? new ImageArchives(toolbox).of(Image.SHELL).getFileName().toString()
                     : "";
-            // Not under TMPDIR, whose path may be too long for a Unix socket.
+            // The folder is not under TMPDIR, whose path may be too long for a Unix socket.
             Path work = Files.createTempDirectory(Path.of("/tmp"), "rekindle-");
-            // In a session of its own, so that Ctrl-C reaches only us, and the cluster outlives our own clean-up.
+            // The script gets a process session of its own, so that Ctrl-C reaches only this process, and the cluster
+            // is still there during the clean-up.
             ProcessBuilder builder = new ProcessBuilder(
                             "setsid",
                             "--wait",
@@ -64,7 +65,7 @@ public final class NativeCluster implements TestCluster {
     @Override
     public String load(Image image) {
         try {
-            // No image waits for another's build.
+            // Each image has its own lock, so that no image waits for another image's build.
             synchronized (image) {
                 if (!loaded.contains(image)) {
                     ask("import " + new ImageArchives(toolbox).of(image).getFileName());
@@ -95,7 +96,7 @@ public final class NativeCluster implements TestCluster {
         restartApiServer(Duration.ZERO);
     }
 
-    /** With an outage of so long between. */
+    /** Restarts the API server after an outage of the given length. */
     public void restartApiServer(Duration outage) {
         try {
             ask("restart-api " + outage.toSeconds());

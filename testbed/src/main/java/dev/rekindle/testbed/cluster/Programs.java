@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 public final class Programs {
     private Programs() {}
 
-    /** One of those that the testbed takes from conda-forge, unless it is on the PATH. */
+    /** Finds a program on the PATH, or else among the programs that the testbed takes from conda-forge. */
     public static Path tool(String name) {
         return find(name).orElseGet(() -> new Toolbox().programs().resolve(name));
     }
@@ -34,7 +34,7 @@ public final class Programs {
                 .findFirst();
     }
 
-    /** A loopback port for one of them to listen on. */
+    /** A free loopback port for a program to listen on. */
     public static int freePort() {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
@@ -43,7 +43,7 @@ public final class Programs {
         }
     }
 
-    /** Starts one that runs until it is stopped, or this process is. */
+    /** Starts a program that runs until it is stopped, or until this process ends. */
     public static Process start(ProcessBuilder builder) {
         try {
             Process process = builder.start();
@@ -54,7 +54,7 @@ public final class Programs {
         }
     }
 
-    /** Its output. If it fails, so does this, with the end of that output. */
+    /** Runs a program and returns its output. If the program fails, the exception holds the end of the output. */
     public static String run(Map<String, String> environment, List<String> command) {
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectInput(new File("/dev/null"));

@@ -16,7 +16,10 @@ public interface TestCluster extends AutoCloseable {
         NODE
     }
 
-    /** k3s where a Docker engine answers, else Kubernetes' own binaries. REKINDLE_CLUSTER=k3s or native decides instead. */
+    /**
+     * Starts k3s if a Docker engine answers, and otherwise Kubernetes' own binaries. REKINDLE_CLUSTER=k3s or native
+     * overrides the choice.
+     */
     static TestCluster start(Form form) {
         return switch (requireNonNullElse(System.getenv("REKINDLE_CLUSTER"), "")) {
             case "k3s" -> new K3sCluster(form);
@@ -27,7 +30,7 @@ public interface TestCluster extends AutoCloseable {
         };
     }
 
-    /** A file of this cluster's own, with an administrator's rights. */
+    /** A kubeconfig for this cluster alone, with an administrator's rights. */
     Path kubeconfig();
 
     /** Makes the image available to Pods, and gives the name to run it by. */

@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -80,7 +81,8 @@ final class Toolbox {
                         Map.of(), List.of("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"))
                 .lines()
                 .collect(toSet());
-        // Docker's containerd and the dynamic busybox serve as well, and installing ours would remove them.
+        // Docker's containerd and the dynamic busybox work too, and installing the testbed's packages would remove
+        // them.
         List<String> missing = packages.stream()
                 .filter(name -> Stream.of(name, name + ".io", name.replace("-static", ""))
                         .noneMatch(form -> installed.contains("installed " + form)))
@@ -125,26 +127,20 @@ final class Toolbox {
                         "Kubernetes comes from conda-forge (%s), but neither micromamba nor conda is on the PATH. Install one of them, or start a Docker engine."
                                 .formatted(String.join(" ", CONDA_PACKAGES))));
         System.err.println("Installing from conda-forge into " + prefix + ": " + String.join(" ", CONDA_PACKAGES));
-        // What an interrupted attempt left would stop this one.
+        // The leftovers of an interrupted installation would stop this installation.
         Programs.run(Map.of(), List.of("rm", "-rf", prefix.toString()));
-        Programs.run(
-                Map.of(),
-                Stream.concat(
-                                Stream.of(
-                                        installer.toString(),
-                                        "create",
-                                        "--yes",
-                                        "--prefix",
-                                        prefix.toString(),
-                                        "--override-channels",
-                                        "--channel",
-                                        "conda-forge"),
-                                CONDA_PACKAGES.stream())
-                        .toList());
+        List<String> create =
+                new ArrayList<>(List.of(installer.toString(), "create", "--yes", "--prefix", prefix.toString()));
+        create.addAll(List.of("--override-channels", "--channel", "conda-forge"));
+        create.addAll(CONDA_PACKAGES);
+        Programs.run(Map.of(), create);
         Files.createFile(finished);
     }
 
-    /** One of our scripts as a file, named after its contents, so that a running copy is never overwritten. */
+    /**
+     * Writes a script of the testbed to a file. The file is named after its contents, so that a running copy is never
+     * overwritten.
+     */
     Path script(String name) throws IOException {
         String text = Resources.text(Toolbox.class, name);
         Path file = cache.resolve(Names.digest(text) + "-" + name);

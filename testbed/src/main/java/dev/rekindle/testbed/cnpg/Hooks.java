@@ -31,7 +31,7 @@ public final class Hooks implements AutoCloseable {
     private final Transport transport;
     private final List<String> address;
 
-    /** On a Unix socket. */
+    /** Serves on a Unix socket. */
     public Hooks(Config cluster, String sidecarImage) {
         transport = new Transport(vertx, cluster, Duration.ofSeconds(30));
         vertx.deployVerticle(new HooksVerticle(
@@ -44,7 +44,10 @@ public final class Hooks implements AutoCloseable {
         return Checkout.root().resolve("cnpg-plugin/src/main/protobuf");
     }
 
-    /** The answer as JSON. An error is thrown with grpcurl's words, which hold the status and the message. */
+    /**
+     * Calls a method and returns the answer as JSON. An error is thrown with grpcurl's output, which holds the status
+     * and the message.
+     */
     public static JsonNode call(List<String> address, String method, Map<String, ?> request) {
         try (Scratch input = Scratch.create()) {
             List<String> command = new ArrayList<>(List.of(
@@ -78,7 +81,7 @@ public final class Hooks implements AutoCloseable {
                 Map.of("cluster_definition", bytes(cluster), "resource_definition", bytes(cluster)));
     }
 
-    /** Empty for no change. */
+    /** The plugin's patch for the object, or an empty string for no change. */
     public String patchFor(String operation, JsonNode cluster, JsonNode object) {
         JsonNode answer = call(
                 "operator_lifecycle.v1.OperatorLifecycle/LifecycleHook",

@@ -16,7 +16,10 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One Pod, shaped like CloudNativePG's and patched by the plugin. Its instance manager is a script that runs only when told. */
+/**
+ * One Pod, shaped like CloudNativePG's and patched by the plugin. Its instance manager is a script that runs only
+ * when told.
+ */
 public final class Instance {
     private final Space space;
     private final Hooks hooks;
@@ -36,7 +39,10 @@ public final class Instance {
                 GenericKubernetesResource.class)));
     }
 
-    /** The fields are the Cluster's spec and status. With {@code inJob}, the Pod gets the sidecar of a recovery Job. */
+    /**
+     * Starts the Pod. {@code fields} holds the Cluster's spec and status. With {@code inJob}, the Pod gets the sidecar
+     * of a recovery Job.
+     */
     public static Instance start(
             Space space, Hooks hooks, Images images, String cluster, String fields, boolean inJob) {
         Instance instance = new Instance(space, hooks, cluster);
@@ -82,7 +88,7 @@ public final class Instance {
                 JsonNode.class);
     }
 
-    /** The Cluster that later calls carry. */
+    /** Changes the Cluster that later calls send. */
     public void become(String fields) {
         JsonNode definition = definition(fields);
         hooks.beforeReconcile(definition);
@@ -93,7 +99,7 @@ public final class Instance {
         return pod;
     }
 
-    /** See manager.sh for its commands. */
+    /** Runs the stand-in for the instance manager. See manager.sh for its commands. */
     public String manager(String... arguments) {
         return space.exec(
                 pod,

@@ -1,4 +1,4 @@
-/** A stand-in for CloudNativePG: it makes the host's calls, through a Go client. */
+/** A stand-in for CloudNativePG, which makes CloudNativePG's calls to the plugin through a Go client. */
 @NullMarked
 package dev.rekindle.testbed.cnpg;
 

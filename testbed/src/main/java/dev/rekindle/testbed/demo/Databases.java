@@ -27,19 +27,19 @@ public record Databases(Space space, String image) {
         space.apply(Resources.text(Databases.class, manifest), all);
     }
 
-    /** The password, the repository, the ActionSets and the policy. */
+    /** Creates the password, the repository, the ActionSets and the BackupPolicy. */
     public void prepare() {
         apply("backups.yaml", Map.of("password", UUID.randomUUID().toString()));
     }
 
-    /** StatefulSets shard-a and shard-b, each with 1,000 rows that name it. */
+    /** Starts the StatefulSets shard-a and shard-b, each with 1,000 rows that name their shard. */
     public void startShards() {
         List<String> shards = List.of("shard-a", "shard-b");
         shards.forEach(shard -> apply("shard.yaml", Map.of("shard", shard)));
         shards.forEach(shard -> fill(shard + "-0", shard));
     }
 
-    /** A Cluster with one component, db, for the stand-in for KubeBlocks to run. */
+    /** Creates a Cluster with one component, db, for the stand-in for KubeBlocks to run. */
     public void startCluster(String name, String version) {
         apply("definition.yaml", Map.of());
         apply("cluster.yaml", Map.of("cluster", name, "version", version));
@@ -58,7 +58,7 @@ public record Databases(Space space, String image) {
                 pod, "psql", "--username=postgres", "--no-psqlrc", "--tuples-only", "--no-align", "--command", query);
     }
 
-    /** How many rows there are, whose they are, and a checksum over all of them. */
+    /** Returns the number of rows, the shard that they name, and a checksum over all of them. */
     public String rows(String pod) {
         return sql(
                 pod,

@@ -136,7 +136,8 @@ public final class Demo implements Callable<Integer> {
                 Settings.local(true, Set.of(space.name()), new JobImages(datasafed, Image.KUBECTL.official()), false));
         cleanUps.push(operator::close);
         if (kubeconfig != null) {
-            // Again, so that it happens while the operator still runs: that has finalizers to take off.
+            // This clean-up is registered again so that it runs before the operator stops: the operator must remove
+            // its finalizers.
             cleanUps.push(() -> leave(space));
         }
 
@@ -182,7 +183,7 @@ public final class Demo implements Callable<Integer> {
                         .delete());
     }
 
-    /** Deleting a CRD deletes its objects, so one stays if somebody else has begun to use it. */
+    /** Deleting a CRD deletes its objects, so a CRD stays if somebody else has begun to use it. */
     private static void removeUnused(KubernetesClient client, List<CustomResourceDefinition> installed) {
         installed.stream()
                 .filter(definition -> client.genericKubernetesResources(

@@ -6,6 +6,7 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.restore.Restore;
 import java.time.Instant;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -62,5 +63,18 @@ class ListingTest {
         assertThat(page(new Filter("", "dev", "bad", "Restore"), 1).total()).isEqualTo(20);
         assertThat(page(new Filter("", "", "", "OpsRequest"), 1).total()).isZero();
         assertThat(new Filter("a&b", "dev", "", "").link(2)).isEqualTo("/?q=a%26b&namespace=dev&page=2");
+    }
+
+    @Test
+    void noFilterRevealsANamespaceThatTheViewerMayNotSee() {
+        assertThat(Listing.of(all, Set.of("dev"), new Filter("", "qa", "", ""), 1, Instant.EPOCH)
+                        .total())
+                .isZero();
+        assertThat(Listing.of(all, Set.of("dev"), new Filter("weekly", "", "", ""), 1, Instant.EPOCH)
+                        .total())
+                .isZero();
+        assertThat(Listing.of(all, Set.of("dev"), new Filter("", "", "", ""), 1, Instant.EPOCH)
+                        .namespaces())
+                .containsOnly("dev");
     }
 }
