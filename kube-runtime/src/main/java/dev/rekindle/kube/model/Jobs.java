@@ -75,6 +75,7 @@ public final class Jobs {
      * @deprecated Rekindle builds its own Jobs with an internal class. This method remains for callers of the release.
      */
     @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // Inlining would make callers depend on an internal class.
     public static Job running(PodSpec pod, ObjectMeta metadata, Map<String, String> podAnnotations, int backoffLimit) {
         return JobTemplate.around(pod, metadata, podAnnotations, backoffLimit);
     }
