@@ -96,12 +96,10 @@ public record KubeBlocksStandIn(Space space) {
                                 component,
                                 Labels.SHARDING_NAME,
                                 sharding.path("name").asString()))
-                .map(component -> ((ObjectNode) sharding.path("template"))
-                        .deepCopy()
-                        .put(
-                                "name",
-                                Meta.name(component)
-                                        .substring(Meta.name(cluster).length() + 1)));
+                .map(component ->
+                        Meta.name(component).substring(Meta.name(cluster).length() + 1))
+                .map(shard ->
+                        ((ObjectNode) sharding.path("template")).deepCopy().put("name", shard));
     }
 
     /** Keeps an account's Secret if the Secret is found by its labels, and otherwise generates a password. */
@@ -261,10 +259,8 @@ public record KubeBlocksStandIn(Space space) {
     private static Stream<String> names(String stem, JsonNode spec, Set<String> offline) {
         JsonNode ranges = spec.at("/ordinals/ranges");
         return IntStream.range(0, 10_000)
-                .filter(ordinal -> ranges.isEmpty()
-                        || ranges.valueStream()
-                                .anyMatch(range -> range.path("start").asInt() <= ordinal
-                                        && ordinal <= range.path("end").asInt()))
+                .filter(ordinal ->
+                        ranges.isEmpty() || ranges.valueStream().anyMatch(range -> isInRange(ordinal, range)))
                 .mapToObj(ordinal -> stem + "-" + ordinal)
                 .filter(name -> !offline.contains(name));
     }
@@ -274,5 +270,10 @@ public record KubeBlocksStandIn(Space space) {
                 Json.write(Map.of(
                         "apiVersion", kind.apiVersion(), "kind", kind.name(), "metadata", metadata, "spec", spec)),
                 GenericKubernetesResource.class));
+    }
+
+    private static boolean isInRange(int ordinal, JsonNode range) {
+        return range.path("start").asInt() <= ordinal
+                && ordinal <= range.path("end").asInt();
     }
 }

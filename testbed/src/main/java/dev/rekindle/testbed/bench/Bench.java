@@ -6,7 +6,6 @@ import dev.rekindle.testbed.TestbedException;
 import dev.rekindle.testbed.cluster.Launcher;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -64,17 +63,21 @@ public final class Bench implements Runnable {
             for (Part part : parts) {
                 switch (part) {
                     case flood -> restores.flood();
-                    case kubeblocks ->
-                        Optional.ofNullable(kubeBlocks)
-                                .ifPresentOrElse(
-                                        folder -> new KubeBlocksBench(folder, count, rounds).run(),
-                                        () -> System.out.println("No --kubeblocks, so that comparison is left out."));
+                    case kubeblocks -> compareWithKubeBlocks();
                     case pods -> restores.besidePods();
                     case tenfold -> restores.tenfold();
                     case memory -> restores.memory();
                     case dashboard -> new DashboardBench(10 * count).run();
                 }
             }
+        }
+    }
+
+    private void compareWithKubeBlocks() {
+        if (kubeBlocks == null) {
+            System.out.println("No --kubeblocks, so that comparison is left out.");
+        } else {
+            new KubeBlocksBench(kubeBlocks, count, rounds).run();
         }
     }
 }

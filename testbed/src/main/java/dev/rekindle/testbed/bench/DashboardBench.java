@@ -67,10 +67,9 @@ record DashboardBench(int restores) {
                     Json.readYaml(Resources.text(DashboardBench.class, "finished-restore.yaml"), JsonNode.class));
             Context loop = vertx.getOrCreateContext();
             each(IntStream.range(0, restores).boxed().toList(), n -> {
-                        Restore restore = Json.read(
-                                template.replace("%{n}", n.toString())
-                                        .replace("%{namespace}", namespaces.get(n % namespaces.size())),
-                                Restore.class);
+                        String namespace = namespaces.get(n % namespaces.size());
+                        String json = template.replace("%{n}", n.toString()).replace("%{namespace}", namespace);
+                        Restore restore = Json.read(json, Restore.class);
                         return api.create(Kind.RESTORE, restore)
                                 .chain(created -> api.replaceStatus(Kind.RESTORE, created, restore.status()))
                                 .replaceWithVoid();

@@ -72,14 +72,12 @@ final class SidecarBench implements Runnable {
     }
 
     private static void start(Instance instance) {
+        String startAndAwaitSocket =
+                "d=$(mktemp -d); rekindle cnpg instance --plugin-path=$d & until [ -S $d/%s ]; do sleep 0.01; done"
+                        .formatted(PostgresCluster.PLUGIN);
         System.out.printf(
                 "Start to serving, median of 5: %d ms%n",
-                median(LongStream.range(0, 5)
-                        .map(run -> timed(
-                                instance,
-                                "d=$(mktemp -d); rekindle cnpg instance --plugin-path=$d & until [ -S $d/%s ]; do sleep 0.01; done"
-                                        .formatted(PostgresCluster.PLUGIN),
-                                "kill $!; wait"))));
+                median(LongStream.range(0, 5).map(run -> timed(instance, startAndAwaitSocket, "kill $!; wait"))));
     }
 
     /**
@@ -134,11 +132,11 @@ final class SidecarBench implements Runnable {
             instance.sql(
                     "select count(*) from (select pg_logical_emit_message(false, 'bench', n::text), pg_switch_wal() from generate_series(%d, %d) n) switched"
                             .formatted(done + 1, wanted));
+            String countOnceArchived =
+                    "while ls $PGDATA/pg_wal/archive_status | grep -c ready >/dev/null; do sleep 1; done; psql -Atc 'select archived_count from pg_stat_archiver'";
             space.until(
                     wanted + " archived files",
-                    () -> Optional.of(
-                                    instance.shell(
-                                            "while ls $PGDATA/pg_wal/archive_status | grep -c ready >/dev/null; do sleep 1; done; psql -Atc 'select archived_count from pg_stat_archiver'"))
+                    () -> Optional.of(instance.shell(countOnceArchived))
                             .filter(count -> Integer.parseInt(count) >= wanted));
             System.out.printf("Resident after %d WAL files: %s MiB%n", wanted, resident.get());
         }

@@ -210,13 +210,7 @@ public final class Demo implements Callable<Integer> {
     }
 
     private void say(String line) {
-        System.out.println(
-                line.startsWith(" ")
-                        ? "      " + line
-                        : "%4ds  %s"
-                                .formatted(
-                                        Duration.ofNanos(System.nanoTime() - began)
-                                                .toSeconds(),
-                                        line));
+        long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
+        System.out.println(line.startsWith(" ") ? "      " + line : "%4ds  %s".formatted(seconds, line));
     }
 }

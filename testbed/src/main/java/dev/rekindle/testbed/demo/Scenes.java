@@ -62,10 +62,10 @@ public record Scenes(Databases databases, Consumer<String> say) {
         databases.sql(
                 "shard-b-0",
                 "create table after_the_backup as select 'written to the primary after the backup' as note");
+        String hasTheTable = "select to_regclass('after_the_backup') is not null";
         space().until(
                         "shard-b-1 to stream from its primary",
-                        () -> Optional.of(databases.sql(
-                                        "shard-b-1", "select to_regclass('after_the_backup') is not null"))
+                        () -> Optional.of(databases.sql("shard-b-1", hasTheTable))
                                 .filter("t"::equals));
         expect(
                 "shard-b-1 replication",
