@@ -102,7 +102,11 @@ final class Given {
                         ObjectKey.of(backup).equals(restore.getSpec().backup().key()))
                 .findFirst()
                 .orElseThrow();
-        return RestorePlanner.draft(restore, named, Library.of("prod", backups, actionSets.values()));
+        return RestorePlanner.draft(restore, named, library());
+    }
+
+    Library library() {
+        return Library.of("prod", backups, actionSets.values());
     }
 
     Verdict<RestorePlan> plan(String backup, String selector, String spec) {

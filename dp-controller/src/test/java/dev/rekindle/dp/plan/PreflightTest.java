@@ -126,4 +126,14 @@ class PreflightTest {
                 .asString()
                 .contains("data", "old files");
     }
+
+    @Test
+    void aClaimThatIsBeingDeletedIsAwaitedAndItsHoldersAreNamed() {
+        given.full("");
+        String deleting = EXISTING.replace("uid: theirs", "deletionTimestamp: now");
+
+        assertWaits(check("", ONE_CLAIM, deleting), Reason.ClaimExists, "look at its finalizers");
+        assertWaits(
+                check("", ONE_CLAIM, deleting + mountedBy("Failed")), Reason.ClaimExists, "until Pod db-0 is deleted");
+    }
 }
