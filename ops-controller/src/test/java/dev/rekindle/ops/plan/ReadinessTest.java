@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
@@ -12,10 +13,14 @@ import dev.rekindle.api.peer.InstanceSetStatus;
 import dev.rekindle.api.restore.Restore;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReadinessTest {
     private static final ScaleOutPlan PLAN = Json.readYaml("""
@@ -79,5 +84,54 @@ class ReadinessTest {
         assertThat(state.apply("data-db-1", "ours")).isEqualTo(OpsStatus.State.Succeed);
         assertThat(state.apply("another", "ours")).isEqualTo(OpsStatus.State.Failed);
         assertThat(state.apply("data-db-1", "nobody")).isEqualTo(OpsStatus.State.Failed);
+    }
+
+    @Test
+    void aRestoresOwnReasonAndMessageArePassedOn() {
+        String restore =
+                "{metadata: {uid: two}, status: {phase: %s, conditions: [{type: Ready, reason: QuotaExceeded, message: No room.}]}}";
+        Function<String, Verdict<List<Restore>>> inPhase = phase -> Readiness.of(
+                PLAN,
+                Map.of(
+                        "one",
+                        restore("one", "Completed", "base", "log"),
+                        "two",
+                        Json.readYaml(restore.formatted(phase), Restore.class)));
+
+        Verdicts.assertWaits(inPhase.apply("Running"), Reason.QuotaExceeded, "Restore two: No room.");
+        Verdicts.assertRefused(inPhase.apply("Failed"), Reason.QuotaExceeded, "Restore two: No room.");
+    }
+
+    private static Optional<Problem> tampered(String claimMetadata, String podLabels, String podPhase) {
+        Restore restore = Json.readYaml(
+                "{metadata: {uid: one}, status: {claimUids: [filled], plan: {claims: [{name: data}]}}}", Restore.class);
+        PersistentVolumeClaim claim =
+                Json.readYaml("metadata: {%s}".formatted(claimMetadata), PersistentVolumeClaim.class);
+        Pod pod = Json.readYaml(
+                "{metadata: {name: p, labels: {%s}}, spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]}, status: {phase: %s}}"
+                        .formatted(podLabels, podPhase),
+                Pod.class);
+        return Readiness.tampered(List.of(restore), Map.of("data", claim), List.of(pod));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"uid: replaced", "uid: filled, deletionTimestamp: now"})
+    void aClaimThatChangedAfterItWasFilledKeepsReplicasDown(String metadata) {
+        Problem problem = tampered(metadata, "", "Succeeded").orElseThrow();
+
+        assertThat(problem.reason()).isEqualTo(Reason.ClaimChanged);
+        assertThat(problem.message()).contains("Claim data was deleted or replaced");
+    }
+
+    @Test
+    void onlyTheRestoresOwnPodsMayRunOnAFilledClaim() {
+        assertThat(tampered("uid: filled", "rekindle.dev/restore-uid: one", "Running"))
+                .isEmpty();
+        assertThat(tampered("uid: filled", "", "Succeeded")).isEmpty();
+
+        Problem problem = tampered("uid: filled", "rekindle.dev/restore-uid: another", "Running")
+                .orElseThrow();
+        assertThat(problem.reason()).isEqualTo(Reason.ClaimInUse);
+        assertThat(problem.message()).contains("took claim data (Pod p)");
     }
 }

@@ -1,8 +1,8 @@
 package dev.rekindle.dp.backup.plan;
 
-import static dev.rekindle.dp.backup.plan.Fixtures.NOON;
-import static dev.rekindle.dp.backup.plan.Fixtures.actionSetWith;
-import static dev.rekindle.dp.backup.plan.Fixtures.nightly;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.NOON;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.actionSetWith;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.nightly;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.dataprotection.ActionSet;

@@ -1,11 +1,11 @@
 package dev.rekindle.dp.backup.plan;
 
-import static dev.rekindle.dp.backup.plan.Fixtures.assertRefused;
-import static dev.rekindle.dp.backup.plan.Fixtures.assertWaits;
-import static dev.rekindle.dp.backup.plan.Fixtures.nightly;
-import static dev.rekindle.dp.backup.plan.Fixtures.policyWith;
-import static dev.rekindle.dp.backup.plan.Fixtures.repoWith;
-import static dev.rekindle.dp.backup.plan.Fixtures.value;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.assertRefused;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.assertWaits;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.nightly;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.policyWith;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.repoWith;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,8 +1,8 @@
 package dev.rekindle.dp.backup.plan;
 
-import static dev.rekindle.dp.backup.plan.Fixtures.NOON;
-import static dev.rekindle.dp.backup.plan.Fixtures.assertRefused;
-import static dev.rekindle.dp.backup.plan.Fixtures.value;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.NOON;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.assertRefused;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;

@@ -1,7 +1,7 @@
 package dev.rekindle.dp.backup.plan;
 
-import static dev.rekindle.dp.backup.plan.Fixtures.actionSetWith;
-import static dev.rekindle.dp.backup.plan.Fixtures.policyWith;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.actionSetWith;
+import static dev.rekindle.dp.backup.plan.PlannerInputs.policyWith;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Optional;

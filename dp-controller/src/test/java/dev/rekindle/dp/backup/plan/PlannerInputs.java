@@ -13,12 +13,12 @@ import dev.rekindle.api.decision.Verdict;
 import java.time.Instant;
 
 /** Builds what the Backup planners read, from short YAML. Everything is in namespace prod. */
-final class Fixtures {
+final class PlannerInputs {
     static final Instant NOON = Instant.parse("2026-03-05T12:00:00Z");
     static final String SCRIPT = "{image: tools, command: [run]}";
     static final String DB_PODS = "podSelector: {matchLabels: {app: db}}";
 
-    private Fixtures() {}
+    private PlannerInputs() {}
 
     /** Backup nightly, with more fields of its metadata and of its status. */
     static Backup nightly(String metadata, String status) {
