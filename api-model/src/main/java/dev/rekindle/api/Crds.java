@@ -34,12 +34,12 @@ public final class Crds {
         return read(Restore.class, OpsRequest.class);
     }
 
-    /** One YAML document for each backup kind. Only for clusters without KubeBlocks, which defines them too. */
+    /** One YAML document for each backup kind. Install these only without KubeBlocks, which defines the same kinds. */
     public static List<String> standalone() {
         return read(ActionSet.class, BackupRepo.class, BackupPolicy.class, Backup.class, BackupSchedule.class);
     }
 
-    /** The Archive kind. Only where the plugin that ours replaces has not defined it. */
+    /** The Archive kind. Install it only where the Go pgBackRest plugin has not defined it already. */
     public static List<String> plugin() {
         return read(Archive.class);
     }
@@ -50,7 +50,8 @@ public final class Crds {
                 .toList();
     }
 
-    /** The generator repeats each rule on a record's component, which server-side apply rejects, and sorts Age first. */
+    /** Mends two faults of the CRD generator. It repeats each validation rule of a record's component, which server-side
+     * apply rejects, and it puts the column Age first. */
     private static String tidied(String yaml) {
         JsonNode definition = Json.readYaml(yaml, JsonNode.class);
         for (JsonNode rules : definition.findValues("x-kubernetes-validations")) {

@@ -2,25 +2,26 @@ package dev.rekindle.api;
 
 /** The labels, annotations and finalizer that Rekindle writes or reads. */
 public final class Labels {
-    /** On the Jobs, Pods and claims of a Restore. A UID, since a name can be reused or too long for a label. */
+    /** On the Jobs, Pods and claims of a Restore. The value is the Restore's UID, since a name can be reused, or be too long for a label. */
     public static final String RESTORE_UID = "rekindle.dev/restore-uid";
-    /** On all that an OpsRequest creates. */
+    /** On every object that an OpsRequest creates. The value is the request's UID. */
     public static final String OPS_UID = "rekindle.dev/ops-uid";
     /** On the Jobs and Pods of a Backup taken with --standalone. */
     public static final String BACKUP_UID = "rekindle.dev/backup-uid";
     /** On a Backup that a schedule created: the entry's name. */
     public static final String SCHEDULE_ENTRY = "rekindle.dev/schedule-entry";
-    /** On every Job of ours, so that one watch finds them all. */
+    /** On every Job that Rekindle creates, so that one watch finds them all. */
     public static final String JOB_ROLE = "rekindle.dev/job-role";
     /** On a Backup: the namespaces, separated by commas, that may restore from it. */
     public static final String ALLOW_RESTORE_TO = "rekindle.dev/allow-restore-to";
-    /** On a restore Job, written together with its release, so that it is released only once. */
+    /** On a restore Job. The mark is written in the patch that resumes the suspended Job, so that Rekindle resumes a Job only once. */
     public static final String RELEASED = "rekindle.dev/released";
 
-    /** On a Restore: its request runs the chain's other stage, prepareData or postReady, in another Restore. The value is its own name, so that a copy is not taken for it. */
+    /** On a Restore that runs only prepareData or only postReady, because its OpsRequest runs the other stage in another
+     * Restore. The value is the Restore's own name, so that the mark does not apply to a copy of the manifest. */
     public static final String ONE_STAGE = "rekindle.dev/one-stage";
 
-    /** A label on a Backup that --standalone is deleting. From then on its files may be incomplete. */
+    /** A label on a Backup that --standalone is deleting. From then on, the Backup's files may be incomplete. */
     public static final String REMOVING_FILES = "rekindle.dev/removing-files";
 
     /** An annotation on a Backup that --standalone took: the bucket or claim that its BackupRepo led to at the time. */

@@ -15,24 +15,32 @@ import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where a CloudNativePG Cluster keeps its WAL and backups. The schema is that of the plugin that ours replaces. */
+/** Where a CloudNativePG Cluster keeps its WAL and backups. The schema is that of the Go pgBackRest plugin. */
 @Group("pgbackrest.cnpg.opera.com")
 @Version("v1")
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class Archive extends CustomResource<Archive.Spec, Archive.State> implements Namespaced {
 
     public record Spec(
-            @Required ArchiveConfiguration configuration,
+            @JsonPropertyDescription("How pgBackRest is run.") @Required
+            ArchiveConfiguration configuration,
 
             @JsonPropertyDescription("Settings of the sidecar. Changing them rolls the Pods.") @Nullable
             Sidecar instanceSidecarConfiguration) {}
 
     public record Sidecar(
+            @JsonPropertyDescription("More environment variables for the sidecar and pgBackRest.")
             List<EnvVar> env,
-            @Nullable ResourceRequirements resources,
-            @Nullable SecurityContext securityContext) {}
 
-    /** Nothing writes it. */
+            @JsonPropertyDescription("The sidecar's resources. A memory limit should be at least 256 MiB.") @Nullable
+            ResourceRequirements resources,
+
+            @JsonPropertyDescription(
+                    "The sidecar's security context. Unset: one that meets the restricted Pod Security standard.")
+            @Nullable
+            SecurityContext securityContext) {}
+
+    /** The status, which is always empty. */
     public record State() {}
 
     public ArchiveConfiguration configuration() {

@@ -18,20 +18,35 @@ import org.jspecify.annotations.Nullable;
 
 /** How pgBackRest is run. */
 public record ArchiveConfiguration(
-        @JsonPropertyDescription("WAL goes to all of them, and a backup to the first unless it names another.")
+        @JsonPropertyDescription(
+                "The S3 buckets. WAL goes to every repository, and a backup goes to the first unless it names another.")
         @Required
         List<Repository> repositories,
 
-        @JsonPropertyDescription("Unset: gz.") @Nullable Compression compression,
+        @JsonPropertyDescription("How WAL and backups are compressed. Unset: gz.") @Nullable
+        Compression compression,
 
-        @JsonPropertyDescription("Used where the Cluster has no stanza parameter. Unset: the Cluster's name.") @Nullable
+        @JsonPropertyDescription("The stanza of a Cluster that has no stanza parameter. Unset: the Cluster's name.")
+        @Nullable
         String stanza,
 
-        @Default("OnFirstArchive") @Nullable StanzaCreation createStanza,
-        @Nullable Log log,
-        @Nullable Wal wal,
-        @Nullable Data data,
-        @Nullable Restoring restore) {
+        @JsonPropertyDescription(
+                "When the plugin creates a missing stanza: with the first WAL file or backup, only with a backup, or never.")
+        @Default("OnFirstArchive")
+        @Nullable
+        StanzaCreation createStanza,
+
+        @JsonPropertyDescription("Settings of pgBackRest's log.") @Nullable
+        Log log,
+
+        @JsonPropertyDescription("Settings for archiving and fetching WAL.") @Nullable
+        Wal wal,
+
+        @JsonPropertyDescription("Settings for backups.") @Nullable
+        Data data,
+
+        @JsonPropertyDescription("Settings for restores.") @Nullable
+        Restoring restore) {
 
     public enum Compression {
         gz,
@@ -46,7 +61,7 @@ public record ArchiveConfiguration(
         Disabled
     }
 
-    /** From quietest to loudest. */
+    /** pgBackRest's log levels, from quietest to loudest. */
     public enum LogLevel {
         off,
         error,
@@ -57,60 +72,113 @@ public record ArchiveConfiguration(
         trace
     }
 
-    public record Log(@Nullable LogLevel levelStderr) {}
+    public record Log(
+            @JsonPropertyDescription("How much pgBackRest logs. Unset: warn, which is also the least that is used.")
+            @Nullable
+            LogLevel levelStderr) {}
 
     public record Wal(
-            @JsonPropertyDescription("Files pushed or fetched at a time. Unset: 1.") @Min(1) @Nullable
+            @JsonPropertyDescription("How many WAL files are pushed or fetched at a time. Unset: 1.") @Min(1) @Nullable
             Integer maxParallel,
 
+            @JsonPropertyDescription("More arguments for pgbackrest archive-push.")
             List<String> archiveAdditionalCommandArgs,
+
+            @JsonPropertyDescription("More arguments for pgbackrest archive-get.")
             List<String> restoreAdditionalCommandArgs) {}
 
     public record Data(
-            @Min(1) @Nullable Integer jobs,
-            @Nullable Boolean immediateCheckpoint,
+            @JsonPropertyDescription("The number of parallel processes: pgBackRest's process-max.") @Min(1) @Nullable
+            Integer jobs,
+
+            @JsonPropertyDescription("Starts a backup with an immediate checkpoint: pgBackRest's start-fast.") @Nullable
+            Boolean immediateCheckpoint,
 
             @JsonPropertyDescription("Annotations of each backup.")
             Map<String, String> tags,
 
+            @JsonPropertyDescription("More arguments for pgbackrest backup.")
             List<String> additionalCommandArgs) {}
 
-    public record Restoring(@Min(1) @Nullable Integer jobs, List<String> additionalCommandArgs) {}
+    public record Restoring(
+            @JsonPropertyDescription("The number of parallel processes: pgBackRest's process-max.") @Min(1) @Nullable
+            Integer jobs,
+
+            @JsonPropertyDescription(
+                    "More arguments for pgbackrest restore. Those that set a recovery target are refused.")
+            List<String> additionalCommandArgs) {}
 
     /** An S3 bucket. */
     public record Repository(
-            @Required @Size(min = 1) String bucket,
-            @Required @Pattern("(/[a-zA-Z]*)+") String destinationPath,
-            @Nullable String endpointURL,
-            @Nullable SecretKey endpointCA,
-            @Nullable Boolean disableVerifyTLS,
-            @Pattern("^aes-256-cbc$") @Nullable String encryption,
-            @Nullable SecretKey encryptionKey,
-            @Nullable Credentials s3Credentials,
-            @Nullable Retention retention) {
+            @JsonPropertyDescription("The bucket's name.") @Required @Size(min = 1)
+            String bucket,
+
+            @JsonPropertyDescription("The folder in the bucket. It must start with a slash.")
+            @Required
+            @Pattern("(/[a-zA-Z]*)+")
+            String destinationPath,
+
+            @JsonPropertyDescription("The S3 server's address. The plugin refuses a repository without it.") @Nullable
+            String endpointURL,
+
+            @JsonPropertyDescription("The certificate of the authority that signed the server's certificate.") @Nullable
+            SecretKey endpointCA,
+
+            @JsonPropertyDescription("Accepts any certificate from the server.") @Nullable
+            Boolean disableVerifyTLS,
+
+            @JsonPropertyDescription("The cipher with which pgBackRest encrypts the files. Unset: none.")
+            @Pattern("^aes-256-cbc$")
+            @Nullable
+            String encryption,
+
+            @JsonPropertyDescription("The pass phrase for that cipher.") @Nullable
+            SecretKey encryptionKey,
+
+            @JsonPropertyDescription("How to log in to the server.") @Nullable
+            Credentials s3Credentials,
+
+            @JsonPropertyDescription(
+                    "How long backups and WAL are kept. Retention is applied after each backup into this repository.")
+            @Nullable
+            Retention retention) {
 
         public Credentials credentials() {
             return requireNonNullElse(s3Credentials, new Credentials(null, null, null, null, null));
         }
 
-        /** Every Secret entry that it names. */
+        /** Every Secret entry that this repository names. */
         public Stream<SecretKey> secrets() {
             return Stream.of(credentials().accessKeyId(), credentials().secretAccessKey(), endpointCA, encryptionKey)
                     .filter(Objects::nonNull);
         }
     }
 
-    public record SecretKey(@Required String name, @Required String key) {}
+    public record SecretKey(
+            @JsonPropertyDescription("The name of a Secret in the Archive's namespace.") @Required
+            String name,
+
+            @JsonPropertyDescription("The key in that Secret.") @Required
+            String key) {}
 
     public record Credentials(
-            @JsonPropertyDescription("shared, auto or web-id.") @Default("shared") @Nullable
+            @JsonPropertyDescription("pgBackRest's repo-s3-key-type: shared, auto or web-id.")
+            @Default("shared")
+            @Nullable
             String keyType,
 
-            @Nullable SecretKey accessKeyId,
-            @Nullable SecretKey secretAccessKey,
-            @Size(min = 1) @Nullable String region,
+            @JsonPropertyDescription("The access key's ID. It is needed with keyType shared.") @Nullable
+            SecretKey accessKeyId,
 
-            @JsonPropertyDescription("host or path.") @Nullable
+            @JsonPropertyDescription("The secret access key. It is needed with keyType shared.") @Nullable
+            SecretKey secretAccessKey,
+
+            @JsonPropertyDescription("The bucket's region. The plugin refuses a repository without it.")
+            @Size(min = 1)
+            @Nullable
+            String region,
+
+            @JsonPropertyDescription("How the bucket is addressed: host or path.") @Nullable
             String uriStyle) {
 
         public String keyTypeOrDefault() {
@@ -119,12 +187,38 @@ public record ArchiveConfiguration(
     }
 
     public record Retention(
-            @Min(1) @Max(9_999_999) @Nullable Integer full,
-            @Nullable FullType fullType,
-            @Min(1) @Max(9_999_999) @Nullable Integer diff,
-            @Min(1) @Max(9_999_999) @Nullable Integer archive,
-            @Nullable BackupKind archiveType,
-            @Min(0) @Max(9_999_999) @Nullable Integer history) {}
+            @JsonPropertyDescription(
+                    "pgBackRest's repo-retention-full: how many full backups to keep, or for how many days.")
+            @Min(1)
+            @Max(9_999_999)
+            @Nullable
+            Integer full,
+
+            @JsonPropertyDescription("Whether full is a count of backups or a time in days.") @Nullable
+            FullType fullType,
+
+            @JsonPropertyDescription("pgBackRest's repo-retention-diff: how many differential backups to keep.")
+            @Min(1)
+            @Max(9_999_999)
+            @Nullable
+            Integer diff,
+
+            @JsonPropertyDescription(
+                    "pgBackRest's repo-retention-archive: for how many backups to keep continuous WAL.")
+            @Min(1)
+            @Max(9_999_999)
+            @Nullable
+            Integer archive,
+
+            @JsonPropertyDescription("The type of backup that archive counts.") @Nullable
+            BackupKind archiveType,
+
+            @JsonPropertyDescription(
+                    "pgBackRest's repo-retention-history: for how many days to keep the manifests of expired backups.")
+            @Min(0)
+            @Max(9_999_999)
+            @Nullable
+            Integer history) {}
 
     public enum FullType {
         count,

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
-/** A CloudNativePG Cluster. Its schema grows with each release, so it is read where it lies, as a tree. */
+/** A CloudNativePG Cluster. Its schema grows with each release, so this view reads fields from the JSON tree. */
 public record PostgresCluster(JsonNode tree) {
     public static final String API_VERSION = "postgresql.cnpg.io/v1";
     /** The name by which Clusters ask for the plugin. */
@@ -34,7 +34,7 @@ public record PostgresCluster(JsonNode tree) {
     /** One use of an Archive. The stanza is empty where the Cluster names none. */
     public record Use(Role role, String archive, String stanza) {}
 
-    /** The fields of recoveryTarget. An unset one is empty. */
+    /** The fields of recoveryTarget. A field that is unset is empty. */
     public record Target(
             String backupId, String time, String lsn, String timeline, String xid, String name, boolean immediate) {
         public String describe() {
@@ -73,7 +73,7 @@ public record PostgresCluster(JsonNode tree) {
         return text("/metadata/uid");
     }
 
-    /** Enough of it to own an object, or to be the subject of an Event. */
+    /** Enough of the Cluster to own an object, or to be the subject of an Event. */
     public HasMetadata identity() {
         return new GenericKubernetesResourceBuilder()
                 .withApiVersion(API_VERSION)
@@ -90,7 +90,7 @@ public record PostgresCluster(JsonNode tree) {
         return text("/status/currentPrimary");
     }
 
-    /** Until the first instance runs. Nothing else tells: the instance count rises before the first Pod exists. */
+    /** Whether the Cluster has yet to get its first primary. The instance count cannot tell, since it rises before the first Pod exists. */
     public boolean bootstrapping() {
         return currentPrimary().isEmpty();
     }
@@ -126,7 +126,8 @@ public record PostgresCluster(JsonNode tree) {
                 .orElse(MissingNode.getInstance());
     }
 
-    /** The same for every command, so that WAL and backups cannot part. */
+    /** The stanza: the Cluster's parameter, else the Archive's, else the Cluster's name. Every command uses this method,
+     * so that WAL and backups cannot go to different stanzas. */
     public String stanza(Use use, @Nullable String ofArchive) {
         return Stream.of(use.stanza(), requireNonNullElse(ofArchive, ""))
                 .filter(stanza -> !stanza.isEmpty())
@@ -147,7 +148,7 @@ public record PostgresCluster(JsonNode tree) {
         return !token.isEmpty() && !token.equals(text("/status/lastPromotionToken"));
     }
 
-    /** Whose WAL this Pod replays. */
+    /** The role of the Archive whose WAL this Pod replays. */
     public Role replayedBy(String pod) {
         boolean follows = currentPrimary().equals(pod)
                 && (isReplica() || use(Role.REPLICA_SOURCE).isPresent());
@@ -188,7 +189,7 @@ public record PostgresCluster(JsonNode tree) {
                 .toList();
     }
 
-    /** PostgreSQL's, by the catalog or by the image's tag, which CloudNativePG requires to begin with it. */
+    /** PostgreSQL's major version, from the image catalog or the image's tag. CloudNativePG requires a tag to begin with the version. */
     public Optional<String> majorVersion() {
         Matcher tag = Pattern.compile("[^@]*:(\\d+)[^:/@]*(@.*)?").matcher(text("/spec/imageName"));
         return Stream.of(

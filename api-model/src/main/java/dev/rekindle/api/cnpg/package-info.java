@@ -1,4 +1,4 @@
-/** The Archive kind, and what we read of a CloudNativePG Cluster. */
+/** The Archive kind, and what Rekindle reads of a CloudNativePG Cluster. */
 @NullMarked
 package dev.rekindle.api.cnpg;
 

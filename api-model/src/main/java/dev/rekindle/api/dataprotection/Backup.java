@@ -2,6 +2,7 @@ package dev.rekindle.api.dataprotection;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Labels;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Default;
@@ -16,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One backup of one or several targets. */
+/** One backup of one or several source targets. */
 @Group("dataprotection.kubeblocks.io")
 @Version("v1alpha1")
 @AdditionalPrinterColumn(name = "Policy", jsonPath = ".spec.backupPolicyName")
@@ -35,15 +36,33 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
     public static final String DELETING = "Deleting";
 
     public record Spec(
-            @Required @ValidationRule("self == oldSelf") String backupPolicyName,
-            @Required @ValidationRule("self == oldSelf") String backupMethod,
-            @Nullable String parentBackupName,
+            @JsonPropertyDescription("The BackupPolicy, in the same namespace.")
+            @Required
+            @ValidationRule("self == oldSelf")
+            String backupPolicyName,
+
+            @JsonPropertyDescription("The name of one of the policy's backupMethods.")
+            @Required
+            @ValidationRule("self == oldSelf")
+            String backupMethod,
+
+            @JsonPropertyDescription("The Backup that this Backup builds on. Only KubeBlocks takes such Backups.")
+            @Nullable
+            String parentBackupName,
+
+            @JsonPropertyDescription("Values for the ActionSet's parameters.")
             List<Parameter> parameters,
 
-            @Default("Delete") @io.fabric8.generator.annotation.Pattern("^(Delete|Retain)$") @Nullable
+            @JsonPropertyDescription("Delete removes the files when the Backup is deleted, and Retain leaves them.")
+            @Default("Delete")
+            @io.fabric8.generator.annotation.Pattern("^(Delete|Retain)$")
+            @Nullable
             String deletionPolicy,
 
-            @Nullable String retentionPeriod) {}
+            @JsonPropertyDescription(
+                    "How long after its end the Backup expires, in y, mo, w, d, h and m, such as 14d or 1d12h. Unset: never.")
+            @Nullable
+            String retentionPeriod) {}
 
     /** The status, which is empty until a controller writes one. */
     public BackupStatus status() {
@@ -62,14 +81,15 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
         return inPhase(COMPLETED) || inPhase(FAILED);
     }
 
-    /** Deletion alone is not enough for one that we took: we hold its files until it is recorded as Deleting. */
+    /** Whether the Backup's files may be gone. Rekindle keeps the files of a deleted Backup that it took until the
+     * phase is Deleting, so for such a Backup the deletion alone does not count. */
     public boolean mayHaveLostFiles() {
         return inPhase(DELETING) || (isMarkedForDeletion() && !hasFinalizer(Labels.FINALIZER));
     }
 
     /**
-     * Whether we have closed the Backup to new plans, and are looking once more for work that needs it. Its files are
-     * still whole, and if there is such work it gets its earlier phase back.
+     * Whether Rekindle refuses new Restores of this Backup, and is looking once more for work that needs the Backup. The
+     * files are still whole. If there is such work, the Backup gets its earlier phase back.
      */
     public boolean deletionPending() {
         return inPhase(DELETING)

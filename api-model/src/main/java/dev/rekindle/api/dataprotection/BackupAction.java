@@ -1,5 +1,6 @@
 package dev.rekindle.api.dataprotection;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Buildable;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Instant;
@@ -9,22 +10,50 @@ import org.jspecify.annotations.Nullable;
 /** One Job or snapshot of a Backup. */
 @Buildable
 public record BackupAction(
-        @Nullable String name,
-        @Nullable String actionType,
-        @Nullable String phase,
-        @Nullable String failureReason,
-        @Nullable String targetPodName,
-        @Nullable ObjectReference objectRef,
-        @Nullable Instant startTimestamp,
-        @Nullable Instant completionTimestamp,
-        @Nullable String totalSize,
+        @JsonPropertyDescription("The action's name.") @Nullable
+        String name,
+
+        @JsonPropertyDescription("How the action runs, such as Job.") @Nullable
+        String actionType,
+
+        @JsonPropertyDescription("How far the action has come.") @Nullable
+        String phase,
+
+        @JsonPropertyDescription("Why the action failed.") @Nullable
+        String failureReason,
+
+        @JsonPropertyDescription("The source Pod.") @Nullable
+        String targetPodName,
+
+        @JsonPropertyDescription("The Job or other object that does the work.") @Nullable
+        ObjectReference objectRef,
+
+        @JsonPropertyDescription("When the action started.") @Nullable
+        Instant startTimestamp,
+
+        @JsonPropertyDescription("When the action ended.") @Nullable
+        Instant completionTimestamp,
+
+        @JsonPropertyDescription("The size of the files that the action stored.") @Nullable
+        String totalSize,
+
+        @JsonPropertyDescription("The time that the action's data covers.")
         BackupStatus.@Nullable TimeRange timeRange,
+
+        @JsonPropertyDescription("The snapshots that KubeBlocks took.")
         List<Snapshot> volumeSnapshots)
         implements BackupActionBuilder.With {
 
     public record Snapshot(
-            @Nullable String name,
-            @Nullable String volumeName,
-            @Nullable String targetName,
-            @Nullable String size) {}
+            @JsonPropertyDescription("The VolumeSnapshot's name.") @Nullable
+            String name,
+
+            @JsonPropertyDescription("The Pod's volume that the snapshot is of.") @Nullable
+            String volumeName,
+
+            @JsonPropertyDescription("The source target.") @Nullable
+            String targetName,
+
+            @JsonPropertyDescription("The snapshot's size.") @Nullable
+            String size) {}
 }

@@ -1,5 +1,6 @@
 package dev.rekindle.api.dataprotection;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
@@ -8,21 +9,46 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How a backup is taken. A Backup's status holds a copy. */
+/** How a Backup is taken. A Backup's status holds a copy of its method. */
 public record BackupMethod(
-        @Required String name,
-        @Nullable String actionSetName,
-        @Nullable Boolean snapshotVolumes,
-        @Nullable String compatibleMethod,
-        @Nullable TargetVolumes targetVolumes,
+        @JsonPropertyDescription("The name by which Backups and schedules choose this method.") @Required
+        String name,
+
+        @JsonPropertyDescription("The ActionSet that holds the scripts.") @Nullable
+        String actionSetName,
+
+        @JsonPropertyDescription("Takes volume snapshots. Only KubeBlocks takes such Backups.") @Nullable
+        Boolean snapshotVolumes,
+
+        @JsonPropertyDescription("For an Incremental method: the method of the Full Backups that it may build on.")
+        @Nullable
+        String compatibleMethod,
+
+        @JsonPropertyDescription("The Pod's volumes whose data the Backup holds.") @Nullable
+        TargetVolumes targetVolumes,
+
+        @JsonPropertyDescription("Environment variables for the backup and restore Jobs.")
         List<EnvVar> env,
-        @Nullable RuntimeSettings runtimeSettings,
-        @Nullable BackupTarget target,
+
+        @JsonPropertyDescription("Settings of the backup Jobs.") @Nullable
+        RuntimeSettings runtimeSettings,
+
+        @JsonPropertyDescription("Replaces the policy's targets, for this method.") @Nullable
+        BackupTarget target,
+
+        @JsonPropertyDescription("Replaces the policy's targets with several, for this method.")
         List<BackupTarget> targets) {
 
-    public record TargetVolumes(List<String> volumes, List<VolumeMount> volumeMounts) {}
+    public record TargetVolumes(
+            @JsonPropertyDescription("The names of the volumes, as for snapshots.")
+            List<String> volumes,
 
-    public record RuntimeSettings(@Nullable ResourceRequirements resources) {}
+            @JsonPropertyDescription("Where Jobs mount the volumes. A Restore's volumeSource names one of these.")
+            List<VolumeMount> volumeMounts) {}
+
+    public record RuntimeSettings(
+            @JsonPropertyDescription("The resources of the Jobs' containers.") @Nullable
+            ResourceRequirements resources) {}
 
     public boolean takesSnapshots() {
         return Boolean.TRUE.equals(snapshotVolumes);

@@ -1,5 +1,6 @@
 package dev.rekindle.api.dataprotection;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -19,17 +20,43 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class BackupPolicy extends CustomResource<BackupPolicy.Spec, Availability> implements Namespaced {
     public record Spec(
-            @Nullable String backupRepoName,
-            @Nullable String pathPrefix,
-            @Min(0) @Max(10) @Default("2") @Nullable Integer backoffLimit,
-            @Nullable BackupTarget target,
-            List<BackupTarget> targets,
-            @Required List<BackupMethod> backupMethods,
-            @Nullable Boolean useKopia,
-            @Nullable EncryptionConfig encryptionConfig,
-            @Nullable String retentionPolicy) {}
+            @JsonPropertyDescription(
+                    "The BackupRepo to store into. Unset: the BackupRepo with the annotation dataprotection.kubeblocks.io/is-default-repo set to true.")
+            @Nullable
+            String backupRepoName,
 
-    /** The first that is set: the method's target, its targets, the policy's target, its targets. */
+            @JsonPropertyDescription("A folder between the namespace's folder and each Backup's folder.") @Nullable
+            String pathPrefix,
+
+            @JsonPropertyDescription("How often a backup Job tries its script again.")
+            @Min(0)
+            @Max(10)
+            @Default("2")
+            @Nullable
+            Integer backoffLimit,
+
+            @JsonPropertyDescription("The source target, if there is only one.") @Nullable
+            BackupTarget target,
+
+            @JsonPropertyDescription(
+                    "The source targets, such as one for each shard. They are used only if target is unset.")
+            List<BackupTarget> targets,
+
+            @JsonPropertyDescription("The ways in which Backups can be taken.") @Required
+            List<BackupMethod> backupMethods,
+
+            @JsonPropertyDescription("Stores through Kopia. Only KubeBlocks takes such Backups.") @Nullable
+            Boolean useKopia,
+
+            @JsonPropertyDescription("Has datasafed encrypt the files.") @Nullable
+            EncryptionConfig encryptionConfig,
+
+            @JsonPropertyDescription(
+                    "With retainLatestBackup, the newest Backup of each method stays after it has expired.")
+            @Nullable
+            String retentionPolicy) {}
+
+    /** The method's source targets, or else the policy's. In each, {@code target} goes before {@code targets}. */
     public List<BackupTarget> targetsOf(BackupMethod method) {
         return Stream.of(
                         Stream.ofNullable(method.target()).toList(),

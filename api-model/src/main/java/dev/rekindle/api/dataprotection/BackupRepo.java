@@ -2,6 +2,7 @@ package dev.rekindle.api.dataprotection;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Pattern;
@@ -31,19 +32,51 @@ public final class BackupRepo extends CustomResource<BackupRepo.Spec, BackupRepo
     public static final String CLAIM_PROVIDER = "pvc";
 
     public record Spec(
-            @Required @ValidationRule("self == oldSelf") String storageProviderRef,
-            @Default("Mount") @Nullable String accessMethod,
-            @Nullable Quantity volumeCapacity,
-            @Nullable String pvReclaimPolicy,
+            @JsonPropertyDescription("The kind of storage. Without KubeBlocks, it is pvc, s3, minio or s3-compatible.")
+            @Required
+            @ValidationRule("self == oldSelf")
+            String storageProviderRef,
+
+            @JsonPropertyDescription("Mount for the provider pvc, and Tool for a bucket.") @Default("Mount") @Nullable
+            String accessMethod,
+
+            @JsonPropertyDescription("For the provider pvc: the size of each namespace's claim.") @Nullable
+            Quantity volumeCapacity,
+
+            @JsonPropertyDescription("For KubeBlocks. It has no effect in Rekindle, where the StorageClass decides.")
+            @Nullable
+            String pvReclaimPolicy,
+
+            @JsonPropertyDescription("The provider's settings, such as bucket and endpoint.")
             Map<String, String> config,
-            @Nullable SecretReference credential,
-            @Pattern("^([a-zA-Z0-9_-]+/?)*$") @Nullable String pathPrefix) {}
+
+            @JsonPropertyDescription("A Secret with more settings, such as accessKeyId and secretAccessKey.") @Nullable
+            SecretReference credential,
+
+            @JsonPropertyDescription("A folder in the storage that holds all Backups of this repository.")
+            @Pattern("^([a-zA-Z0-9_-]+/?)*$")
+            @Nullable
+            String pathPrefix) {}
 
     public record State(
-            @Nullable String phase,
-            @Nullable String backupPVCName,
-            @Nullable String toolConfigSecretName,
-            @Nullable Long observedGeneration,
+            @JsonPropertyDescription(
+                    "PreChecking, Ready, Failed or Deleting. Ready means that a Job has written, read and deleted a file.")
+            @Nullable
+            String phase,
+
+            @JsonPropertyDescription("With accessMethod Mount: the name of the repository's claim in each namespace.")
+            @Nullable
+            String backupPVCName,
+
+            @JsonPropertyDescription(
+                    "With accessMethod Tool: the name of the Secret with datasafed's configuration in each namespace.")
+            @Nullable
+            String toolConfigSecretName,
+
+            @JsonPropertyDescription("The metadata.generation that this status describes.") @Nullable
+            Long observedGeneration,
+
+            @JsonPropertyDescription("The result of the check, with the cause of a failure.")
             List<Condition> conditions) {}
 
     public State status() {
@@ -55,7 +88,7 @@ public final class BackupRepo extends CustomResource<BackupRepo.Spec, BackupRepo
         return !"Tool".equals(getSpec().accessMethod());
     }
 
-    /** The name of the claim or Secret that gives a namespace access; empty until the repository has one. */
+    /** The name of the claim or Secret that gives a namespace access; empty until the status gives that name. */
     public String accessName() {
         return requireNonNullElse(mounted() ? status().backupPVCName() : status().toolConfigSecretName(), "");
     }

@@ -28,7 +28,8 @@ public final class BackupSchedule extends CustomResource<BackupSchedule.Spec, Ba
         implements Namespaced {
 
     public record Spec(
-            @Required String backupPolicyName,
+            @JsonPropertyDescription("The BackupPolicy, in the same namespace.") @Required
+            String backupPolicyName,
 
             @JsonPropertyDescription("How late a missed run may still start. Unset: however late.")
             @Min(0)
@@ -36,21 +37,33 @@ public final class BackupSchedule extends CustomResource<BackupSchedule.Spec, Ba
             @Nullable
             Long startingDeadlineMinutes,
 
-            @Required @Size(min = 1, max = 64) List<Entry> schedules) {}
+            @JsonPropertyDescription("The schedule's entries.") @Required @Size(min = 1, max = 64)
+            List<Entry> schedules) {}
 
     public record Entry(
-            @Nullable String name,
+            @JsonPropertyDescription(
+                    "The entry's name, which must be unique in the schedule. Unset: the name of its backupMethod.")
+            @Nullable
+            String name,
 
-            @JsonPropertyDescription("Unset: false.") @Nullable
+            @JsonPropertyDescription("Whether the entry runs. Unset: false.") @Nullable
             Boolean enabled,
 
-            @Required String backupMethod,
+            @JsonPropertyDescription("The name of one of the policy's backupMethods.") @Required
+            String backupMethod,
 
-            @JsonPropertyDescription("As in a CronJob. In UTC, unless it starts with CRON_TZ= and a time zone.")
+            @JsonPropertyDescription(
+                    "As a CronJob's schedule. It is in UTC, unless it starts with CRON_TZ= and a time zone. For a Continuous method, it sets the pause between uploads.")
             @Required
             String cronExpression,
 
-            @Default("7d") @Nullable String retentionPeriod,
+            @JsonPropertyDescription(
+                    "How long each Backup is kept. For a Continuous method, how far back you can restore.")
+            @Default("7d")
+            @Nullable
+            String retentionPeriod,
+
+            @JsonPropertyDescription("Values for the ActionSet's parameters.")
             List<Parameter> parameters) {
 
         public String nameOrMethod() {
@@ -63,16 +76,31 @@ public final class BackupSchedule extends CustomResource<BackupSchedule.Spec, Ba
     }
 
     public record State(
-            @Nullable String phase,
-            @Nullable String failureReason,
-            @Nullable Long observedGeneration,
+            @JsonPropertyDescription("Available, or Failed while an enabled entry has a problem. Runs go on meanwhile.")
+            @Nullable
+            String phase,
+
+            @JsonPropertyDescription("Why the schedule is Failed.") @Nullable
+            String failureReason,
+
+            @JsonPropertyDescription("The metadata.generation that this status describes.") @Nullable
+            Long observedGeneration,
+
+            @JsonPropertyDescription("The state of each entry, by its name.")
             Map<String, EntryState> schedules) {}
 
     public record EntryState(
-            @Nullable String phase,
-            @Nullable String failureReason,
-            @Nullable Instant lastScheduleTime,
-            @Nullable Instant lastSuccessfulTime) {}
+            @JsonPropertyDescription("Available or Failed.") @Nullable
+            String phase,
+
+            @JsonPropertyDescription("The entry's problem.") @Nullable
+            String failureReason,
+
+            @JsonPropertyDescription("When the last run was due.") @Nullable
+            Instant lastScheduleTime,
+
+            @JsonPropertyDescription("When the entry's newest Completed Backup ended.") @Nullable
+            Instant lastSuccessfulTime) {}
 
     public State status() {
         return requireNonNullElse(getStatus(), new State(null, null, null, Map.of()));

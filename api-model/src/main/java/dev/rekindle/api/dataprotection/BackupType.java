@@ -3,7 +3,7 @@ package dev.rekindle.api.dataprotection;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What an ActionSet's backups depend on. */
+/** The type of an ActionSet's Backups, which decides what other Backups a restore needs. */
 public enum BackupType {
     Full,
     Selective,

@@ -1,5 +1,6 @@
 package dev.rekindle.api.dataprotection;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
@@ -7,13 +8,24 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A label selector, and whether any one matching Pod is meant or all of them. */
+/** A label selector, and whether one matching Pod is meant or every matching Pod. */
 public record PodSelector(
+        @JsonPropertyDescription("Labels that a Pod must have.")
         Map<String, String> matchLabels,
+
+        @JsonPropertyDescription("Further conditions on a Pod's labels.")
         List<LabelSelectorRequirement> matchExpressions,
-        @Default("Any") @Nullable Strategy strategy,
-        @Nullable LabelSelector fallbackLabelSelector,
-        @Nullable Boolean useParentSelectedPods) {
+
+        @JsonPropertyDescription("Any takes the first Ready Pod by name. All takes every match, once all are Ready.")
+        @Default("Any")
+        @Nullable
+        Strategy strategy,
+
+        @JsonPropertyDescription("With strategy Any: the selector to use if no matching Pod is Ready.") @Nullable
+        LabelSelector fallbackLabelSelector,
+
+        @JsonPropertyDescription("For KubeBlocks' Incremental Backups. Rekindle does not read it.") @Nullable
+        Boolean useParentSelectedPods) {
 
     public enum Strategy {
         Any,

@@ -1,6 +1,6 @@
 package dev.rekindle.api.ops;
 
-/** How far a request has come. The last four never change again. */
+/** How far a request has come. Succeed, Failed, Cancelled and Aborted are final. */
 public enum OpsPhase {
     Pending,
     Creating,

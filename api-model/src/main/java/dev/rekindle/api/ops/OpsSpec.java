@@ -28,12 +28,14 @@ import tools.jackson.databind.JsonNode;
                 "has(self.clusterName) == has(oldSelf.clusterName) && has(self.horizontalScaling) == has(oldSelf.horizontalScaling) && has(self.restore) == has(oldSelf.restore)",
         message = "the workload, horizontalScaling and restore cannot be changed")
 public record OpsSpec(
-        @JsonPropertyDescription("HorizontalScaling or Restore. Other types are refused.")
+        @JsonPropertyDescription(
+                "HorizontalScaling adds replicas from a Backup, and Restore creates a Cluster from a Backup. Other types are refused.")
         @Required
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         String type,
 
-        @JsonPropertyDescription("The KubeBlocks Cluster to scale, or to create.")
+        @JsonPropertyDescription(
+                "The KubeBlocks Cluster to scale, or to create. Give exactly one of clusterName and statefulSetName.")
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         @Nullable
         String clusterName,
@@ -43,6 +45,8 @@ public record OpsSpec(
         @Nullable
         String statefulSetName,
 
+        @JsonPropertyDescription(
+                "For type HorizontalScaling: one entry for each component that grows, or one entry for the StatefulSet.")
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         List<HorizontalScaling> horizontalScaling,
 
@@ -52,20 +56,30 @@ public record OpsSpec(
         RestoreCluster restore,
 
         @JsonPropertyDescription(
-                "Stops the request. Before replicas rise or the Cluster exists, it also removes what it created.")
+                "Stops the request. If replicas have not risen and no Cluster has been created, Rekindle also removes what the request created.")
         @Nullable
         Boolean cancel,
 
-        @JsonPropertyDescription("Aborts the request this long after it left the queue.") @Min(0) @Nullable
+        @JsonPropertyDescription("Aborts the request this long after it left the queue. Unset or 0: never.")
+        @Min(0)
+        @Nullable
         Long timeoutSeconds,
 
-        @JsonPropertyDescription("Deletes the request this long after it succeeded.") @Min(0) @Nullable
+        @JsonPropertyDescription(
+                "Deletes the request and its Restores this long after it succeeded. Unset or 0: never.")
+        @Min(0)
+        @Nullable
         Long ttlSecondsAfterSucceed,
 
-        @JsonPropertyDescription("Deletes the request this long after it ended in any other way.") @Min(0) @Nullable
+        @JsonPropertyDescription(
+                "Deletes the request and its Restores this long after it ended in any other way. Unset or 0: never.")
+        @Min(0)
+        @Nullable
         Long ttlSecondsAfterUnsuccessfulCompletion,
 
-        @JsonPropertyDescription("Starts whatever phase the Cluster is in, unless it is stopped.") @Nullable
+        @JsonPropertyDescription(
+                "Starts although the Cluster is being created or updated. A stopped Cluster is still refused, and the request still waits for earlier requests.")
+        @Nullable
         Boolean force,
 
         @JsonPropertyDescription(
@@ -73,24 +87,49 @@ public record OpsSpec(
         @Nullable
         Boolean enqueueOnForce,
 
-        @JsonPropertyDescription("How long to wait for the Cluster's phase. Unset or 0: until timeoutSeconds.")
+        @JsonPropertyDescription(
+                "Fails the request if the Cluster is still changing after this long. Unset or 0: it waits until timeoutSeconds.")
         @Min(0)
         @Nullable
         Long preConditionDeadlineSeconds,
-        // The other types' fields are known, so that such a request gets a refusal that says where to go.
-        @PreserveUnknownFields @Nullable JsonNode backup,
-        @PreserveUnknownFields @Nullable JsonNode custom,
-        @PreserveUnknownFields @Nullable JsonNode expose,
-        @PreserveUnknownFields @Nullable JsonNode rebuildFrom,
-        @PreserveUnknownFields @Nullable JsonNode reconfigures,
-        @PreserveUnknownFields @Nullable JsonNode restart,
+        // The fields of KubeBlocks' other types are declared, so that such a request gets a refusal with a remedy.
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode backup,
 
-        @PreserveUnknownFields @Nullable JsonNode start,
-        @PreserveUnknownFields @Nullable JsonNode stop,
-        @PreserveUnknownFields @Nullable JsonNode switchover,
-        @PreserveUnknownFields @Nullable JsonNode upgrade,
-        @PreserveUnknownFields @Nullable JsonNode verticalScaling,
-        @PreserveUnknownFields @Nullable JsonNode volumeExpansion) {
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode custom,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode expose,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode rebuildFrom,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode reconfigures,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode restart,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode start,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode stop,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode switchover,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode upgrade,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode verticalScaling,
+
+        @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
+        JsonNode volumeExpansion) {
+
+    static final String FOR_KUBEBLOCKS = "Refused. Use KubeBlocks' own OpsRequest for this operation.";
 
     /** The kind and name of the workload, as in {@code Cluster shop}. */
     public String workload() {
@@ -102,24 +141,34 @@ public record OpsSpec(
     }
 
     public record RestoreCluster(
-            @Required String backupName,
+            @JsonPropertyDescription("The Backup to restore. For a point in time, name the Continuous Backup.")
+            @Required
+            String backupName,
 
-            @JsonPropertyDescription("Unset: the request's own.") @Nullable
+            @JsonPropertyDescription(
+                    "The Backup's namespace. Unset: the request's own. Another namespace needs its owner's consent, which includes the passwords in the Backup.")
+            @Nullable
             String backupNamespace,
 
-            @JsonPropertyDescription("For a Continuous Backup: the moment to stop at.") @Nullable
+            @JsonPropertyDescription(
+                    "For a Continuous Backup: the time at which replay stops, as 2026-03-05T14:30:00+08:00 or Mar 05,2026 14:30:00 UTC+0800.")
+            @Nullable
             String restorePointInTime,
 
-            @JsonPropertyDescription("Whether instances are filled together or one after another.") @Default("Parallel")
+            @JsonPropertyDescription("Parallel fills all instances together, and Serial fills one instance at a time.")
+            @Default("Parallel")
             PrepareDataConfig.@Nullable Order volumeRestorePolicy,
 
-            @JsonPropertyDescription("More variables for the restore Jobs.")
+            @JsonPropertyDescription("More environment variables for the Jobs of every Restore.")
             List<EnvVar> env,
 
-            @JsonPropertyDescription("Values for the ActionSet's parameters.") @Size(max = 128)
+            @JsonPropertyDescription("Values for the ActionSet's parameters, which are passed to every Restore.")
+            @Size(max = 128)
             List<Parameter> parameters,
 
-            @JsonPropertyDescription("Holds the postReady steps until every component is Running.") @Nullable
+            @JsonPropertyDescription(
+                    "Holds the postReady steps until the whole Cluster is Running, and not only their own component.")
+            @Nullable
             Boolean deferPostReadyUntilClusterRunning,
 
             @JsonPropertyDescription("Accepts a claim that holds no data after the restore.") @Nullable
@@ -132,48 +181,74 @@ public record OpsSpec(
     }
 
     public record HorizontalScaling(
-            @JsonPropertyDescription("Left out for a StatefulSet.") @Nullable
+            @JsonPropertyDescription("The Cluster's component to scale. Leave it out for a StatefulSet.") @Nullable
             String componentName,
 
-            @Nullable ScaleOut scaleOut,
+            @JsonPropertyDescription("The replicas to add, and their Backup.") @Nullable
+            ScaleOut scaleOut,
 
-            @JsonPropertyDescription("Refused.") @PreserveUnknownFields @Nullable
+            @JsonPropertyDescription("Refused, because Rekindle only adds replicas.") @PreserveUnknownFields @Nullable
             JsonNode scaleIn,
 
-            @JsonPropertyDescription("Refused.") @Nullable Long shards) {}
+            @JsonPropertyDescription("Refused, because Rekindle does not change the number of shards.") @Nullable
+            Long shards) {}
 
     public record ScaleOut(
-            @Min(0) @Max(Integer.MAX_VALUE) @Nullable Integer replicaChanges,
+            @JsonPropertyDescription(
+                    "How many replicas to add in all. Unset: the sum of instances, newInstances and offlineInstancesToOnline.")
+            @Min(0)
+            @Max(Integer.MAX_VALUE)
+            @Nullable
+            Integer replicaChanges,
 
-            @JsonPropertyDescription("How many replicas each instance template gains.")
+            @JsonPropertyDescription("For a component: how many replicas each instance template gains.")
             List<TemplateChange> instances,
 
-            @JsonPropertyDescription("Instance templates to add, as in a Cluster.") @PreserveUnknownFields @Nullable
+            @JsonPropertyDescription("For a component: a list of instance templates to add, written as in a Cluster.")
+            @PreserveUnknownFields
+            @Nullable
             JsonNode newInstances,
 
+            @JsonPropertyDescription(
+                    "For a component: the offline instances to bring back. Delete their old claims first.")
             List<String> offlineInstancesToOnline,
-            @Nullable FromBackup fromBackup) {}
+
+            @JsonPropertyDescription("The Backup that the new replicas start from. A scale-out without it is refused.")
+            @Nullable
+            FromBackup fromBackup) {}
 
     public record TemplateChange(
-            @Required String name,
-            @Required @Min(0) @Max(Integer.MAX_VALUE) int replicaChanges) {}
+            @JsonPropertyDescription("The instance template's name.") @Required
+            String name,
+
+            @JsonPropertyDescription("How many replicas the template gains.") @Required @Min(0) @Max(Integer.MAX_VALUE)
+            int replicaChanges) {}
 
     public record FromBackup(
-            @Required String name,
+            @JsonPropertyDescription("The Backup's name.") @Required
+            String name,
 
-            @JsonPropertyDescription("The Backup's namespace. Unset: the request's own.") @Nullable
+            @JsonPropertyDescription(
+                    "The Backup's namespace. Unset: the request's own. Another namespace needs its owner's consent.")
+            @Nullable
             String namespace,
 
-            @JsonPropertyDescription("Which target of a Backup with several.") @Nullable
+            @JsonPropertyDescription(
+                    "The source target, where the Backup holds several. Rekindle cannot tell whether that target suits the workload.")
+            @Nullable
             String sourceTargetName,
 
-            @JsonPropertyDescription("Whose copy, where the Backup holds one for each Pod.") @Nullable
+            @JsonPropertyDescription(
+                    "The source Pod, where the Backup holds one copy for each Pod. Unset: each instance takes the copy of its own ordinal, which a brand-new ordinal does not have.")
+            @Nullable
             String sourcePodName,
 
-            @JsonPropertyDescription("For a Continuous Backup: the moment to stop at.") @Nullable
+            @JsonPropertyDescription(
+                    "For a Continuous Backup: the time at which replay stops, as 2026-03-05T14:30:00+08:00 or Mar 05,2026 14:30:00 UTC+0800.")
+            @Nullable
             String restorePointInTime,
 
-            @JsonPropertyDescription("More variables for the restore Jobs.")
+            @JsonPropertyDescription("More environment variables for the Jobs of every Restore.")
             List<EnvVar> restoreEnv,
 
             @JsonPropertyDescription("Accepts a claim that holds no data after the restore.") @Nullable

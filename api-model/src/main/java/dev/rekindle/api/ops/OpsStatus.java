@@ -1,5 +1,6 @@
 package dev.rekindle.api.ops;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Buildable;
 import io.fabric8.kubernetes.api.model.Condition;
 import java.time.Instant;
@@ -7,26 +8,49 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The whole record of a request.
- *
- * @param components by component name, or by the StatefulSet's
- * @param replicaChange absent until every Restore has completed
- * @param clusterGeneration the workload's generation when the change was first intended
- */
+/** The whole record of an OpsRequest. */
 @Buildable
 public record OpsStatus(
-        @Nullable OpsPhase phase,
-        @Nullable String progress,
-        @Nullable Long observedGeneration,
-        @Nullable Instant startTimestamp,
-        @Nullable Instant completionTimestamp,
-        @Nullable Instant cancelTimestamp,
-        @Nullable ScaleOutPlan plan,
-        @Nullable NewClusterPlan newCluster,
-        @Nullable ReplicaChange replicaChange,
-        @Nullable Long clusterGeneration,
+        @JsonPropertyDescription("How far the request has come. Succeed, Failed, Cancelled and Aborted are final.")
+        @Nullable
+        OpsPhase phase,
+
+        @JsonPropertyDescription(
+                "The finished instances and all new instances, such as 1/2. It is -/- before there is a plan.")
+        @Nullable
+        String progress,
+
+        @JsonPropertyDescription("The metadata.generation that this status describes.") @Nullable
+        Long observedGeneration,
+
+        @JsonPropertyDescription("When the request left the queue.") @Nullable
+        Instant startTimestamp,
+
+        @JsonPropertyDescription("When the request ended, in whatever phase.") @Nullable
+        Instant completionTimestamp,
+
+        @JsonPropertyDescription("When cancelling began.") @Nullable
+        Instant cancelTimestamp,
+
+        @JsonPropertyDescription("The instances to add. The plan is written before the first Restore exists.") @Nullable
+        ScaleOutPlan plan,
+
+        @JsonPropertyDescription("For type Restore: what is created besides the instances.") @Nullable
+        NewClusterPlan newCluster,
+
+        @JsonPropertyDescription(
+                "Intended is recorded before the workload is patched, and Applied after. It is absent until every Restore has completed.")
+        @Nullable
+        ReplicaChange replicaChange,
+
+        @JsonPropertyDescription("The workload's generation when the change of replicas was first intended.") @Nullable
+        Long clusterGeneration,
+
+        @JsonPropertyDescription("The progress of each component, or of the StatefulSet, by its name.")
         Map<String, ComponentProgress> components,
+
+        @JsonPropertyDescription(
+                "Ready gives the blocker, the failure or the success. CleanedUp says what was removed or kept. The others are KubeBlocks' conditions.")
         List<Condition> conditions)
         implements OpsStatusBuilder.With {
 
@@ -36,15 +60,31 @@ public record OpsStatus(
         Applied
     }
 
-    public record ComponentProgress(String message, List<InstanceProgress> progressDetails) {}
+    public record ComponentProgress(
+            @JsonPropertyDescription("Whether the data is still being restored.")
+            String message,
+
+            @JsonPropertyDescription("One entry for each new instance.")
+            List<InstanceProgress> progressDetails) {}
 
     public record InstanceProgress(
+            @JsonPropertyDescription("The name of the instance's component or StatefulSet, followed by /Create.")
             String group,
+
+            @JsonPropertyDescription("The instance's Pod, as Pod/NAME.")
             String objectKey,
+
+            @JsonPropertyDescription("How far the instance has come.")
             State status,
+
+            @JsonPropertyDescription("What the instance waits for, or how it ended.")
             String message,
-            @Nullable Instant startTime,
-            @Nullable Instant endTime) {}
+
+            @JsonPropertyDescription("When work on the instance began.") @Nullable
+            Instant startTime,
+
+            @JsonPropertyDescription("When the instance succeeded or failed.") @Nullable
+            Instant endTime) {}
 
     public enum State {
         Pending,

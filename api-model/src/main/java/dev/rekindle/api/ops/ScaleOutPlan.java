@@ -1,40 +1,63 @@
 package dev.rekindle.api.ops;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The instances that a request will add. It is written before the first Restore exists. A Cluster to be has no UID yet. */
-public record ScaleOutPlan(String workloadUid, List<Part> parts, List<String> warnings) {
+/** The instances that a request will add. The plan is written before the first Restore exists. */
+public record ScaleOutPlan(
+        @JsonPropertyDescription(
+                "The UID of the Cluster or StatefulSet. For type Restore, it is empty until the Cluster has been created.")
+        String workloadUid,
 
-    /**
-     * One component, or the StatefulSet.
-     *
-     * @param shapeBefore identifies the set of instances that the plan was made for
-     * @param shapeAfter identifies the set once replicas have risen
-     */
+        @JsonPropertyDescription("One entry for each component, or one entry for the StatefulSet.")
+        List<Part> parts,
+
+        @JsonPropertyDescription("What may surprise you about the result. A warning does not stop the request.")
+        List<String> warnings) {
+
+    /** One component, or the StatefulSet. */
     public record Part(
+            @JsonPropertyDescription("The name of the component or StatefulSet.")
             String name,
-            int fromReplicas,
-            int toReplicas,
-            String shapeBefore,
-            String shapeAfter,
-            String backupUid,
-            List<NewInstance> instances) {}
 
-    /**
-     * A replica to be.
-     *
-     * @param claims the claim for each volume that the Backup holds, by the volume's name
-     * @param restoreName empty where a logical Backup fills no claim
-     * @param restoreUid recorded once the Restore exists, so that one that vanishes is not made again
-     */
+            @JsonPropertyDescription("The number of replicas before the request.")
+            int fromReplicas,
+
+            @JsonPropertyDescription("The number of replicas after the request.")
+            int toReplicas,
+
+            @JsonPropertyDescription("Identifies the set of instances that the plan was made for.")
+            String shapeBefore,
+
+            @JsonPropertyDescription("Identifies the set of instances once replicas have risen.")
+            String shapeAfter,
+
+            @JsonPropertyDescription("The UID of the Backup that the Restores must read.")
+            String backupUid,
+
+            @JsonPropertyDescription("The new instances.") List<NewInstance> instances) {}
+
+    /** A replica that the request will add. */
     public record NewInstance(
+            @JsonPropertyDescription("The name that the instance's Pod will have.")
             String name,
+
+            @JsonPropertyDescription("The number at the end of that name.")
             int ordinal,
+
+            @JsonPropertyDescription("The claim for each volume that the Backup holds, by the volume's name.")
             Map<String, String> claims,
+
+            @JsonPropertyDescription(
+                    "The Restore that fills the claims. It is empty where a logical Backup fills no claim.")
             String restoreName,
-            @Nullable String restoreUid) {}
+
+            @JsonPropertyDescription(
+                    "Recorded once the Restore exists, so that a deleted Restore is not created again.")
+            @Nullable
+            String restoreUid) {}
 
     public List<NewInstance> allInstances() {
         return parts.stream().flatMap(part -> part.instances().stream()).toList();
@@ -46,27 +69,30 @@ public record ScaleOutPlan(String workloadUid, List<Part> parts, List<String> wa
                 .toList();
     }
 
-    /** The same plan, with the UID of each Restore, by its name. */
+    /** The same plan with its Restores' UIDs recorded. The map gives each UID by the Restore's name. */
     public ScaleOutPlan withRestores(Map<String, String> uids) {
         return new ScaleOutPlan(
                 workloadUid,
-                parts.stream()
-                        .map(part -> new Part(
-                                part.name(),
-                                part.fromReplicas(),
-                                part.toReplicas(),
-                                part.shapeBefore(),
-                                part.shapeAfter(),
-                                part.backupUid(),
-                                part.instances().stream()
-                                        .map(one -> new NewInstance(
-                                                one.name(),
-                                                one.ordinal(),
-                                                one.claims(),
-                                                one.restoreName(),
-                                                uids.getOrDefault(one.restoreName(), one.restoreUid())))
-                                        .toList()))
-                        .toList(),
+                parts.stream().map(part -> withRestores(part, uids)).toList(),
                 warnings);
+    }
+
+    private static Part withRestores(Part part, Map<String, String> uids) {
+        List<NewInstance> instances = part.instances().stream()
+                .map(instance -> withRestore(instance, uids))
+                .toList();
+        return new Part(
+                part.name(),
+                part.fromReplicas(),
+                part.toReplicas(),
+                part.shapeBefore(),
+                part.shapeAfter(),
+                part.backupUid(),
+                instances);
+    }
+
+    private static NewInstance withRestore(NewInstance instance, Map<String, String> uids) {
+        String uid = uids.getOrDefault(instance.restoreName(), instance.restoreUid());
+        return new NewInstance(instance.name(), instance.ordinal(), instance.claims(), instance.restoreName(), uid);
     }
 }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** As much of a KubeBlocks Cluster as names and places its instances. */
+/** The fields of a KubeBlocks Cluster that decide its instances' names and where those instances run. */
 public record Cluster(
         List<ComponentSpec> componentSpecs,
         List<Sharding> shardings,
@@ -52,7 +52,7 @@ public record Cluster(
 
     public record Ordinals(List<Range> ranges, List<Integer> discrete) {}
 
-    /** Both ends are included. */
+    /** A range of ordinals, with both ends included. */
     public record Range(int start, int end) {}
 
     public record ClaimTemplate(

@@ -35,7 +35,7 @@ public record ComponentDefinition(
                 .findFirst();
     }
 
-    /** The role that is updated last, which is the one that takes writes. */
+    /** The role that is updated last, which is the role that takes writes. */
     public Optional<String> leadingRole() {
         return roles.stream().max(comparing(ReplicaRole::updatePriority)).map(ReplicaRole::name);
     }

@@ -14,7 +14,7 @@ public record InstanceSetStatus(List<Condition> conditions) {
         return Views.section(instanceSet, "status", InstanceSetStatus.class);
     }
 
-    /** Unlike the other two, this condition names Pods while it is True. */
+    /** Whether InstanceFailure names the Pod. Unlike InstanceReady and InstanceAvailable, that condition names Pods while it is True. */
     public boolean failed(String pod) {
         return names("InstanceFailure", "True", pod);
     }

@@ -1,5 +1,6 @@
 package dev.rekindle.api.restore;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.dataprotection.ConnectionCredential;
 import dev.rekindle.api.dataprotection.PodSelector;
 import io.fabric8.generator.annotation.Default;
@@ -15,31 +16,70 @@ import org.jspecify.annotations.Nullable;
 /** The Pods that postReady steps work on. */
 @ValidationRule(value = "has(self.jobAction) || has(self.execAction)", message = "needs jobAction or execAction")
 public record ReadyConfig(
-        @Nullable JobAction jobAction,
-        @Nullable ExecAction execAction,
-        @Nullable ConnectionCredential connectionCredential,
-        @Nullable ReadinessProbe readinessProbe) {
+        @JsonPropertyDescription("The target Pods of the ActionSet's job steps.") @Nullable
+        JobAction jobAction,
+
+        @JsonPropertyDescription("The target Pods of the ActionSet's exec steps.") @Nullable
+        ExecAction execAction,
+
+        @JsonPropertyDescription("The Secret behind DP_DB_USER and DP_DB_PASSWORD.") @Nullable
+        ConnectionCredential connectionCredential,
+
+        @JsonPropertyDescription(
+                "A command that must succeed before each postReady script starts. It is tried until it succeeds.")
+        @Nullable
+        ReadinessProbe readinessProbe) {
 
     public record JobAction(
-            @Required JobTarget target, @Nullable SourcePodPolicy requiredPolicyForAllPodSelection) {}
+            @JsonPropertyDescription("The Pods that the Jobs connect to.") @Required
+            JobTarget target,
 
-    public record JobTarget(@Required PodSelector podSelector, List<VolumeMount> volumeMounts) {}
+            @JsonPropertyDescription(
+                    "Which source Pod's copy each target Pod gets, where the Backup holds one copy for each Pod.")
+            @Nullable
+            SourcePodPolicy requiredPolicyForAllPodSelection) {}
 
-    public record ExecAction(@Required ExecTarget target) {}
+    public record JobTarget(
+            @JsonPropertyDescription(
+                    "Chooses the target Pods. With strategy Any, later steps keep to the first step's Pod while it matches.")
+            @Required
+            PodSelector podSelector,
 
-    public record ExecTarget(@Required LabelSelector podSelector) {}
+            @JsonPropertyDescription(
+                    "Volumes of the target Pod to mount in the Job, for a step with runOnTargetPodNode.")
+            List<VolumeMount> volumeMounts) {}
+
+    public record ExecAction(
+            @JsonPropertyDescription("The Pods that the commands run in.") @Required
+            ExecTarget target) {}
+
+    public record ExecTarget(
+            @JsonPropertyDescription("An exec step runs in every Pod that matches.") @Required
+            LabelSelector podSelector) {}
 
     /** A command that has to succeed before each postReady script starts. */
     public record ReadinessProbe(
-            @Required ProbeCommand exec,
-            @Min(0) long initialDelaySeconds,
-            @Min(1) @Default("30") long timeoutSeconds,
-            @Min(1) @Default("5") long periodSeconds) {}
+            @JsonPropertyDescription("The command, and the image that runs it.") @Required
+            ProbeCommand exec,
+
+            @JsonPropertyDescription("How long to wait before the first try.") @Min(0)
+            long initialDelaySeconds,
+
+            @JsonPropertyDescription("How long one try may take.") @Min(1) @Default("30")
+            long timeoutSeconds,
+
+            @JsonPropertyDescription("The pause between tries.") @Min(1) @Default("5")
+            long periodSeconds) {}
 
     public record ProbeCommand(
-            @Required String image, @Required List<String> command) {}
+            @JsonPropertyDescription("The image, which needs /bin/sh and sleep.") @Required
+            String image,
 
-    /** For any ActionSet: jobs go to one Pod with the first labels, or to each, and execs into every Pod with the second. */
+            @JsonPropertyDescription("The command and its arguments.") @Required
+            List<String> command) {}
+
+    /** A configuration that suits any ActionSet. Job steps go to one Pod with the labels {@code forJobs}, or with
+     * {@code jobPerPod} to each such Pod. Exec steps run in every Pod with the labels {@code forExecs}. */
     public static ReadyConfig of(
             Map<String, String> forJobs,
             Map<String, String> forExecs,

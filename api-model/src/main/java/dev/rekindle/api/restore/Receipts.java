@@ -11,7 +11,8 @@ import java.util.Set;
 
 /**
  * Stores the actions' receipts in little room. The Jobs of one step differ in a few variables, so each receipt after
- * the first holds only those; past a budget, a receipt is left out and says so.
+ * the first holds only the variables that differ. Once a size budget is used up, later receipts are left out and marked
+ * {@code envOmitted}.
  */
 public final class Receipts {
     static final int BUDGET_BYTES = 128 * 1024;
@@ -19,7 +20,7 @@ public final class Receipts {
 
     private Receipts() {}
 
-    /** The recorded actions followed by the new ones, whose receipts are given in full. */
+    /** The recorded actions followed by the added actions. The added receipts come in full, and are shortened here. */
     public static List<RestoreAction> append(List<RestoreAction> recorded, List<RestoreAction> added) {
         List<RestoreAction> all = new ArrayList<>(recorded);
         int used = recorded.stream().mapToInt(Receipts::size).sum();

@@ -1,6 +1,6 @@
 package dev.rekindle.api.restore;
 
-/** How far a Restore has come. The last three never change again. */
+/** How far a Restore has come. Completed, Failed and Cancelled are final. */
 public enum RestorePhase {
     Pending,
     Running,

@@ -1,41 +1,61 @@
 package dev.rekindle.api.restore;
 
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.dataprotection.BackupType;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a Restore will do. It is written once, before the first claim or Job exists, and never recomputed.
- *
- * @param selectedTarget empty for a Backup whose one target has no name
- * @param backups the chain, oldest first
- */
+/** What a Restore will do. The plan is written once, before the first claim or Job exists, and is never recomputed. */
 public record RestorePlan(
+        @JsonPropertyDescription("The namespace of the Backups.")
         String sourceNamespace,
+
+        @JsonPropertyDescription("The source target. It is empty for a Backup whose only target has no name.")
         String selectedTarget,
+
+        @JsonPropertyDescription("The chain of Backups, oldest first.")
         List<PinnedBackup> backups,
-        List<PlannedClaim> claims,
+
+        @JsonPropertyDescription("The claims to fill.") List<PlannedClaim> claims,
+
+        @JsonPropertyDescription("The scripts to run, in order.")
         List<PlanStep> steps,
+
+        @JsonPropertyDescription("What may surprise you about the result. A warning does not stop the Restore.")
         List<String> warnings) {
 
-    /** A Backup, identified so that a namesake cannot take its place. */
-    public record PinnedBackup(String name, String uid, BackupType type) {}
+    /** A Backup with its UID, so that a later Backup of the same name cannot take its place. */
+    public record PinnedBackup(
+            @JsonPropertyDescription("The Backup's name.") String name,
 
-    /**
-     * A claim to fill.
-     *
-     * @param job which Job of each prepareData step mounts it; absent if all do
-     * @param sourcePod whose copy it gets first, where the Backup holds one for each Pod
-     * @param snapshot the VolumeSnapshot that it is created from
-     * @param existingUid set if the claim was there before, and so is not ours to delete
-     */
+            @JsonPropertyDescription("The Backup's UID. The Restore fails if another Backup takes the name.")
+            String uid,
+
+            @JsonPropertyDescription("The backupType of the Backup's ActionSet.")
+            BackupType type) {}
+
+    /** A claim to fill. */
     public record PlannedClaim(
-            String name,
-            @Nullable Integer job,
-            @Nullable String sourcePod,
-            @Nullable String snapshot,
-            @Nullable String existingUid) {
+            @JsonPropertyDescription("The claim's name.") String name,
+
+            @JsonPropertyDescription(
+                    "The index of the Job that mounts the claim in each prepareData step. It is absent if every Job does.")
+            @Nullable
+            Integer job,
+
+            @JsonPropertyDescription(
+                    "The source Pod whose copy the claim gets first, where the Backup holds one copy for each Pod.")
+            @Nullable
+            String sourcePod,
+
+            @JsonPropertyDescription("The VolumeSnapshot that the claim is created from.") @Nullable
+            String snapshot,
+
+            @JsonPropertyDescription(
+                    "The claim's UID, if it existed before the Restore. Rekindle never deletes such a claim.")
+            @Nullable
+            String existingUid) {
         public boolean mountedBy(int jobIndex) {
             return job == null || job == jobIndex;
         }

@@ -17,7 +17,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** What to restore, and where to. Whatever the pinned plan was made from cannot change. */
+/** What to restore, and where to. The fields that the pinned plan is made from cannot change. */
 @Buildable
 @ValidationRule(
         value =
@@ -29,7 +29,8 @@ public record RestoreSpec(
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         BackupRef backup,
 
-        @JsonPropertyDescription("For a Continuous Backup: the moment to stop at, as YYYY-MM-DDThh:mm:ssZ.")
+        @JsonPropertyDescription(
+                "For a Continuous Backup: the time at which replay stops, in UTC, as YYYY-MM-DDThh:mm:ssZ. It is refused for any other Backup.")
         @Pattern("^\\d{4}-\\d{2}-\\d{2}T\\d{2}:\\d{2}:\\d{2}Z$")
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         @Nullable
@@ -45,27 +46,30 @@ public record RestoreSpec(
         @Nullable
         ReadyConfig readyConfig,
 
-        @JsonPropertyDescription("Values for the ActionSet's parameters.")
+        @JsonPropertyDescription(
+                "Values for the ActionSet's parameters, which are checked against its withParameters and parametersSchema.")
         @Size(max = 128)
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         List<Parameter> parameters,
 
-        @JsonPropertyDescription("More variables for the Jobs. Those that choose the data are refused.")
+        @JsonPropertyDescription(
+                "More environment variables for the Jobs. Variables that choose the data, such as DP_BACKUP_BASE_PATH, are refused.")
         List<EnvVar> env,
 
-        @JsonPropertyDescription("Resources of the Jobs' containers.") @Nullable
+        @JsonPropertyDescription("The resources of the Jobs' containers.") @Nullable
         ResourceRequirements containerResources,
 
-        @JsonPropertyDescription("The Jobs' account. Without one they get no API token.") @Nullable
+        @JsonPropertyDescription("The Jobs' ServiceAccount. Without it, a Job gets no API token.") @Nullable
         String serviceAccountName,
 
-        @JsonPropertyDescription("Retries of a failed Job. Unset: 1 for prepareData, 0 for postReady.")
+        @JsonPropertyDescription(
+                "How often a Job tries its script again. Unset: 1 for prepareData, and 0 for postReady, where a second run can load data twice.")
         @Min(0)
         @Max(10)
         @Nullable
         Integer backoffLimit,
 
-        @JsonPropertyDescription("Refused: Rekindle does not restore Kubernetes objects.")
+        @JsonPropertyDescription("Refused, because Rekindle does not restore Kubernetes objects.")
         @PreserveUnknownFields
         @Nullable
         JsonNode resources,
@@ -79,7 +83,9 @@ public record RestoreSpec(
         @Nullable
         Long timeoutSeconds,
 
-        @JsonPropertyDescription("Allows writing to claims that this Restore did not create.") @Nullable
+        @JsonPropertyDescription(
+                "Allows writing to claims that this Restore did not create. The script gets REKINDLE_OVERWRITE=true, and decides what becomes of the old files.")
+        @Nullable
         Boolean overwriteExistingClaims,
 
         @JsonPropertyDescription("Accepts a claim that holds no data after the last prepareData step.") @Nullable
@@ -90,9 +96,19 @@ public record RestoreSpec(
 
     /** A Backup, and which of its targets is meant. */
     public record BackupRef(
-            @Required @Size(min = 1, max = 253) String name,
-            @Required @Size(min = 1, max = 63) String namespace,
-            @Size(max = 253) @Nullable String sourceTargetName) {
+            @JsonPropertyDescription("The Backup's name.") @Required @Size(min = 1, max = 253)
+            String name,
+
+            @JsonPropertyDescription("The Backup's namespace. A Backup of another namespace needs its owner's consent.")
+            @Required
+            @Size(min = 1, max = 63)
+            String namespace,
+
+            @JsonPropertyDescription(
+                    "The source target to restore, where the Backup holds several, such as one for each shard.")
+            @Size(max = 253)
+            @Nullable
+            String sourceTargetName) {
         public ObjectKey key() {
             return new ObjectKey(namespace, name);
         }

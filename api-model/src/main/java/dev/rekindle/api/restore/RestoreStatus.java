@@ -10,24 +10,45 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The whole record of a Restore. Nothing about it is kept anywhere else. */
+/** The whole record of a Restore. Rekindle keeps no state about a Restore anywhere else. */
 @Buildable
 public record RestoreStatus(
-        @Nullable RestorePhase phase,
-        @Nullable Long observedGeneration,
-        @Nullable Instant startTimestamp,
-        @Nullable Instant completionTimestamp,
-        @Nullable String duration,
-        @Nullable RestorePlan plan,
+        @JsonPropertyDescription("How far the Restore has come. Completed, Failed and Cancelled are final.") @Nullable
+        RestorePhase phase,
+
+        @JsonPropertyDescription("The metadata.generation that this status describes.") @Nullable
+        Long observedGeneration,
+
+        @JsonPropertyDescription("When the plan was pinned.") @Nullable
+        Instant startTimestamp,
+
+        @JsonPropertyDescription("When the Restore ended, in whatever phase.") @Nullable
+        Instant completionTimestamp,
+
+        @JsonPropertyDescription("The time from startTimestamp to completionTimestamp, such as 1m30s.") @Nullable
+        String duration,
+
+        @JsonPropertyDescription("What the Restore will do. The plan is written once, before any claim or Job exists.")
+        @Nullable
+        RestorePlan plan,
 
         @JsonPropertyDescription("The UID of each claim in the plan, in the plan's order, once all exist.")
         List<String> claimUids,
 
-        @Nullable Actions actions,
+        @JsonPropertyDescription("One entry for each Job.") @Nullable
+        Actions actions,
+
+        @JsonPropertyDescription(
+                "Ready gives the blocker, the failure or the success. CleanedUp names the claims that were removed or kept. The others are KubeBlocks' conditions.")
         List<Condition> conditions)
         implements RestoreStatusBuilder.With {
 
-    public record Actions(List<RestoreAction> prepareData, List<RestoreAction> postReady) {}
+    public record Actions(
+            @JsonPropertyDescription("The Jobs that fill claims.")
+            List<RestoreAction> prepareData,
+
+            @JsonPropertyDescription("The Jobs that load data into running Pods.")
+            List<RestoreAction> postReady) {}
 
     public boolean ended() {
         return phase != null && phase.ended();
