@@ -1,0 +1,17 @@
+apiVersion: rekindle.dev/v1alpha1
+kind: Restore
+metadata:
+  name: rewind
+spec:
+  backup:
+    name: CONTINUOUS_BACKUP
+    namespace: shop
+  restoreTime: "RESTORE_TIME"
+  prepareDataConfig:
+    volumeClaims:
+      - metadata: {name: data-copy-0}
+        volumeSource: data
+        volumeClaimSpec:
+          accessModes: [ReadWriteOnce]
+          resources:
+            requests: {storage: 1Gi}
