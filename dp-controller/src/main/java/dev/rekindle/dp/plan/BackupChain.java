@@ -96,7 +96,7 @@ record BackupChain(List<Source> members, List<Link> links, List<String> warnings
             if (members.size() >= Limits.BACKUPS_PER_CHAIN) {
                 return refuse(
                         Reason.LimitExceeded,
-                        "The chain of Backup %s has more than %d Backups, which is the limit. Restore an earlier Backup, and take Full Backups more often."
+                        "The chain of Backup %s has more than %d Backups, which is the limit. Restore an earlier one, and take Full Backups more often."
                                 .formatted(head.name(), Limits.BACKUPS_PER_CHAIN));
             }
             Source child = members.getFirst();

@@ -85,7 +85,7 @@ public final class RestorePlanner {
         return choices > 1
                 ? Optional.of(
                         Reason.ChainBroken.because(
-                                "The Backups of the chain hold copies of different Pods for the same claims. Choose a Backup whose chain is of one workload."))
+                                "The Backups of the chain hold copies of different Pods for the same claims. Choose a Backup whose whole chain was taken from one workload."))
                 : Optional.empty();
     }
 

@@ -65,7 +65,7 @@ public final class SpecCheck {
         } catch (DateTimeParseException e) {
             return refuse(
                     Reason.InvalidSpec,
-                    "restoreTime %s is no moment in the calendar. Write it as YYYY-MM-DDThh:mm:ssZ."
+                    "restoreTime %s is not a valid date and time. Write it as YYYY-MM-DDThh:mm:ssZ."
                             .formatted(spec.restoreTime()));
         }
     }

@@ -46,7 +46,7 @@ final class StepPlanner {
                 if (count == Limits.POST_READY_STEPS) {
                     return refuse(
                             Reason.LimitExceeded,
-                            "The chain has more than %d postReady steps, which is the limit. Join some in the ActionSet."
+                            "The chain has more than %d postReady steps, which is the limit. Merge some of the ActionSet's steps."
                                     .formatted(Limits.POST_READY_STEPS));
                 }
                 steps.add(postReady(resolved, position, "postReady-" + count++, ready));
@@ -155,7 +155,7 @@ final class StepPlanner {
             }
             if (!usedPaths.add(path.get())) {
                 return Optional.of(Reason.InvalidSpec.because(
-                        "Claim %s and another would both be mounted at %s in one Job. Use volumeClaimsTemplate for one copy in each."
+                        "Claim %s and another would both be mounted at %s in one Job. To put a copy into each claim, use volumeClaimsTemplate."
                                 .formatted(claim.name(), path.get())));
             }
         }
@@ -168,7 +168,7 @@ final class StepPlanner {
                 .map(VolumeMount::getName)
                 .toList();
         return Reason.InvalidSpec.because(
-                "Claim %s has no mountPath, and its volumeSource \"%s\" is not among the volumes that Backup %s mounts: %s. Set one of the two."
+                "Claim %s has no mountPath, and its volumeSource \"%s\" is not among the volumes that Backup %s mounts: %s. Set mountPath, or correct volumeSource."
                         .formatted(claim.name(), volume, source.name(), Text.list(mounted)));
     }
 

@@ -57,7 +57,7 @@ class RefusalsTest {
             env: [{name: DP_BASE_BACKUP_NAME}]                                     | ReservedVariable       | DP_BASE_BACKUP_NAME
             env: [{name: DATASAFED_BACKEND_BASE_PATH}]                             | ReservedVariable       | DATASAFED_BACKEND_BASE_PATH
             parameters: [{name: DP_TARGET_RELATIVE_PATH, value: x}]                | ReservedVariable       | DP_TARGET_RELATIVE_PATH
-            restoreTime: '2026-02-30T00:00:00Z'                                    | InvalidSpec            | no moment in the calendar
+            restoreTime: '2026-02-30T00:00:00Z'                                    | InvalidSpec            | is not a valid date and time
             restoreTime: '2026-03-05T12:00:00Z'                                    | RestoreTimeUnreachable | holds one moment only
             readyConfig: {jobAction: {target: {podSelector: {}}}}                  | InvalidSpec            | every Pod
             prepareDataConfig: {volumeClaims: [{metadata: {name: Data}}]}          | InvalidSpec            | cannot be a claim's name

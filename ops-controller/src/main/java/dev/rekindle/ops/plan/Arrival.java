@@ -56,7 +56,7 @@ public record Arrival(OpsStatus.State state, String message) {
         // An InstanceSet can report a failure after one slow image pull. A Cluster restore keeps waiting then,
         // because giving up would let the new Cluster start without its postReady steps.
         if (instanceSet.failed(instance.name()) && request.getSpec().restore() == null) {
-            return failed(name + " has failed, its InstanceSet says. " + whyNotReady(pod));
+            return failed(name + " is reported as failed by its InstanceSet. " + whyNotReady(pod));
         }
         return Pods.available(pod) && !instanceSet.unavailable(instance.name())
                 ? new Arrival(OpsStatus.State.Succeed, name + " is Ready.")

@@ -126,7 +126,7 @@ public final class Blueprint {
             return Optional.empty();
         }
         return Optional.of(Reason.LimitExceeded.because(
-                "The Cluster has %d instances to restore, and the limit is %d. Lower the replicas in the Backup's snapshot, and scale out afterwards."
+                "The Cluster has %d instances to restore, and the limit is %d. Lower the replicas in the Backup's Cluster snapshot, and scale out afterwards."
                         .formatted(instances, Limits.INSTANCES_PER_REQUEST)));
     }
 

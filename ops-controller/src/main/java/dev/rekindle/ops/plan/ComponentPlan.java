@@ -35,20 +35,22 @@ record ComponentPlan(
     /** Refuses a Component that has a source target, but would start without that target's data. */
     Optional<Problem> checkCanHoldTheData() {
         if (replicas.isEmpty()) {
-            return Optional.of(cannotBeRestored("Component %s has no replicas to put it in".formatted(name())));
+            return Optional.of(cannotBeRestored("Component %s has no replicas to hold the data".formatted(name())));
         }
         String volumes = Text.list(backup.volumes());
         return replicas.stream()
                 .filter(replica ->
                         !backup.volumes().isEmpty() && restoredClaims(replica).isEmpty())
                 .findFirst()
-                .map(replica -> cannotBeRestored("Instance %s has none of its volumes (%s), so it would start empty"
-                        .formatted(replica.name(), volumes)));
+                .map(replica ->
+                        cannotBeRestored("Instance %s has none of the Backup's volumes (%s), so it would start empty"
+                                .formatted(replica.name(), volumes)));
     }
 
     private Problem cannotBeRestored(String why) {
-        return Reason.NothingToRestore.because("Backup %s cannot be restored. %s. Correct the Backup's snapshot."
-                .formatted(ClusterRestores.backup(request), why));
+        return Reason.NothingToRestore.because(
+                "Backup %s cannot be restored. %s. Correct the Cluster snapshot in the Backup's annotations."
+                        .formatted(ClusterRestores.backup(request), why));
     }
 
     Stream<String> warnings(BackupPasswords passwords) {

@@ -56,7 +56,7 @@ record ComponentScaleOut(ComponentInstances component, InstanceLayoutChange chan
                 .filter(name -> !staying.contains(name))
                 .findFirst()
                 .map(name -> Reason.InvalidSpec.because(
-                        "The change would remove instance %s, and a scale-out removes none. Add as many replicas as it brings online."
+                        "The change would remove instance %s, and a scale-out removes none. Add as many replicas as the request brings instances online."
                                 .formatted(name)));
     }
 

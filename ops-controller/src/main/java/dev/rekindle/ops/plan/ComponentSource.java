@@ -111,7 +111,7 @@ record ComponentSource(String name, ObjectNode spec, String sharding, Optional<C
                 .map(target -> '"' + componentNameOf(target, backup) + '"')
                 .toList();
         return Optional.of(Reason.SourceTargetAmbiguous.because(
-                "The targets of Backup %s are of the components %s, and its Cluster has %s. Each target needs a component of its own. Correct the Backup's label %s, or restore the claims with a Restore."
+                "The targets of Backup %s belong to the components %s, and its Cluster has %s. Each target needs a component of its own. Correct the Backup's label %s, or restore the claims with a Restore."
                         .formatted(key, Text.list(ofTargets), Text.list(names), Labels.COMPONENT_NAME)));
     }
 

@@ -50,7 +50,7 @@ record InstanceLayout(
         if (replicas > MAX_REPLICAS || templateReplicas() > replicas) {
             return refuse(
                     Reason.InvalidSpec,
-                    "Component %s would have %d replicas, %d of them in instance templates. The total must cover those, and be at most %d."
+                    "Component %s would have %d replicas, %d of them in instance templates. The total must be at least the templates' sum, and at most %d."
                             .formatted(workload, replicas, templateReplicas(), MAX_REPLICAS));
         }
         return Verdict.all(allTemplates().map(this::everyInstanceOf).toList())

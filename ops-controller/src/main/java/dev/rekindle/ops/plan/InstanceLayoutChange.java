@@ -42,7 +42,7 @@ record InstanceLayoutChange(InstanceLayout before, OpsSpec.ScaleOut scaleOut) {
     private Verdict<List<Cluster.Template>> parseNewTemplates() {
         Verdict<List<Cluster.Template>> malformed = refuse(
                 Reason.InvalidSpec,
-                "scaleOut.newInstances is no list of instance templates, each with a name and 0 or more replicas. Write it as in a Cluster's instances.");
+                "scaleOut.newInstances is not a list of instance templates, each with a name and 0 or more replicas. Write it as in a Cluster's instances.");
         JsonNode given = scaleOut.newInstances();
         if (given != null && !(given.isArray() && given.valueStream().allMatch(JsonNode::isObject))) {
             return malformed;
@@ -72,15 +72,16 @@ record InstanceLayoutChange(InstanceLayout before, OpsSpec.ScaleOut scaleOut) {
         return namesOf(added).stream()
                 .filter(namesOf(before.templates())::contains)
                 .findFirst()
-                .map(name -> invalid("has instance template %s already. Grow it with instances.".formatted(name)));
+                .map(name -> invalid("has instance template %s already. Add replicas to it with scaleOut.instances."
+                        .formatted(name)));
     }
 
     private Optional<Problem> checkInstancesAreOffline() {
         return scaleOut.offlineInstancesToOnline().stream()
                 .filter(name -> !before.offline().contains(name))
                 .findFirst()
-                .map(name -> invalid(
-                        "has no offline instance %s. Offline are: %s.".formatted(name, Text.list(before.offline()))));
+                .map(name -> invalid("has no offline instance %s. Its offline instances are: %s."
+                        .formatted(name, Text.list(before.offline()))));
     }
 
     private Optional<Problem> checkNoNameIsRepeated(List<Cluster.Template> added) {

@@ -127,7 +127,7 @@ public final class Readiness {
             return Optional.empty();
         }
         return Optional.of(Reason.ClaimInUse.because(
-                "Before its instance existed, another Pod took claim %s. Stop that Pod, then create the request again."
+                "Another Pod took claim %s before the new instance existed. Stop that Pod, then create the request again."
                         .formatted(Text.list(taken))));
     }
 

@@ -139,7 +139,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                 .toList();
         return refuse(
                 Reason.NothingToRestore,
-                "Backup %s holds the volumes: %s. Instance %s has: %s. None is in both, so it would start empty. Use a physical Backup of such a volume."
+                "Backup %s holds the volumes: %s. Instance %s has: %s. No volume is in both lists, so the instance would start empty. Use a physical Backup of one of the instance's volumes."
                         .formatted(backup, Text.list(contents.volumes()), replica.name(), Text.list(volumes)));
     }
 

@@ -1,4 +1,7 @@
-/** Every decision about a scale-out, as pure functions: which instances, which claims, which Restores, and whether replicas may rise. */
+/**
+ * The decisions about an OpsRequest, as pure functions: which instances, claims and Restores a scale-out or a Cluster
+ * restore needs, and when it may go on.
+ */
 @NullMarked
 package dev.rekindle.ops.plan;
 

@@ -86,8 +86,8 @@ class ArrivalTest {
     @Test
     void anInstanceSetsFailureEndsAScaleOutButNotAClusterRestore() {
         assertThat(arrival(podWith(""), FAILURE))
-                .isEqualTo(
-                        new Arrival(OpsStatus.State.Failed, "Pod db-1 has failed, its InstanceSet says. See its log."));
+                .isEqualTo(new Arrival(
+                        OpsStatus.State.Failed, "Pod db-1 is reported as failed by its InstanceSet. See its log."));
 
         requestSpec = "restore: {backupName: nightly}";
         assertThat(arrival(podWith(""), FAILURE).state()).isEqualTo(OpsStatus.State.Processing);

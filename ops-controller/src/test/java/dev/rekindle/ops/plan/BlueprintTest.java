@@ -247,7 +247,7 @@ class BlueprintTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             replicas: 0, DATA                                                     | NothingToRestore | Component db has no replicas
-            replicas: 1, componentDef: pg, volumeClaimTemplates: [{name: logs}]   | NothingToRestore | Instance shop-db-0 has none of its volumes (data)
+            replicas: 1, componentDef: pg, volumeClaimTemplates: [{name: logs}]   | NothingToRestore | Instance shop-db-0 has none of the Backup's volumes (data)
             replicas: 129, DATA                                                   | LimitExceeded    | 129 instances to restore, and the limit is 128
             replicas: 2, flatInstanceOrdinal: true, instances: [{name: a}], DATA  | UnsupportedField | has flatInstanceOrdinal and instance templates
             """)

@@ -87,8 +87,8 @@ class WorkloadsTest {
             replicas: 1                                    | instances: [{name: big, replicaChanges: 1}]                    | no instance template big
             replicas: 1, instances: [{name: big}]          | newInstances: [{name: big}]                                    | big already
             replicas: 1                                    | newInstances: [{name: a}, {name: a}]                           | given a twice
-            replicas: 1                                    | newInstances: [{name: a, replicas: many}]                      | no list of instance templates
-            replicas: 1                                    | newInstances: {name: a}                                        | no list of instance templates
+            replicas: 1                                    | newInstances: [{name: a, replicas: many}]                      | not a list of instance templates
+            replicas: 1                                    | newInstances: {name: a}                                        | not a list of instance templates
             replicas: 1                                    | replicaChanges: 1, newInstances: [{name: a, replicas: 2}]      | add 2
             replicas: 1                                    | offlineInstancesToOnline: [shop-db-0]                          | no offline instance shop-db-0
             replicas: 2, instances: [{name: big}], offlineInstances: [shop-db-big-0] | replicaChanges: 1, instances: [{name: big, replicaChanges: 0}], offlineInstancesToOnline: [shop-db-big-0] | would remove instance shop-db-big-1

@@ -34,7 +34,7 @@ record ServiceVersions(Pod pod, Component component) {
         boolean allAgree = templates().allMatch(template -> versionOf(template).equals(componentVersion()));
         return allAgree
                 ? go(componentVersion())
-                : Rejections.unverified(
+                : Outcomes.unverified(
                         pod,
                         "its Component's instance templates differ in version, and it has no label "
                                 + Labels.INSTANCE_TEMPLATE);
@@ -46,7 +46,7 @@ record ServiceVersions(Pod pod, Component component) {
                 .sum();
         return component.spec().replicas() > inNamedTemplates
                 ? go(componentVersion())
-                : Rejections.unverified(pod, "it is of the default instance template, which has no replicas");
+                : Outcomes.unverified(pod, "it belongs to the default instance template, which has no replicas");
     }
 
     private Verdict<String> ofNamedTemplate(String name) {
@@ -54,7 +54,7 @@ record ServiceVersions(Pod pod, Component component) {
                 .filter(template -> template.name().equals(name) && template.replicasOrDefault() > 0)
                 .findFirst()
                 .map(template -> go(versionOf(template)))
-                .orElseGet(() -> Rejections.unverified(
+                .orElseGet(() -> Outcomes.unverified(
                         pod,
                         "its instance template %s is unknown to its Component, or has no replicas".formatted(name)));
     }

@@ -84,7 +84,7 @@ public final class TargetVerifier {
         }
         Optional<OwnerReference> component = componentsOwningTheRestore().findAny();
         if (component.isPresent()) {
-            return unverified("the Restore belongs to Component %s, and the Pod to none"
+            return unverified("the Restore belongs to Component %s, but the Pod belongs to no Component"
                     .formatted(component.get().getName()));
         }
         return go(new VerifiedTarget(pod, "", "", null, List.of(describe("Pod", pod))));
@@ -254,10 +254,10 @@ public final class TargetVerifier {
     }
 
     private <T> Verdict<T> unverified(String why) {
-        return Rejections.unverified(pod, why);
+        return Outcomes.unverified(pod, why);
     }
 
     private <T> Verdict<T> notObserved(String why) {
-        return Rejections.notObserved(pod, why);
+        return Outcomes.notObserved(pod, why);
     }
 }

@@ -1,4 +1,7 @@
-/** Derives the facts about a target Pod from the objects above it, as a pure function. */
+/**
+ * Verifies a target Pod against the objects that own it, and derives its topology and service version, as a pure
+ * function.
+ */
 @NullMarked
 package dev.rekindle.dispatch.verify;
 

@@ -155,7 +155,7 @@ class TargetVerifierTest {
             /restore/spec/readyConfig/connectionCredential/hostKey = host        | Remove hostKey
             /restore/metadata/ownerReferences = [{apiVersion: apps.kubeblocks.io/v1, kind: Component, name: fe, uid: other}] | belongs to Component fe
             /component = null; /restore/metadata/ownerReferences = [{apiVersion: apps.kubeblocks.io/v1, kind: Component, name: db, uid: component-uid}] | belongs to Component db
-            /pod/metadata = {name: x, uid: pod-uid}; /restore/metadata/ownerReferences = [{apiVersion: apps.kubeblocks.io/v1, kind: Component}] | the Pod to none
+            /pod/metadata = {name: x, uid: pod-uid}; /restore/metadata/ownerReferences = [{apiVersion: apps.kubeblocks.io/v1, kind: Component}] | the Pod belongs to no Component
             """)
     void refuses(String edits, String why) {
         assertThat(verify(edits))

@@ -48,7 +48,7 @@ record ContinuousSchedule(ScheduleEntry entry) {
             return startArchiving(nameSuffix + "-" + Names.uid8(ended.get()));
         }
         return failed(
-                "Backup %s has ended, so nothing is archived. Its status says why. Delete it, and it starts again."
+                "Backup %s has ended, so nothing is archived. Its status says why. Delete the Backup, and archiving starts again."
                         .formatted(wanted.name()));
     }
 

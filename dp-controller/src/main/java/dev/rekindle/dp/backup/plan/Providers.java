@@ -92,7 +92,7 @@ public final class Providers {
         if ("Tool".equals(spec.accessMethod()) || spec.credential() != null) {
             return refuse(
                     Reason.UnsupportedField,
-                    "The provider pvc needs accessMethod Mount and no credential. Correct those.");
+                    "The provider pvc needs accessMethod Mount and no credential. Correct the BackupRepo.");
         }
         if (spec.volumeCapacity() == null) {
             return refuse(

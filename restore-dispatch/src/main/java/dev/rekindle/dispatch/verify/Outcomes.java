@@ -8,9 +8,9 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.Pod;
 
-/** Words the two ways in which the verification of a target Pod can stop. */
-final class Rejections {
-    private Rejections() {}
+/** Builds the refusal and the wait with which the verification of a target Pod can stop. */
+final class Outcomes {
+    private Outcomes() {}
 
     /** Refuses, because the Pod or one of its owners is not the object that it should be. */
     static <T> Verdict<T> unverified(Pod pod, String why) {
