@@ -203,7 +203,7 @@ public final class BackupPlanner {
                 : Optional.empty();
     }
 
-    /** The status uses {@code target} or {@code targets}, whichever the policy uses. */
+    /** Sets {@code status.target} or {@code status.targets}, whichever form the policy uses. */
     private static BackupStatus withTargets(BackupStatus status, List<BackupTarget> targets, Recipe recipe) {
         return recipe.policy().hasSingularTarget(recipe.method())
                 ? status.withTarget(targets.get(0)).withTargets(List.of())
