@@ -17,6 +17,11 @@
       <artifactId>kube-runtime</artifactId>
     </dependency>
     <dependency>
+      <!-- Each type of OpsRequest describes itself. -->
+      <groupId>dev.rekindle</groupId>
+      <artifactId>ops-controller</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-web</artifactId>
     </dependency>

@@ -3,7 +3,7 @@
 @template.layout(title = request.name(), content = @`
   <div id="live">
     <h1>${request.name()} @template.badge(request.phase())</h1>
-    <p class="quiet">${request.type().equals("Restore") ? "Restore" : "Scale-out"} of ${request.workload()} in ${request.namespace()} · created <time>${request.created()}</time> · ${request.duration()}</p>
+    <p class="quiet">${request.title()} of ${request.workload()} in ${request.namespace()} · created <time>${request.created()}</time> · ${request.duration()}</p>
     @template.verdict(request.phase(), request.reason(), request.message(), request.cleanUp(), request.warnings())
     @if(!request.instances().isEmpty())
       <h2>New instances <span class="quiet">· ${String.join(", ", request.changes())}</span></h2>

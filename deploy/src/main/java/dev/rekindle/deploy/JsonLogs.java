@@ -7,6 +7,7 @@ import ch.qos.logback.core.LayoutBase;
 import ch.qos.logback.core.OutputStreamAppender;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -37,6 +38,8 @@ final class JsonLogs extends LayoutBase<ILoggingEvent> {
                     .put("namespace", key.namespace())
                     .put("name", key.name());
         }
+        Optional.ofNullable(event.getKeyValuePairs())
+                .ifPresent(pairs -> pairs.forEach(pair -> line.putPOJO(pair.key, pair.value)));
         if (event.getThrowableProxy() != null) {
             line.put("error", ThrowableProxyUtil.asString(event.getThrowableProxy()));
         }

@@ -21,7 +21,8 @@ public final class TextLogs extends ContextAwareBase implements Configurator {
         }
         PatternLayoutEncoder lines = new PatternLayoutEncoder();
         lines.setContext(logs);
-        lines.setPattern("%d{yyyy-MM-dd'T'HH:mm:ss.SSSX, UTC} %-5level %msg%n");
+        // A line that belongs to a pass ends in reconcileID=N.
+        lines.setPattern("%d{yyyy-MM-dd'T'HH:mm:ss.SSSX, UTC} %-5level %msg%replace(%kvp{NONE}){'^(?=.)', ' '}%n");
         lines.start();
 
         ConsoleAppender<ILoggingEvent> stderr = new ConsoleAppender<>();

@@ -18,12 +18,12 @@ public final class ApiException extends RuntimeException {
     private int retryAfterSeconds = 1;
 
     ApiException(int code, String request, String answer) {
-        // Most are a 404 that was expected, and the stack of an event loop tells nothing.
+        // Most of these are an expected 404, and an event loop's stack trace tells nothing, so none is kept.
         super(request + " was answered " + code + ": " + answer, null, true, false);
         this.code = code;
     }
 
-    /** For an answer's body, which is a Status if it is the API server's own. */
+    /** Builds the exception from the answer's body, which is a Status object if the API server itself answered. */
     public static ApiException answering(String method, String path, int code, String body) {
         String explanation;
         try {
@@ -34,7 +34,7 @@ public final class ApiException extends RuntimeException {
         return new ApiException(code, method + " /" + path.replaceFirst("\\?.*", ""), explanation);
     }
 
-    /** With the answer's Retry-After header. Only a number of seconds is understood. */
+    /** Records the answer's Retry-After header. Only a number of seconds is understood. */
     public ApiException retryAfter(@Nullable String header) {
         if (header != null && header.matches("\\d{1,9}")) {
             retryAfterSeconds = Math.min(Integer.parseInt(header), LONGEST_PAUSE_SECONDS);

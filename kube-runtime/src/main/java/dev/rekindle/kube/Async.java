@@ -23,13 +23,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
-/** The few shapes of asynchronous work that the controllers use. */
+/** Helpers for the asynchronous work of the controllers. */
 public final class Async {
     /** How many requests one pass has under way at a time. */
     private static final int FAN_OUT = 8;
 
     static {
-        // A request that fails after its caller has left, as each watch does at shutdown, is no news.
+        // A request can fail after its subscriber has cancelled, as every watch does at shutdown. That needs no
+        // warning.
         Infrastructure.setDroppedExceptionHandler(
                 failure -> LoggerFactory.getLogger(Async.class).debug("Failed after its caller had left", failure));
     }
@@ -89,7 +90,12 @@ public final class Async {
                         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 
-    /** For {@code chain}: does the next piece of work only if the verdict so far is to go ahead. */
+    /**
+     * For {@code chain}: does the next piece of work only if the verdict so far is to go ahead.
+     *
+     * @deprecated The controllers no longer use it. Use {@link Verdict#match} inside {@code chain}.
+     */
+    @Deprecated
     public static <T, R> Function<Verdict<T>, Uni<? extends Verdict<R>>> ifGo(Function<T, Uni<Verdict<R>>> next) {
         return verdict -> verdict.match(
                 next, problem -> just(new Verdict.Wait<>(problem)), problem -> just(new Verdict.Refuse<>(problem)));

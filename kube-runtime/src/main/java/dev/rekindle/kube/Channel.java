@@ -5,10 +5,10 @@ import io.smallrye.mutiny.Uni;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Where API calls go. */
+/** Carries calls to the API server. Channels wrap one another to add throttling, metrics or a dry run. */
 public interface Channel {
 
-    /** The body of a successful answer. Any other answer fails with {@link ApiException}. */
+    /** Gives the body of a successful answer. Any other answer fails with {@link ApiException}. */
     @CheckReturnValue
     Uni<String> send(String method, String path, @Nullable Object body);
 

@@ -23,15 +23,18 @@ public final class DryRun implements Channel {
     /** Objects of kinds that no plan depends on are left out. */
     public DryRun(List<GenericKubernetesResource> objects, Optional<Channel> cluster) {
         this.cluster = cluster;
-        objects.forEach(object -> Kind.planInputs().stream()
-                .filter(kind -> kind.describes(object))
-                .forEach(kind -> byPath.put(
-                        kind.path(
-                                kind.namespaced()
-                                        ? ObjectKey.of(object)
-                                        : ObjectKey.clusterScoped(
-                                                object.getMetadata().getName())),
-                        object)));
+        for (GenericKubernetesResource object : objects) {
+            Kind.planInputs().stream()
+                    .filter(kind -> kind.describes(object))
+                    .forEach(kind -> byPath.put(pathOf(kind, object), object));
+        }
+    }
+
+    private static String pathOf(Kind<?> kind, GenericKubernetesResource object) {
+        return kind.path(
+                kind.namespaced()
+                        ? ObjectKey.of(object)
+                        : ObjectKey.clusterScoped(object.getMetadata().getName()));
     }
 
     @Override

@@ -130,12 +130,12 @@ public record Kind<T extends HasMetadata>(
         return new Kind<>(apiVersion, name, name.toLowerCase(Locale.ROOT) + "s", true, GenericKubernetesResource.class);
     }
 
-    /** The same objects as maps, which decode whatever they hold. */
+    /** The same kind with its objects as maps, which can be decoded whatever they hold. */
     public Kind<GenericKubernetesResource> untyped() {
         return new Kind<>(apiVersion, name, plural, namespaced, GenericKubernetesResource.class);
     }
 
-    /** The path of the collection in one namespace, or in all if it is empty. */
+    /** The path of the collection in one namespace, or in all namespaces if the argument is empty. */
     String path(String namespace) {
         return (apiVersion.contains("/") ? "apis/" : "api/") + apiVersion
                 + (namespace.isEmpty() ? "" : "/namespaces/" + segment(namespace)) + "/" + plural;

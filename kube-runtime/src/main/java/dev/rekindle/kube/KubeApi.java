@@ -38,17 +38,20 @@ public final class KubeApi {
             .addMixIn(ObjectMeta.class, WithoutManagedFields.class)
             .build();
 
-    /** They are often the larger half of an object, and never of use to us. */
+    /** Drops managedFields, which are often the larger half of an object and which no controller reads. */
     @JsonIgnoreProperties("managedFields")
     private interface WithoutManagedFields {}
 
-    /** Turns an answer into an object. No reader changes one, so a test that replays the same answers may keep them. */
+    /**
+     * Turns an answer into an object. No caller changes a decoded object, so a test that replays the same answers may
+     * cache the objects.
+     */
     public interface Decoder {
         Decoder EACH_TIME = DECODER::readValue;
 
         <T> T read(String answer, Class<T> type);
 
-        /** One object of a list or a watch, less what the function drops. */
+        /** Decodes one object of a list or a watch, and lets the function trim it. */
         default <T> T read(JsonNode item, Class<T> type, Consumer<? super T> trim) {
             T object = DECODER.treeToValue(item, type);
             trim.accept(object);
@@ -56,7 +59,10 @@ public final class KubeApi {
         }
     }
 
-    /** One object of a list. Those who share the list share its decoding too, which is most of its cost. */
+    /**
+     * One object of a list. Callers that share the list also share the decoded object, since decoding is most of the
+     * cost.
+     */
     private final class Item {
         private final JsonNode json;
         private @Nullable HasMetadata decoded;
@@ -89,11 +95,12 @@ public final class KubeApi {
         this.objects = new SharedReads<>(
                 (path, onAnswer) -> transport.send("GET", path, null).invoke(onAnswer));
         this.pages = new Pages(transport);
-        // Whole lists, not pages: those who began apart would ask for different pages from the second on.
+        // Whole lists are shared, not pages. Callers that began at different times ask for different pages after the
+        // first.
         this.lists = new SharedReads<>((path, onItem) -> pages.all(path, json -> onItem.accept(new Item(json))));
     }
 
-    /** Empty if the object does not exist, or its kind is not installed. */
+    /** Reads one object. The result is empty if the object does not exist, or its kind is not installed. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<Optional<T>> get(Kind<T> kind, ObjectKey key) {
         if (!Names.isValid(key.name()) || (kind.namespaced() && !Names.isValid(key.namespace()))) {
@@ -108,13 +115,18 @@ public final class KubeApi {
                 .recoverWithItem(Optional.empty());
     }
 
-    /** Empty if the kind is not installed. An object that cannot be decoded is left out, so that it stops no other. */
+    /**
+     * Lists objects. The list is empty if the kind is not installed. An object that cannot be decoded is left out, so
+     * that it stops no other object.
+     */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query) {
         return list(kind, query, item -> true, item -> false);
     }
 
-    /** Only the objects that pass the test. It fails, and names the object, if one of those cannot be decoded. */
+    /**
+     * Lists only the objects that pass the test. It fails, and names the object, if a wanted object cannot be decoded.
+     */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query, Predicate<JsonNode> wanted) {
         return list(kind, query, wanted, item -> true);
@@ -143,8 +155,8 @@ public final class KubeApi {
     }
 
     /**
-     * For a decision that rests on what the list does not hold. It fails, and names the object, if one that cannot be
-     * decoded could matter to that decision. Any other such object is left out.
+     * Lists objects for a decision that rests on what the list does not hold. It fails, and names the object, if an
+     * object that cannot be decoded could matter to that decision. Any other such object is left out.
      */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> listBeyondDoubt(
@@ -181,7 +193,7 @@ public final class KubeApi {
         return call(kind, "POST", kind.path(ObjectKey.of(object).namespace()) + "?dryRun=All", object);
     }
 
-    /** A merge patch that fails with 409 unless the object is still exactly as it was read. */
+    /** Applies a merge patch, and fails with 409 unless the object is still exactly as it was read. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<T> patch(Kind<T> kind, T asRead, Map<String, ?> changes) {
         ObjectNode patch = Json.MAPPER.valueToTree(changes);
@@ -265,7 +277,7 @@ public final class KubeApi {
         return transport.send("GET", logPath(pod, container, lines, bytes), null);
     }
 
-    /** The same, of the container's run before its last restart. */
+    /** Like {@link #logTail}, for the container's run before its last restart. */
     @CheckReturnValue
     public Uni<String> previousLogTail(ObjectKey pod, String container, int lines, int bytes) {
         return transport.send("GET", logPath(pod, container, lines, bytes) + "&previous=true", null);
@@ -275,7 +287,10 @@ public final class KubeApi {
         return "%s/log?container=%s&tailLines=%d&limitBytes=%d".formatted(Kind.POD.path(pod), container, lines, bytes);
     }
 
-    /** Asks a question that the API server answers without storing it, such as a TokenReview, and gives the answer's status. */
+    /**
+     * Asks a question that the API server answers without storing it, such as a TokenReview, and gives the answer's
+     * status.
+     */
     @CheckReturnValue
     public Uni<JsonNode> review(String apiVersion, String kind, Map<String, ?> spec) {
         return transport
@@ -309,12 +324,12 @@ public final class KubeApi {
         }
     }
 
-    /** Empty, after a line in the log, if the object does not fit our model. */
+    /** Decodes an object. If the object does not fit the model, this logs a line and gives nothing. */
     public <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object) {
         return decodeOrSkip(kind, object, whole -> {});
     }
 
-    /** The same, less what the function drops. */
+    /** Like {@link #decodeOrSkip(Kind, JsonNode)}, and lets the function trim the object. */
     public <T extends HasMetadata> Optional<T> decodeOrSkip(Kind<T> kind, JsonNode object, Consumer<? super T> trim) {
         try {
             return Optional.of(decodeItem(kind, object, trim));

@@ -3,7 +3,9 @@ package dev.rekindle.kube;
 import io.vertx.core.Context;
 import java.time.Duration;
 
-/** One thread and its timers. The controllers and watches need nothing else of Vert.x, so a test can play time itself. */
+/**
+ * One thread and its timers. The controllers and watches need nothing else of Vert.x, so a test can play time itself.
+ */
 @FunctionalInterface
 public interface Loop {
     /** Runs the task later, never within this call, and returns a way to call it off. */
@@ -13,7 +15,9 @@ public interface Loop {
         schedule(Duration.ZERO, task);
     }
 
-    /** Set its timers from that context. One of more than a day fires after a day. */
+    /**
+     * The loop of a Vert.x context. Schedule tasks only from that context. A delay of more than a day is cut to a day.
+     */
     static Loop on(Context context) {
         return (delay, task) -> {
             if (delay.isNegative() || delay.isZero()) {

@@ -1,6 +1,7 @@
 package dev.rekindle.kube;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.Json;
 import io.smallrye.common.annotation.CheckReturnValue;
@@ -28,27 +29,36 @@ final class Pages {
         return path.contains(LIMIT);
     }
 
-    /** Only one item is in memory as a tree at a time. Gives the resource version. */
+    /**
+     * Hands over every item, and gives the resource version of the list. Only one item at a time is in memory as a
+     * tree.
+     */
     @CheckReturnValue
     Uni<String> all(String list, Consumer<JsonNode> onItem) {
-        // A loop, since a chain would keep every page until the last.
+        // This is a loop because a chain of Unis would keep every page in memory until the last page.
         return Uni.createFrom()
                 .item(() -> new AtomicReference<>(""))
                 .chain(token -> Multi.createBy()
                         .repeating()
-                        .uni(() -> transport
-                                .send("GET", list + LIMIT + "&continue=" + URLEncoder.encode(token.get(), UTF_8), null)
-                                .map(text -> parse(text, onItem))
-                                .invoke(metadata ->
-                                        token.set(metadata.path("continue").asString(""))))
-                        .whilst(metadata ->
-                                !metadata.path("continue").asString("").isEmpty())
+                        .uni(() -> page(list, requireNonNull(token.get()), onItem)
+                                .invoke(metadata -> token.set(nextToken(metadata))))
+                        .whilst(metadata -> !nextToken(metadata).isEmpty())
                         .collect()
                         .last())
                 .map(metadata -> metadata.path("resourceVersion").asString(""));
     }
 
-    /** Gives the page's own metadata. */
+    private Uni<JsonNode> page(String list, String token, Consumer<JsonNode> onItem) {
+        return transport
+                .send("GET", list + LIMIT + "&continue=" + URLEncoder.encode(token, UTF_8), null)
+                .map(text -> parse(text, onItem));
+    }
+
+    private static String nextToken(JsonNode metadata) {
+        return metadata.path("continue").asString("");
+    }
+
+    /** Hands over the page's items, and gives the page's own metadata. */
     private static JsonNode parse(String text, Consumer<JsonNode> onItem) {
         ObjectNode rest = Json.MAPPER.createObjectNode();
         try (JsonParser parser = Json.MAPPER.createParser(text)) {

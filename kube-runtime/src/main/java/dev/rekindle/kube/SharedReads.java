@@ -13,11 +13,11 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
 /**
- * Lets those who want the same thing read it once. Nobody joins a read that is under way, which could miss a change
- * made before they asked: they share the next one. Safe from any thread.
+ * Lets callers that want the same path share one read. No caller joins a read that is under way, since that read could
+ * miss a change made before the caller asked. Such callers share the next read. Safe from any thread.
  */
 final class SharedReads<T> {
-    private record Asker<T>(Consumer<T> onPart, CompletableFuture<Void> end) {
+    private record Caller<T>(Consumer<T> onPart, CompletableFuture<Void> end) {
         void hand(T part) {
             try {
                 if (!end.isDone()) {
@@ -29,8 +29,8 @@ final class SharedReads<T> {
         }
     }
 
-    /** For each path that is being read, those who have asked since it began. */
-    private final Map<String, List<Asker<T>>> waiting = new HashMap<>();
+    /** For each path that is being read, the callers that have asked since that read began. */
+    private final Map<String, List<Caller<T>>> waiting = new HashMap<>();
 
     private final BiFunction<String, Consumer<T>, Uni<?>> read;
 
@@ -39,41 +39,44 @@ final class SharedReads<T> {
         this.read = read;
     }
 
-    /** The parts are shared, so nobody may change one. They may arrive on another thread, one at a time. */
+    /**
+     * Reads the path. The parts are shared, so no caller may change one. They may arrive on another thread, one at a
+     * time.
+     */
     @CheckReturnValue
     Uni<Void> of(String path, Consumer<T> onPart) {
         return Async.from(() -> {
-            Asker<T> asker = new Asker<>(onPart, new CompletableFuture<>());
-            if (!joinsNext(path, asker)) {
-                start(path, List.of(asker));
+            Caller<T> caller = new Caller<>(onPart, new CompletableFuture<>());
+            if (!joinsNext(path, caller)) {
+                start(path, List.of(caller));
             }
-            return asker.end();
+            return caller.end();
         });
     }
 
-    private synchronized boolean joinsNext(String path, Asker<T> asker) {
-        List<Asker<T>> next = waiting.putIfAbsent(path, new ArrayList<>());
-        return next != null && next.add(asker);
+    private synchronized boolean joinsNext(String path, Caller<T> caller) {
+        List<Caller<T>> next = waiting.putIfAbsent(path, new ArrayList<>());
+        return next != null && next.add(caller);
     }
 
-    private void start(String path, List<Asker<T>> askers) {
+    private void start(String path, List<Caller<T>> callers) {
         Uni.createFrom()
-                .<Object>deferred(() -> read.apply(path, part -> askers.forEach(asker -> asker.hand(part))))
+                .<Object>deferred(() -> read.apply(path, part -> callers.forEach(caller -> caller.hand(part))))
                 .onTermination()
                 .invoke(() -> {
-                    List<Asker<T>> next = takeNext(path);
+                    List<Caller<T>> next = takeNext(path);
                     if (!next.isEmpty()) {
                         start(path, next);
                     }
                 })
                 .subscribe()
                 .with(
-                        whole -> askers.forEach(asker -> asker.end().complete(null)),
-                        failure -> askers.forEach(asker -> asker.end().completeExceptionally(failure)));
+                        whole -> callers.forEach(caller -> caller.end().complete(null)),
+                        failure -> callers.forEach(caller -> caller.end().completeExceptionally(failure)));
     }
 
-    private synchronized List<Asker<T>> takeNext(String path) {
-        List<Asker<T>> next = requireNonNull(waiting.remove(path));
+    private synchronized List<Caller<T>> takeNext(String path) {
+        List<Caller<T>> next = requireNonNull(waiting.remove(path));
         if (!next.isEmpty()) {
             waiting.put(path, new ArrayList<>());
         }

@@ -6,7 +6,10 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Holds every call back for as long as the API server has asked. It repeats none. A list or a watch waits too, but starts no pause. Safe from any thread. */
+/**
+ * Holds every call back for as long as the API server has asked with a 429 answer. It repeats no call. Lists and
+ * watches wait too, but their own 429 starts no pause. Safe from any thread.
+ */
 public final class Throttle implements Channel {
     private final Channel next;
     private final Loop timers;
@@ -19,25 +22,26 @@ public final class Throttle implements Channel {
 
     @Override
     public Uni<String> send(String method, String path, @Nullable Object body) {
-        // One kind whose cache cannot start answers every list and watch so, and must not stop the others.
-        return inTurn(() -> next.send(method, path, body)
+        // If the API server's cache of one kind cannot start, every list of that kind gets a 429. That must not stop
+        // the other kinds.
+        return afterPause(() -> next.send(method, path, body)
                 .onFailure(failure -> !Pages.isPage(path))
-                .invoke(this::heed));
+                .invoke(this::pauseIfAsked));
     }
 
     @Override
     public Uni<Void> stream(String path, Consumer<String> onLine) {
-        return inTurn(() -> next.stream(path, onLine));
+        return afterPause(() -> next.stream(path, onLine));
     }
 
-    private <T> Uni<T> inTurn(Supplier<Uni<T>> call) {
-        // A copy, since a caller that leaves cancels what it waits for.
+    private <T> Uni<T> afterPause(Supplier<Uni<T>> call) {
+        // Each caller waits on a copy of the pause, since a caller that is cancelled also cancels what it waits for.
         return Uni.createFrom()
                 .deferred(() ->
-                        pause.isDone() ? call.get() : Async.from(pause::copy).chain(() -> inTurn(call)));
+                        pause.isDone() ? call.get() : Async.from(pause::copy).chain(() -> afterPause(call)));
     }
 
-    private synchronized void heed(Throwable failure) {
+    private synchronized void pauseIfAsked(Throwable failure) {
         if (failure instanceof ApiException answer && pause.isDone()) {
             answer.askedToWait().ifPresent(delay -> {
                 CompletableFuture<Void> started = new CompletableFuture<>();

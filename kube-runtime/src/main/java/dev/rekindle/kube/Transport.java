@@ -22,7 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** HTTP to the API server, through fabric8's authentication and on our own Vert.x. */
+/** HTTP to the API server, with fabric8's authentication, on the operator's own Vert.x. */
 public final class Transport implements Channel, AutoCloseable {
     private static final int IDLE_SECONDS = 20;
 
@@ -38,11 +38,15 @@ public final class Transport implements Channel, AutoCloseable {
                 .withUserAgent("rekindle")
                 .build();
         this.client = new Vertx5HttpClientFactory(vertx) {
-            /** The API server compresses long lists alone, and inflating one takes less than decrypting it would. */
+            /**
+             * The API server compresses only long lists. Inflating such a list takes less time than decrypting it
+             * uncompressed would.
+             */
             @Override
             protected void additionalConfig(WebClientOptions http, WebSocketClientOptions sockets, PoolOptions pool) {
                 http.setDecompressionSupported(true);
-                // Whatever silences one connection silences the idle ones too, and each would cost a whole timeout.
+                // A network fault that silences one connection silences the idle ones too, and each of them would cost
+                // a whole timeout.
                 http.setKeepAliveTimeout(IDLE_SECONDS);
             }
         }.newBuilder(noRetries).build();
@@ -98,7 +102,7 @@ public final class Transport implements Channel, AutoCloseable {
         });
     }
 
-    /** Vert.x quotes a header that it cannot send. */
+    /** When Vert.x cannot send a header, its error quotes the header, which would put the token into the log. */
     private static Throwable withoutCredential(Throwable failure) {
         return Text.describe(failure).contains("Bearer ")
                 ? new IOException("the token holds a line break, or another character that HTTP cannot carry")

@@ -10,6 +10,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.ops.plan.Account;
 import io.fabric8.kubernetes.api.model.Secret;
@@ -22,7 +23,10 @@ import java.util.Optional;
 /** Where the key lies that KubeBlocks encrypted a Backup's passwords with. Only the administrator can name it. */
 public record AccountKey(ObjectKey secret, String key) {
 
-    /** From {@code NAMESPACE/NAME} or {@code NAMESPACE/NAME/KEY}. The default key is that of KubeBlocks' chart. */
+    /**
+     * Reads {@code NAMESPACE/NAME} or {@code NAMESPACE/NAME/KEY}. The default key is the one that KubeBlocks' chart
+     * uses.
+     */
     public static AccountKey parse(String text) {
         String[] parts = text.split("/", -1);
         if (parts.length < 2 || parts.length > 3 || !Names.isValid(parts[0]) || !Names.isValid(parts[1])) {
@@ -32,7 +36,10 @@ public record AccountKey(ObjectKey secret, String key) {
                 new ObjectKey(parts[0], parts[1]), parts.length == 3 ? parts[2] : "dataProtectionEncryptionKey");
     }
 
-    /** All the Secrets, or a refusal. */
+    /**
+     * Decrypts the password of every account, and gives the Secrets to create. It refuses if the key is missing or
+     * wrong.
+     */
     @CheckReturnValue
     public static Uni<Verdict<List<Secret>>> unlock(
             Optional<AccountKey> source, KubeApi api, OpsRequest request, List<Account> accounts) {
@@ -45,20 +52,25 @@ public record AccountKey(ObjectKey secret, String key) {
                             Reason.AccountKeyMissing,
                             "The Backup holds encrypted passwords, and the operator has no key for them. Give it --account-key-secret, naming the Secret with KubeBlocks' dataProtectionEncryptionKey, then create the request again."));
         }
-        AccountKey at = source.orElseThrow();
-        return api.get(Kind.SECRET, at.secret)
-                .map(found -> found.map(secret -> secret.getData().get(at.key))
-                        .map(encoded -> Verdict.all(accounts.stream()
-                                .map(account -> at.open(
-                                        account, request, Base64.getDecoder().decode(encoded)))
-                                .toList()))
-                        .orElseGet(() -> refuse(
-                                Reason.AccountKeyMissing,
-                                "Secret %s does not exist or has no key %s, and the Backup's passwords need it. Create it, then create the request again."
-                                        .formatted(at.secret, at.key))));
+        AccountKey location = source.orElseThrow();
+        return Step.from(api.get(Kind.SECRET, location.secret))
+                .decide(location::valueIn)
+                .decide(value -> Verdict.all(accounts.stream()
+                        .map(account -> location.decrypt(account, request, value))
+                        .toList()))
+                .verdict();
     }
 
-    private Verdict<Secret> open(Account account, OpsRequest request, byte[] value) {
+    private Verdict<byte[]> valueIn(Optional<Secret> found) {
+        String missing =
+                "Secret %s does not exist or has no key %s, and the Backup's passwords need it. Create it, then create the request again."
+                        .formatted(secret, key);
+        return found.map(present -> present.getData().get(key))
+                .map(encoded -> go(Base64.getDecoder().decode(encoded)))
+                .orElseGet(() -> refuse(Reason.AccountKeyMissing, missing));
+    }
+
+    private Verdict<Secret> decrypt(Account account, OpsRequest request, byte[] value) {
         return account.secret(request, value)
                 .map(Verdict::go)
                 .orElseGet(() -> refuse(

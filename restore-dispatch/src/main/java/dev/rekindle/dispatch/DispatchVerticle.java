@@ -2,12 +2,19 @@ package dev.rekindle.dispatch;
 
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.StepOrder;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.model.JobImages;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
+import java.util.List;
 
-/** Creates and releases restore Jobs on the Restore verticle's orders. It keeps nothing between two of them. */
+/**
+ * Creates and releases restore Jobs on the Restore controller's orders. Nothing else creates a restore Job. The
+ * verticle keeps no state between two orders.
+ */
 public final class DispatchVerticle extends VerticleBase {
     private final Kube kube;
     private final JobImages images;
@@ -20,11 +27,17 @@ public final class DispatchVerticle extends VerticleBase {
     @Override
     public Future<?> start() {
         return Future.all(
-                kube.bus().answer(Address.CREATE_JOBS, order -> dispatch(order).create()),
-                kube.bus().answer(Address.RELEASE_JOBS, order -> dispatch(order).release()));
+                kube.bus().answer(Address.CREATE_JOBS, this::create),
+                kube.bus().answer(Address.RELEASE_JOBS, this::release));
     }
 
-    private Dispatch dispatch(StepOrder order) {
-        return new Dispatch(kube.passFor(order.waiter()), order, images);
+    private Uni<Verdict<List<RestoreAction>>> create(StepOrder order) {
+        return new Dispatch(kube.passFor(order.waiter()), order, images)
+                .create()
+                .verdict();
+    }
+
+    private Uni<Verdict<List<String>>> release(StepOrder order) {
+        return new JobRelease(kube.passFor(order.waiter()), order, images).run().verdict();
     }
 }

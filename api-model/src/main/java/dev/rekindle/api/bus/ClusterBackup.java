@@ -23,7 +23,7 @@ public record ClusterBackup(
         boolean loads,
         List<VolumeMount> mounts) {
 
-    /** The component is the one that its Pods were selected by. */
+    /** A source target of the Backup, with the component by which its Pods were selected. */
     public record Target(String name, String component, boolean copyPerPod) {}
 
     @Override

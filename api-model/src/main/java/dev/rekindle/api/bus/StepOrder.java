@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Some Jobs of one step of a pinned plan, with the sources that were just read and found to match that plan. */
+/**
+ * An order to dispatch, for some Jobs of one step of a pinned plan. It carries the sources, which were just read afresh
+ * and found to match that plan.
+ */
 public record StepOrder(Waiter waiter, Restore restore, PlanStep step, Sources sources, List<Slot> slots) {
 
     public record Sources(
@@ -20,7 +23,7 @@ public record StepOrder(Waiter waiter, Restore restore, PlanStep step, Sources s
             @Nullable BackupRepo repo) {}
 
     /**
-     * One Job.
+     * What one Job of the step works on.
      *
      * @param mounts for prepareData, the claims to fill
      * @param target for postReady, the Pod as it was listed

@@ -9,10 +9,10 @@ import java.util.function.Function;
 public sealed interface Verdict<T> {
     record Go<T>(T value) implements Verdict<T> {}
 
-    /** Not now; the same question may have another answer later. */
+    /** The work is blocked for now. The same question may have another answer later. */
     record Wait<T>(Problem problem) implements Verdict<T> {}
 
-    /** Not ever. */
+    /** The work can never go ahead. */
     record Refuse<T>(Problem problem) implements Verdict<T> {}
 
     static <T> Verdict<T> go(T value) {
@@ -32,7 +32,10 @@ public sealed interface Verdict<T> {
         return objection.<Verdict<T>>map(Refuse::new).orElseGet(() -> go(value));
     }
 
-    /** All the values, or else the first refusal, or else the first wait: nobody should wait for a lost cause. */
+    /**
+     * Gives all the values, or else the first refusal, or else the first wait. A refusal comes first, since no wait
+     * could overcome it.
+     */
     static <T> Verdict<List<T>> all(List<Verdict<T>> verdicts) {
         List<T> values = new ArrayList<>();
         Verdict<List<T>> firstWait = null;
@@ -70,7 +73,7 @@ public sealed interface Verdict<T> {
         return then(value -> unless(objection.apply(value), value));
     }
 
-    /** Why this does not go ahead, if it does not. */
+    /** The problem of a wait or a refusal. It is empty if the work goes ahead. */
     default Optional<Problem> obstacle() {
         return match(value -> Optional.empty(), Optional::of, Optional::of);
     }

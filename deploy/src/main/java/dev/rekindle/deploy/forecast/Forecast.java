@@ -9,6 +9,7 @@ import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
@@ -67,7 +68,7 @@ public record Forecast(
                 .build();
     }
 
-    /** The worse of the two outcomes so far. */
+    /** Takes the verdict's outcome and problem, if that outcome is worse than the outcome so far. */
     Forecast given(Verdict<?> verdict) {
         return given(
                 verdict.match(value -> Outcome.Run, wait -> Outcome.Wait, refusal -> Outcome.Refuse),
@@ -78,7 +79,7 @@ public record Forecast(
         return other.compareTo(outcome) > 0 ? withOutcome(other).withProblem(why) : this;
     }
 
-    /** With a request's Restores, and the worst of their outcomes. */
+    /** Adds the forecasts of a request's Restores, and takes the worst of their outcomes. */
     Forecast including(List<Forecast> children) {
         Forecast whole = withRestores(children);
         for (Forecast child : children) {
@@ -92,9 +93,13 @@ public record Forecast(
                 Stream.concat(decidedLater.stream(), Stream.of(note)).distinct().toList());
     }
 
-    /** Goes on with the verdict's value, or ends with its obstacle. */
-    <T> Uni<Forecast> then(Uni<Verdict<T>> step, Function<T, Uni<Forecast>> next) {
-        return step.chain(
-                verdict -> verdict instanceof Verdict.Go<T> go ? next.apply(go.value()) : just(given(verdict)));
+    /** Goes on with the step's value, or ends with its wait or refusal. */
+    <T> Uni<Forecast> then(Step<T> step, Function<T, Uni<Forecast>> next) {
+        return step.verdict()
+                .chain(verdict -> verdict instanceof Verdict.Go<T> go ? next.apply(go.value()) : just(given(verdict)));
+    }
+
+    Forecast adding(List<PlannedJob> more) {
+        return withJobs(Stream.concat(jobs.stream(), more.stream()).toList());
     }
 }

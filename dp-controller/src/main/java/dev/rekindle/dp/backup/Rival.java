@@ -17,12 +17,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Looks out, in every namespace, for KubeBlocks' own data-protection controller. Two writers would take each Backup twice. */
+/**
+ * Looks out, in every namespace, for KubeBlocks' own data-protection controller. Two writers would take each Backup
+ * twice.
+ */
 public record Rival(Watches watches, Clock clock) {
-    /** It renews every two seconds. This leaves room for a clock that differs, and for a restart. */
+    /**
+     * KubeBlocks renews its Lease every two seconds. A minute leaves room for a clock that differs, and for a restart.
+     */
     private static final Duration ALIVE_FOR = Duration.ofMinutes(1);
 
-    /** Deploy its watches before asking. */
+    /** Deploy the watches of the result before asking for evidence. */
     public static Rival of(KubeApi api, Clock clock) {
         return new Rival(
                 new Watches(
@@ -37,7 +42,7 @@ public record Rival(Watches watches, Clock clock) {
                 clock);
     }
 
-    /** What shows that it runs. */
+    /** Says what shows that KubeBlocks' controller is running, if anything does. */
     public Optional<String> evidence() {
         return Stream.<HasMetadata>concat(
                         watches.cache(Kind.DEPLOYMENT).all().stream()

@@ -1,5 +1,9 @@
 package dev.rekindle.dp.backup;
 
+import dev.rekindle.dp.backup.internal.BackupReconciler;
+import dev.rekindle.dp.backup.internal.BackupRepoReconciler;
+import dev.rekindle.dp.backup.internal.BackupScheduleReconciler;
+import dev.rekindle.dp.backup.internal.ValidationReconciler;
 import dev.rekindle.dp.backup.plan.Validation;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.ControllerVerticle;
@@ -7,17 +11,25 @@ import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.model.JobImages;
 import java.util.List;
 
-/** The controllers that --standalone adds. */
+/** The controllers that {@code --standalone} adds. */
 public final class Standalone {
     private Standalone() {}
 
-    /** Repositories are checked in the home namespace, which must be one that is served. */
+    /** Repositories are checked in the home namespace, which the operator must serve. */
     public static List<ControllerVerticle> verticles(Kube kube, Rival rival, JobImages images, String home) {
         return List.of(
-                new ValidationVerticle<>(kube, rival, Kind.ACTION_SET, Validation::of),
-                new ValidationVerticle<>(kube, rival, Kind.BACKUP_POLICY, Validation::of),
-                new RepoVerticle(kube, rival, images, home),
-                new BackupVerticle(kube, rival, images),
-                new ScheduleVerticle(kube, rival));
+                new StandaloneVerticle<>(
+                        kube,
+                        rival,
+                        Kind.ACTION_SET.plural(),
+                        new ValidationReconciler<>(Kind.ACTION_SET, Validation::of)),
+                new StandaloneVerticle<>(
+                        kube,
+                        rival,
+                        Kind.BACKUP_POLICY.plural(),
+                        new ValidationReconciler<>(Kind.BACKUP_POLICY, Validation::of)),
+                new StandaloneVerticle<>(kube, rival, "repo", new BackupRepoReconciler(images, home)),
+                new StandaloneVerticle<>(kube, rival, "backup", new BackupReconciler(images)),
+                new StandaloneVerticle<>(kube, rival, "schedule", new BackupScheduleReconciler()));
     }
 }

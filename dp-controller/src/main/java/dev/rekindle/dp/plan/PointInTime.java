@@ -3,18 +3,16 @@ package dev.rekindle.dp.plan;
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.api.decision.Verdict.waitFor;
-import static java.util.Comparator.comparing;
 
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
-import dev.rekindle.dp.plan.internal.Bases;
+import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -22,20 +20,17 @@ import java.util.Optional;
 final class PointInTime {
     private static final String SKIP_BASE = "dataprotection.kubeblocks.io/skip-base-backup-restore-in-pitr";
 
-    private static final Comparator<Backup> NEWEST_FIRST = comparing(
-                    (Backup backup) -> backup.end().orElse(Instant.MIN))
-            .thenComparing(Backup::name)
-            .reversed();
-
     private final Source log;
     private final Instant start;
     private final Instant end;
     private final Library library;
 
-    private final Bases bases;
+    private final BackupCatalog catalog;
+    private final boolean fillsClaims;
 
     private PointInTime(Source log, Instant start, Instant end, Library library, boolean fillsClaims) {
-        this.bases = new Bases(log.backup(), library, fillsClaims);
+        this.catalog = new BackupCatalog(library);
+        this.fillsClaims = fillsClaims;
         this.log = log;
         this.start = start;
         this.end = end;
@@ -73,10 +68,10 @@ final class PointInTime {
         }
         List<String> rejected = new ArrayList<>();
         List<String> warnings = new ArrayList<>();
-        for (Backup candidate : candidates()) {
-            Optional<String> rule = bases.exclusion(candidate, time);
-            if (rule.isPresent()) {
-                rejected.add(candidate.name() + " (" + rule.get() + ")");
+        for (BackupCatalog.Candidate considered : catalog.candidates(log.backup(), time, fillsClaims)) {
+            Backup candidate = considered.backup();
+            if (considered.exclusion().isPresent()) {
+                rejected.add(candidate.name() + " (" + considered.exclusion().get() + ")");
                 continue;
             }
             Verdict<BackupChain> base = chainOf(candidate);
@@ -95,15 +90,6 @@ final class PointInTime {
     private boolean needsBase() {
         return !Boolean.FALSE.equals(
                 log.actionSet().orElseThrow().restoreSteps().baseBackupRequired());
-    }
-
-    /** Those of the same database come first, so that a long list of strangers does not hide them. */
-    private List<Backup> candidates() {
-        return library.backups().values().stream()
-                .filter(backup -> !backup.name().equals(log.name()))
-                .sorted(comparing((Backup backup) -> bases.stranger(backup).isPresent())
-                        .thenComparing(NEWEST_FIRST))
-                .toList();
     }
 
     private Verdict<BackupChain> chainOf(Backup base) {
@@ -129,7 +115,7 @@ final class PointInTime {
 
     private Verdict<BackupChain> unreachable(String what, List<String> rejected) {
         Optional<Instant> earliest = needsBase()
-                ? bases.reaching(end).stream()
+                ? catalog.bases(log.backup(), end, fillsClaims).stream()
                         .filter(base -> !(chainOf(base) instanceof Verdict.Refuse<BackupChain>))
                         .findFirst()
                         .flatMap(Backup::end)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.internal.PlanWarnings;
 import dev.rekindle.kube.model.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,9 +65,7 @@ record RestoreWarnings(Restore restore, boolean hasClaims, boolean oneStage, Lis
         boolean hasReadyConfig = restore.getSpec().readyConfig() != null;
         List<String> warnings = new ArrayList<>();
         if (!oneStage && !hasReadyConfig && !source.postReady().isEmpty()) {
-            warnings.add(
-                    "The ActionSet of Backup %s has postReady steps, which do not run without a readyConfig. Whatever they load will be missing."
-                            .formatted(source.name()));
+            warnings.add(PlanWarnings.postReadySkipped(source.name()));
         }
         if (hasReadyConfig && steps.stream().allMatch(step -> step.kind() == PlanStep.Action.PrepareData)) {
             warnings.add("readyConfig has no effect, since the chain has no postReady step to run.");

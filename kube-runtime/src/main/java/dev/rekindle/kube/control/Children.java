@@ -2,7 +2,6 @@ package dev.rekindle.kube.control;
 
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
-import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.decision.Reason;
@@ -28,7 +27,10 @@ public final class Children {
         return ensure(pass, kind, child, existing -> Meta.controlledBy(existing, ownerUid), Reason.NameTaken);
     }
 
-    /** The child of that name if the owner has it, or nothing if the name is free. */
+    /**
+     * Reads the child of that name. The result is empty if the name is free, and a refusal if another owner's object
+     * has the name.
+     */
     @CheckReturnValue
     public static <T extends HasMetadata> Uni<Optional<Verdict<T>>> existing(
             Pass pass, Kind<T> kind, String name, String ownerUid) {
@@ -53,21 +55,29 @@ public final class Children {
     @CheckReturnValue
     public static <T extends HasMetadata> Uni<Verdict<T>> ensure(
             Pass pass, Kind<T> kind, T child, Predicate<T> ours, Reason taken) {
-        String what = kind.name() + " " + ObjectKey.of(child);
         return pass.api()
                 .create(kind, child)
                 .map(Verdict::go)
-                // A quota that the child itself has filled answers before the name is found to be taken.
+                // If the child itself has filled a quota, the API server answers 403 before it finds the name taken.
                 .onFailure(ApiException.withCode(403, 409))
-                .recoverWithUni(conflict -> pass.fresh(kind, ObjectKey.of(child))
-                        .onFailure()
-                        .transform(unreadable -> conflict)
-                        .chain(found -> found.map(existing -> just(adopt(kind, existing, ours, taken)))
-                                .orElseGet(() -> Uni.createFrom().failure(conflict))))
+                .recoverWithUni(conflict ->
+                        namesake(pass, kind, child, conflict).map(existing -> adopt(kind, existing, ours, taken)))
                 .onFailure(ApiException.withCode(400, 422))
-                .recoverWithItem(invalid -> refuse(
-                        Reason.Rejected,
-                        "The API server rejects %s. Correct the field that it names, then create the request again. %s"
-                                .formatted(what, Text.describe(invalid))));
+                .recoverWithItem(invalid -> rejected(kind, child, invalid));
+    }
+
+    /** Reads the object that has the child's name. If there is none, or it cannot be read, the conflict stands. */
+    private static <T extends HasMetadata> Uni<T> namesake(Pass pass, Kind<T> kind, T child, Throwable conflict) {
+        return pass.fresh(kind, ObjectKey.of(child))
+                .map(Optional::orElseThrow)
+                .onFailure()
+                .transform(absent -> conflict);
+    }
+
+    private static <T extends HasMetadata> Verdict<T> rejected(Kind<T> kind, T child, Throwable answer) {
+        return refuse(
+                Reason.Rejected,
+                "The API server rejects %s %s. Correct the field that it names, then create the request again. %s"
+                        .formatted(kind.name(), ObjectKey.of(child), Text.describe(answer)));
     }
 }

@@ -18,11 +18,12 @@ import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The one place that deletes claims. In any doubt it keeps the claim, and says why. */
 public final class ClaimRemoval {
-    /** The names of the removed claims, and a sentence for each claim of ours that stays. */
+    /** The names of the removed claims, and a sentence for each claim that the request created and that stays. */
     public record Result(List<String> removed, List<String> kept) {
         public String describe() {
             return Stream.concat(
@@ -35,9 +36,9 @@ public final class ClaimRemoval {
     private ClaimRemoval() {}
 
     /**
-     * Removes those of the named claims that carry our label and that nothing else has a use for.
+     * Removes each named claim that carries the label with this UID, unless something else has a use for it.
      *
-     * @param needed those that the caller knows a current instance to need
+     * @param needed the claims that the caller knows a current instance to need
      */
     @CheckReturnValue
     public static Uni<Result> remove(Pass pass, List<String> names, List<String> needed, String label, String uid) {
@@ -56,15 +57,17 @@ public final class ClaimRemoval {
         });
     }
 
-    /** A StatefulSet's claims have its name between the template's and the ordinal. */
+    /**
+     * Lists the StatefulSets whose name is part of a claim's name. A StatefulSet's claims are named
+     * template-set-ordinal.
+     */
     private static Uni<List<StatefulSet>> setsThatMayNeed(Pass pass, List<String> claims) {
+        Predicate<String> namesAClaim = set -> claims.stream().anyMatch(claim -> claim.contains("-" + set + "-"));
         return pass.api()
                 .list(
                         Kind.STATEFUL_SET,
                         Query.in(pass.namespace()),
-                        set -> claims.stream()
-                                .anyMatch(claim ->
-                                        claim.contains("-" + KubeApi.keyOf(set).name() + "-")));
+                        set -> namesAClaim.test(KubeApi.keyOf(set).name()));
     }
 
     private static Uni<Result> removeUnused(

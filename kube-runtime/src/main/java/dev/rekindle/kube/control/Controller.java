@@ -11,20 +11,25 @@ import dev.rekindle.kube.Loop;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Cache;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Timer;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.NoSuchElementException;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives every object of a kind a pass at start, when it changes, and when anything that it read changes. */
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
-    private static final int WIDTH = 32;
-    /** For what no watch covers: Secrets, which we may get but not list, and namespaces that are not ours. */
+    private static final int CONCURRENT_PASSES = 32;
+    /**
+     * How often a pass is repeated if it read something that no watch covers, such as a Secret or an object in a
+     * namespace that is not served.
+     */
     private static final Duration RECHECK = Duration.ofSeconds(10);
 
     private final Kube kube;
@@ -32,6 +37,10 @@ public final class Controller {
     private final Kind<?> kind;
     private final Function<Pass, Uni<Next>> reconciler;
     private final WorkQueue<ObjectKey> queue;
+    private final PassLog passLog;
+    private final Timer succeeded;
+    private final Timer conflicted;
+    private final Timer failed;
 
     public Controller(
             Loop loop,
@@ -44,10 +53,21 @@ public final class Controller {
         this.name = name;
         this.kind = kind;
         this.reconciler = reconciler;
-        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, canWait, loop, WIDTH);
+        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, canWait, loop, CONCURRENT_PASSES);
         Gauge.builder("rekindle.queue.depth", queue, WorkQueue::depth)
                 .description("Objects that wait for a pass")
                 .tag("controller", name)
+                .register(kube.meters());
+        this.passLog = kube.events().passLog();
+        this.succeeded = passTimer("ok");
+        this.conflicted = passTimer("conflict");
+        this.failed = passTimer("error");
+    }
+
+    private Timer passTimer(String result) {
+        return Timer.builder("rekindle.reconcile.duration")
+                .description("How long passes take, by their result")
+                .tags("controller", name, "result", result)
                 .register(kube.meters());
     }
 
@@ -71,11 +91,26 @@ public final class Controller {
         if (!kube.leadership().held()) {
             return just(Next.ON_CHANGE);
         }
+        passLog.begin(waiter);
+        long began = System.nanoTime();
         return Uni.createFrom()
                 .deferred(() -> reconciler.apply(kube.passFor(waiter)))
                 .map(next -> withRecheck(waiter, next))
-                .onFailure()
-                .invoke(failure -> log(key, failure));
+                .onTermination()
+                .invoke((next, failure, cancelled) -> endPass(waiter, began, failure));
+    }
+
+    private void endPass(Waiter waiter, long began, @Nullable Throwable failure) {
+        (failure == null ? succeeded : isConflict(failure) ? conflicted : failed)
+                .record(Duration.ofNanos(System.nanoTime() - began));
+        if (failure != null) {
+            log(waiter, failure);
+        }
+        passLog.end(waiter);
+    }
+
+    private static boolean isConflict(Throwable failure) {
+        return ApiException.withCode(409).test(failure);
     }
 
     private Next withRecheck(Waiter waiter, Next next) {
@@ -85,15 +120,20 @@ public final class Controller {
                 : new Next.After(RECHECK);
     }
 
-    private void log(ObjectKey key, Throwable failure) {
-        if (ApiException.withCode(409).test(failure)) {
-            LOG.debug("{} {}: changed meanwhile", kind.name(), key);
+    private void log(Waiter waiter, Throwable failure) {
+        ObjectKey key = waiter.key();
+        if (isConflict(failure)) {
+            passLog.tag(LOG.atDebug(), waiter)
+                    .log("{} {}: an object changed during the pass; trying again", kind.name(), key);
         } else if (failure instanceof NullPointerException
                 || failure instanceof IllegalArgumentException
                 || failure instanceof NoSuchElementException) {
-            LOG.error("{} {}: a fault in Rekindle itself; trying again", kind.name(), key, failure);
+            passLog.tag(LOG.atError(), waiter)
+                    .setCause(failure)
+                    .log("{} {}: a fault in Rekindle itself; trying again", kind.name(), key);
         } else {
-            LOG.warn("{} {}: trying again after: {}", kind.name(), key, Text.describe(failure));
+            passLog.tag(LOG.atWarn(), waiter)
+                    .log("{} {}: trying again after: {}", kind.name(), key, Text.describe(failure));
         }
     }
 }

@@ -26,11 +26,14 @@ public abstract class ControllerVerticle extends VerticleBase {
         return kube;
     }
 
-    /** One look at the object that the pass names, which may be gone. A failure brings another after a delay. */
+    /**
+     * Runs one pass for the object that the pass names, which may be gone. A pass that fails is tried again after a
+     * delay.
+     */
     @CheckReturnValue
     protected abstract Uni<Next> reconcile(Pass pass);
 
-    /** Whether nobody is waiting for this object's next pass, so that others may go first. */
+    /** Whether this object's next pass has low priority, because nobody is waiting for it. */
     protected boolean canWait(ObjectKey key) {
         return false;
     }
@@ -45,7 +48,7 @@ public abstract class ControllerVerticle extends VerticleBase {
         return startOn(Loop.on(context));
     }
 
-    /** Starts it without deploying it. */
+    /** Starts the controller on the loop, without deploying the verticle. */
     public final Future<?> startOn(Loop loop) {
         Controller started = new Controller(loop, kube, name, kind, this::reconcile, this::canWait);
         controller = started;

@@ -26,18 +26,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Contends for a Lease. Another's Lease has expired when we have seen it unchanged for its whole duration, so no two
- * clocks are compared. fabric8's elector would block a thread, and cannot fence the writes of a leader that is late.
+ * Contends for the leader's Lease. Another replica's Lease counts as expired once this replica has seen it unchanged
+ * for its whole duration, so no two clocks are compared. fabric8's elector would block a thread, and cannot fence the
+ * writes of a leader that is late.
  */
 public final class Election extends VerticleBase {
     private static final Logger LOG = LoggerFactory.getLogger(Election.class);
     private static final Duration LEASE = Duration.ofSeconds(15);
-    /** The rest of the Lease is for writes that are already on their way. */
-    private static final Duration WRITING = Duration.ofSeconds(10);
+    /** How long a renewal allows writes. The rest of the Lease is a margin for writes that are already on their way. */
+    private static final Duration WRITE_WINDOW = Duration.ofSeconds(10);
 
     private static final Duration RENEWAL = Duration.ofSeconds(2);
-    private static final Duration STANDBY_LOOK = Duration.ofMillis(500);
-    private static final Duration PATIENCE = WRITING.minus(RENEWAL);
+    private static final Duration STANDBY_POLL = Duration.ofMillis(500);
+    private static final Duration ROUND_TIMEOUT = WRITE_WINDOW.minus(RENEWAL);
     private static final DateTimeFormatter MICRO_TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSSSSX").withZone(ZoneOffset.UTC);
 
@@ -52,7 +53,7 @@ public final class Election extends VerticleBase {
     private int failures;
     private Future<?> round = Future.succeededFuture();
 
-    /** The API must not be fenced by this leadership. */
+    /** The API client must not be fenced by this leadership, or a standby could never write the Lease. */
     public Election(KubeApi api, ObjectKey lease, Leadership leadership) {
         this.api = api;
         this.lease = lease;
@@ -75,23 +76,25 @@ public final class Election extends VerticleBase {
                         .invoke(ours -> {
                             failures = 0;
                             if (ours) {
-                                leadership.grant(began + WRITING.toNanos());
+                                leadership.grant(began + WRITE_WINDOW.toNanos());
                             } else {
                                 leadership.revoke();
                             }
                         }))
                 .onComplete(ended -> {
-                    if (announced != leadership.held()) {
-                        announced = !announced;
-                        LOG.info(
-                                announced
-                                        ? "Leading, by Lease {}"
-                                        : "No longer leading: Lease {} was lost or could not be renewed",
-                                lease);
-                    }
+                    logChange();
                     vertx.setTimer(
-                            (announced && failures == 0 ? RENEWAL : STANDBY_LOOK).toMillis(), timer -> contend());
+                            (announced && failures == 0 ? RENEWAL : STANDBY_POLL).toMillis(), timer -> contend());
                 });
+    }
+
+    private void logChange() {
+        if (announced != leadership.held()) {
+            announced = !announced;
+            LOG.info(
+                    announced ? "Leading, by Lease {}" : "No longer leading: Lease {} was lost or could not be renewed",
+                    lease);
+        }
     }
 
     private Uni<Boolean> create() {
@@ -110,25 +113,20 @@ public final class Election extends VerticleBase {
             seenAt = System.nanoTime();
         }
         String holder = holder(current);
-        // Our own name without the right means that renewals land and their answers come too late. A standby may do
-        // better.
+        // If the Lease names this replica and the right to write has run out, renewals arrive but their answers come
+        // too late. A standby may do better.
         boolean renewing = holder.equals(identity) && leadership.held();
         if (!holder.isEmpty() && !renewing && System.nanoTime() - seenAt < LEASE.toNanos()) {
             return just(false);
         }
-        return api.patch(
-                        Kind.LEASE,
-                        current,
-                        Map.of(
-                                "spec",
-                                Map.of(
-                                        "holderIdentity",
-                                        identity,
-                                        "leaseDurationSeconds",
-                                        LEASE.toSeconds(),
-                                        "renewTime",
-                                        MICRO_TIME.format(Instant.now()))))
-                .replaceWith(true);
+        Map<String, ?> spec = Map.of(
+                "holderIdentity",
+                identity,
+                "leaseDurationSeconds",
+                LEASE.toSeconds(),
+                "renewTime",
+                MICRO_TIME.format(Instant.now()));
+        return api.patch(Kind.LEASE, current, Map.of("spec", spec)).replaceWith(true);
     }
 
     private static String holder(Lease lease) {
@@ -151,9 +149,10 @@ public final class Election extends VerticleBase {
         });
     }
 
-    /** Never fails. */
+    /** Runs the work. A failure is logged, and the future succeeds all the same. */
     private Future<?> run(Uni<?> work) {
-        return Future.fromCompletionStage(work.ifNoItem().after(PATIENCE).fail().subscribeAsCompletionStage(), context)
+        return Future.fromCompletionStage(
+                        work.ifNoItem().after(ROUND_TIMEOUT).fail().subscribeAsCompletionStage(), context)
                 .otherwise(failure -> {
                     if (!ApiException.withCode(409).test(failure) && failures++ % 60 == 0) {
                         LOG.warn(

@@ -13,20 +13,29 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends Events one at a time and warnings first, so that in a flood they leave the API server to the restores. Safe from any thread. */
+/**
+ * Sends Events one at a time, warnings first, so that during a flood of Restores the Events take little of the API
+ * server's time. Safe from any thread.
+ */
 public final class EventQueue {
     private static final Logger LOG = LoggerFactory.getLogger(EventQueue.class);
 
-    /** Of each type. Beyond it the oldest is dropped, and is found in the log alone. */
+    /** The limit for each type of Event. Beyond it the oldest waiting Event is dropped, and remains only in the log. */
     static final int MOST_WAITING = 10_000;
 
     private final KubeApi api;
     private final Deque<Events.Notice> warnings = new ArrayDeque<>();
     private final Deque<Events.Notice> others = new ArrayDeque<>();
+    private final PassLog passLog = new PassLog();
     private boolean sending;
 
     EventQueue(KubeApi api) {
         this.api = api;
+    }
+
+    /** The log in which each Event and each failed pass also appears. */
+    PassLog passLog() {
+        return passLog;
     }
 
     void add(Events.Notice notice) {

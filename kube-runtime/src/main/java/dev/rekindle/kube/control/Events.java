@@ -14,7 +14,7 @@ import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Kubernetes Events. They are a courtesy: one that cannot be written is logged, and stops nothing. */
+/** Logs news about an object and sends it as a Kubernetes Event. An Event that cannot be written stops nothing. */
 public final class Events {
     private static final Logger LOG = LoggerFactory.getLogger(Events.class);
 
@@ -29,11 +29,15 @@ public final class Events {
     }
 
     private static void send(Pass pass, HasMetadata about, String type, String reason, String message) {
-        LOG.info("{} {}: {}: {}", about.getKind(), ObjectKey.of(about), reason, Text.oneLine(message));
+        pass.kube()
+                .events()
+                .passLog()
+                .tag(LOG.atInfo(), pass.waiter())
+                .log("{} {}: {}: {}", about.getKind(), ObjectKey.of(about), reason, Text.oneLine(message));
         pass.kube().events().add(new Notice(Meta.reference(about), type, reason, message, pass.now()));
     }
 
-    /** What an Event will say. Thousands may wait, and an Event is many times larger. */
+    /** The content of an Event that waits to be sent. Thousands may wait, and an Event object is many times larger. */
     public record Notice(ObjectReference about, String type, String reason, String message, Instant time) {
         boolean warns() {
             return type.equals("Warning");

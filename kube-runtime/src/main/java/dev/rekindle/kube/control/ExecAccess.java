@@ -1,12 +1,12 @@
 package dev.rekindle.kube.control;
 
-import static dev.rekindle.kube.Async.ifGo;
-
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ServiceAccount;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.rbac.Role;
@@ -17,7 +17,7 @@ import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.util.Map;
 
-/** The account of an exec Job: it may enter one Pod, and goes when the Job goes. */
+/** Creates the service account of an exec Job. The account may enter one Pod, and is deleted with the Job. */
 public final class ExecAccess {
     private ExecAccess() {}
 
@@ -49,13 +49,13 @@ public final class ExecAccess {
                 .withNamespace(pass.namespace())
                 .endSubject()
                 .build();
-        // The account comes last: no Pod can start without it, so none starts without its rights.
-        return Children.ensure(pass, Kind.ROLE, role)
-                .chain(ifGo(granted -> Children.ensure(pass, Kind.ROLE_BINDING, binding)))
-                .chain(ifGo(bound -> Children.ensure(
-                        pass,
-                        Kind.SERVICE_ACCOUNT,
-                        new ServiceAccountBuilder().withMetadata(metadata).build())))
-                .map(verdict -> verdict.map(bound -> job));
+        ServiceAccount account =
+                new ServiceAccountBuilder().withMetadata(metadata).build();
+        // The account comes last. The Job's Pod cannot start without it, and so cannot start without its rights.
+        return Step.of(Children.ensure(pass, Kind.ROLE, role))
+                .then(() -> Step.of(Children.ensure(pass, Kind.ROLE_BINDING, binding)))
+                .then(() -> Step.of(Children.ensure(pass, Kind.SERVICE_ACCOUNT, account)))
+                .replaceWith(job)
+                .verdict();
     }
 }

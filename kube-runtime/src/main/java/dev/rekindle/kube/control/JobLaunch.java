@@ -24,11 +24,11 @@ public final class JobLaunch {
         boolean shared =
                 JobImages.ACCOUNT.equals(job.getSpec().getTemplate().getSpec().getServiceAccountName())
                         && !images.accountAnnotations().isEmpty();
-        return (shared ? account(pass, images.accountAnnotations()) : done())
+        return (shared ? ensureAccount(pass, images.accountAnnotations()) : done())
                 .chain(() -> Children.ensure(pass, Kind.JOB, job));
     }
 
-    private static Uni<Void> account(Pass pass, Map<String, String> annotations) {
+    private static Uni<Void> ensureAccount(Pass pass, Map<String, String> annotations) {
         ServiceAccount wanted = new ServiceAccountBuilder()
                 .withNewMetadata()
                 .withNamespace(pass.namespace())
@@ -39,17 +39,17 @@ public final class JobLaunch {
                 .build();
         return pass.api()
                 .get(Kind.SERVICE_ACCOUNT, ObjectKey.of(wanted))
-                .chain(found -> found.map(account -> account.getMetadata()
-                                        .getAnnotations()
-                                        .entrySet()
-                                        .containsAll(annotations.entrySet())
-                                ? just(account)
-                                : pass.api()
-                                        .patch(
-                                                Kind.SERVICE_ACCOUNT,
-                                                account,
-                                                Map.of("metadata", Map.of("annotations", annotations))))
-                        .orElseGet(() -> pass.api().create(Kind.SERVICE_ACCOUNT, wanted)))
+                .chain(found -> found.isPresent()
+                        ? annotate(pass, found.get(), annotations)
+                        : pass.api().create(Kind.SERVICE_ACCOUNT, wanted))
                 .replaceWithVoid();
+    }
+
+    private static Uni<ServiceAccount> annotate(Pass pass, ServiceAccount account, Map<String, String> annotations) {
+        boolean upToDate = account.getMetadata().getAnnotations().entrySet().containsAll(annotations.entrySet());
+        return upToDate
+                ? just(account)
+                : pass.api()
+                        .patch(Kind.SERVICE_ACCOUNT, account, Map.of("metadata", Map.of("annotations", annotations)));
     }
 }

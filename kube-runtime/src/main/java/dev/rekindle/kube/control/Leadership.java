@@ -8,7 +8,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Whether this replica may write. The right runs out by itself, so a replica that cannot renew it stops in time. Safe from any thread. */
+/**
+ * Whether this replica may write. The right runs out by itself, so a replica that cannot renew it stops in time. Safe
+ * from any thread.
+ */
 public final class Leadership {
     private final List<Runnable> onElection = new CopyOnWriteArrayList<>();
     private final boolean contested;
@@ -36,7 +39,7 @@ public final class Leadership {
         onElection.add(listener);
     }
 
-    /** Until that reading of {@link System#nanoTime}. */
+    /** Grants the right to write until {@link System#nanoTime} reaches that value. */
     void grant(long until) {
         boolean before = held();
         validUntil = until;
@@ -49,7 +52,9 @@ public final class Leadership {
         validUntil = System.nanoTime();
     }
 
-    /** Fails every write that a pass under way would make after the right has run out. Reviews store nothing, and pass. */
+    /**
+     * Fails every write that a pass under way would make after the right has run out. Reviews store nothing, and pass.
+     */
     public Channel fence(Channel next) {
         return new Channel() {
             @Override
@@ -58,11 +63,7 @@ public final class Leadership {
                         || path.startsWith("apis/authentication.k8s.io/")
                         || path.startsWith("apis/authorization.k8s.io/");
                 return Uni.createFrom()
-                        .deferred(() -> harmless || held()
-                                ? next.send(method, path, body)
-                                : Uni.createFrom()
-                                        .failure(ApiException.answering(
-                                                method, path, 409, "this replica does not lead")));
+                        .deferred(() -> harmless || held() ? next.send(method, path, body) : fenced(method, path));
             }
 
             @Override
@@ -70,5 +71,9 @@ public final class Leadership {
                 return next.stream(path, onLine);
             }
         };
+    }
+
+    private static Uni<String> fenced(String method, String path) {
+        return Uni.createFrom().failure(ApiException.answering(method, path, 409, "this replica does not lead"));
     }
 }

@@ -8,6 +8,8 @@ import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.internal.Caches;
+import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.Watched;
@@ -24,7 +26,10 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
-/** One look at one object. Whatever is read through it wakes that object's controller when it changes. */
+/**
+ * One run of a reconciler for one object. A read is a subscription: when anything that was read through the pass
+ * changes, the object gets another pass.
+ */
 public record Pass(Kube kube, Waiter waiter, String namespace) {
 
     /** The same pass, for an object without a namespace whose children have one. */
@@ -32,12 +37,12 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
         return new Pass(kube, waiter, otherNamespace);
     }
 
-    /** For writes, and for reads that should wake nobody. */
+    /** The API client, for writes and for reads that should wake no pass. */
     public KubeApi api() {
         return kube.api();
     }
 
-    /** In whole seconds, as Kubernetes keeps time. */
+    /** The time in whole seconds, as Kubernetes keeps it. */
     public Instant now() {
         return kube.clock().instant().truncatedTo(ChronoUnit.SECONDS);
     }
@@ -48,7 +53,7 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
         return api().get(kind, key);
     }
 
-    /** An object in the waiter's own namespace. */
+    /** Reads an object of the pass's namespace, or an object that has no namespace. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<Optional<T>> fresh(Kind<T> kind, String name) {
         return fresh(kind, keyOf(kind, name));
@@ -68,7 +73,7 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
         return api().listBeyondDoubt(kind, query, matters);
     }
 
-    /** Those of every namespace that is served. */
+    /** Lists the objects of every namespace that the operator serves. Their changes wake no pass. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> freshEverywhere(Kind<T> kind) {
         return freshEverywhereBeyondDoubt(kind, unreadable -> false);
@@ -91,27 +96,50 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
         return api().list(Kind.POD, Query.in(namespace()), pod -> !Collections.disjoint(Pods.claimNames(pod), claims));
     }
 
-    /** Trimmed, and possibly stale. */
+    /**
+     * Reads an object from the cache.
+     *
+     * @deprecated The object is trimmed and possibly stale, and its type does not say so. Use {@link #fresh}.
+     */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // The body uses internal types, which callers must not copy.
     public <T extends HasMetadata> Optional<T> cached(Kind<T> kind, ObjectKey key) {
-        note(Topic.object(kind, key));
-        return kube.watches().cache(kind).get(key);
+        return new Caches(this).get(kind, key).map(Trimmed::keptFields);
     }
 
+    /**
+     * Reads an object of the pass's namespace from the cache.
+     *
+     * @deprecated The object is trimmed and possibly stale, and its type does not say so. Use {@link #fresh}.
+     */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // The body uses internal types, which callers must not copy.
     public <T extends HasMetadata> Optional<T> cached(Kind<T> kind, String name) {
-        return cached(kind, keyOf(kind, name));
+        return new Caches(this).get(kind, name).map(Trimmed::keptFields);
     }
 
-    /** Trimmed, and possibly stale. The tags are those of {@link Watched}. */
+    /**
+     * Reads the objects with one of the tags of {@link Watched} from the cache.
+     *
+     * @deprecated The objects are trimmed and possibly stale, and their type does not say so. Use {@link #freshList}.
+     */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // The body uses internal types, which callers must not copy.
     public <T extends HasMetadata> List<T> tagged(Kind<T> kind, String tag) {
-        note(new Topic(kind, namespace(), tag));
-        return kube.watches().cache(kind).tagged(namespace(), tag);
+        return Trimmed.keptFieldsOf(new Caches(this).tagged(kind, tag));
     }
 
-    /** The cached object if it is as expected, else a fresh one: bad news is never taken from a cache. */
+    /**
+     * Gives the cached object if it is as expected, and otherwise reads it afresh.
+     *
+     * @deprecated The object may be trimmed, and its type does not say so. Use {@link #fresh}.
+     */
+    @Deprecated
     @CheckReturnValue
     public <T extends HasMetadata> Uni<Optional<T>> confirmed(Kind<T> kind, ObjectKey key, Predicate<T> expected) {
-        Optional<T> cached = cached(kind, key).filter(expected);
-        return cached.isPresent() ? just(cached) : fresh(kind, key);
+        return new Caches(this)
+                .confirmed(kind, key, cached -> expected.test(cached.keptFields()))
+                .map(found -> found.map(Trimmed::keptFields));
     }
 
     /** Asks to be woken by a change, without reading. */

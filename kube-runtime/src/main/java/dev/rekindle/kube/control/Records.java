@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The writes by which a controller keeps the record of its own objects. */
+/** The writes by which a controller keeps the status and the finalizer of its own objects. */
 public final class Records {
 
     private static final Pattern LONG_NUMBER = Pattern.compile("\\d{4,}");
@@ -85,7 +85,8 @@ public final class Records {
                 .get(kind.untyped(), pass.waiter().key())
                 .chain(found -> found.map(object -> showProblem(pass, kind, object, problem, ended))
                         .orElseGet(Async::done))
-                // The pass is tried again anyway, and its own failure is the one to log.
+                // The pass is tried again anyway. The log should show the pass's failure, and not the failure to report
+                // it.
                 .onFailure()
                 .recoverWithNull();
     }

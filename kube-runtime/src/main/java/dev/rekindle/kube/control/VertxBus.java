@@ -10,6 +10,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.eventbus.DeliveryOptions;
 import io.vertx.core.eventbus.EventBus;
+import io.vertx.core.eventbus.Message;
 import io.vertx.core.eventbus.MessageCodec;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -38,15 +39,15 @@ final class VertxBus implements Bus {
 
     @Override
     public <Q, A> Future<Void> answer(Address<Q, A> address, Function<Q, Uni<A>> responder) {
-        return bus.<Q>localConsumer(
-                        address.name(),
-                        message -> Uni.createFrom()
-                                .deferred(() -> responder.apply(message.body()))
-                                .subscribe()
-                                .with(
-                                        answer -> message.reply(answer, options()),
-                                        failure -> message.reply(failure, options())))
+        return bus.<Q>localConsumer(address.name(), message -> reply(message, responder))
                 .completion();
+    }
+
+    private static <Q, A> void reply(Message<Q> message, Function<Q, Uni<A>> responder) {
+        Uni.createFrom()
+                .deferred(() -> responder.apply(message.body()))
+                .subscribe()
+                .with(answer -> message.reply(answer, options()), failure -> message.reply(failure, options()));
     }
 
     @Override

@@ -19,15 +19,15 @@ import java.util.function.Predicate;
 public final class WorkQueue<K> {
     static final Backoff RETRY = new Backoff(Duration.ofMillis(20), Duration.ofSeconds(15));
 
-    static final int UNHURRIED_SHARE = 20;
+    static final int LOW_PRIORITY_SHARE = 20;
 
     private final Function<K, Uni<Next>> pass;
     private final Loop loop;
     private final int width;
 
     private final Predicate<K> canWait;
-    private final Turns<K> ready;
-    private final Turns<K> unhurried;
+    private final FairQueue<K> ready;
+    private final FairQueue<K> lowPriority;
     private final Set<K> running = new HashSet<>();
     private final Set<K> addedWhileRunning = new HashSet<>();
     private final Map<K, Integer> failures = new HashMap<>();
@@ -37,15 +37,17 @@ public final class WorkQueue<K> {
     private boolean closed;
 
     /**
-     * At most {@code width} keys have a pass under way, and those of different groups take turns.
+     * Creates a queue in which at most {@code width} keys have a pass under way, and the keys of different groups take
+     * turns.
      *
-     * @param canWait those that get only one pass in {@value #UNHURRIED_SHARE} while any other is due
+     * @param canWait matches the keys of low priority, which get only one pass in {@value #LOW_PRIORITY_SHARE} while
+     *     other keys are due
      */
     public WorkQueue(
             Function<K, Uni<Next>> pass, Function<K, String> group, Predicate<K> canWait, Loop loop, int width) {
         this.canWait = canWait;
-        this.ready = new Turns<>(group);
-        this.unhurried = new Turns<>(group);
+        this.ready = new FairQueue<>(group);
+        this.lowPriority = new FairQueue<>(group);
         this.pass = pass;
         this.loop = loop;
         this.width = width;
@@ -62,17 +64,17 @@ public final class WorkQueue<K> {
 
     private void enqueue(K key) {
         if (!canWait.test(key)) {
-            unhurried.remove(key);
+            lowPriority.remove(key);
             ready.add(key);
         } else {
             ready.remove(key);
-            unhurried.add(key);
+            lowPriority.add(key);
         }
     }
 
     /** How many keys are due and not yet under way. From another thread it may be a little stale. */
     public int depth() {
-        return ready.size() + unhurried.size();
+        return ready.size() + lowPriority.size();
     }
 
     /** Starts no further pass. */
@@ -81,7 +83,8 @@ public final class WorkQueue<K> {
         timers.values().forEach(Runnable::run);
     }
 
-    // Never at once: a pass that ends without waiting would otherwise nest, or keep the thread from other work.
+    // Passes never start within this call. A pass that ends without waiting would otherwise nest, or keep the thread
+    // from other work.
     private void drainSoon() {
         if (!drainScheduled && !closed && depth() > 0 && running.size() < width) {
             drainScheduled = true;
@@ -92,8 +95,9 @@ public final class WorkQueue<K> {
     private void drain() {
         drainScheduled = false;
         for (int free = width - running.size(); free > 0 && !closed && depth() > 0; free--) {
-            boolean unhurriedsTurn = ready.size() == 0 || (unhurried.size() > 0 && ++started % UNHURRIED_SHARE == 0);
-            start((unhurriedsTurn ? unhurried : ready).take());
+            boolean takeLowPriority =
+                    ready.size() == 0 || (lowPriority.size() > 0 && ++started % LOW_PRIORITY_SHARE == 0);
+            start((takeLowPriority ? lowPriority : ready).take());
         }
     }
 

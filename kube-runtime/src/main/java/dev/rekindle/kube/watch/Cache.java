@@ -16,7 +16,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** The last known state of one kind. It may lag, so it wakes passes and decides nothing that changes data. Safe from any thread. */
+/**
+ * The last known state of one kind. It may lag, so it wakes passes and decides nothing that changes data. Safe from any
+ * thread.
+ */
 public final class Cache<T extends HasMetadata> {
     /** Told after each change, on the watch's thread. */
     @FunctionalInterface
@@ -24,7 +27,10 @@ public final class Cache<T extends HasMetadata> {
         void changed(ObjectKey key, Set<Topic> topics);
     }
 
-    /** The object is absent if it is not kept, or could not be decoded. Its key is still announced, so that its controller can say so. */
+    /**
+     * A cached object. It is absent if the watch does not keep it, or if it could not be decoded. A change of its key
+     * is still announced, so that its controller can report the cause.
+     */
     record Entry<T>(String version, Optional<T> object) {}
 
     private final WatchSpec<T> spec;
@@ -47,17 +53,25 @@ public final class Cache<T extends HasMetadata> {
         listeners.add(listener);
     }
 
-    /** An object that came and went while nobody watched is announced by no change, so a list has listeners of its own. */
+    /**
+     * Adds a listener for each fresh list. No change announces an object that was created and deleted while the watch
+     * was down.
+     */
     public void listenForLists(Runnable listener) {
         afterListing.add(listener);
     }
 
-    /** Whether the kind cannot be listed in some namespace, so that changes go unseen and an absent object may exist. */
+    /**
+     * Whether the kind cannot be listed in some namespace, so that changes go unseen and an absent object may exist.
+     */
     public boolean blind() {
         return !blindIn.isEmpty();
     }
 
-    /** Going blind wakes the readers, so that they stop relying on the watch. */
+    /**
+     * Records whether the kind can be listed. Losing the list wakes the passes that read the kind, so that they stop
+     * relying on the watch.
+     */
     void setBlind(String namespace, boolean blind) {
         if (!blind) {
             blindIn.remove(namespace);
@@ -105,7 +119,10 @@ public final class Cache<T extends HasMetadata> {
         replace(key, null);
     }
 
-    /** After a fresh list: drops what was deleted while nobody watched. An empty namespace means all. */
+    /**
+     * After a fresh list, drops the objects that were deleted while the watch was down. An empty namespace means all
+     * namespaces.
+     */
     void retain(String namespace, Set<ObjectKey> listed) {
         keys().stream()
                 .filter(key -> (namespace.isEmpty() || namespace.equals(key.namespace())) && !listed.contains(key))

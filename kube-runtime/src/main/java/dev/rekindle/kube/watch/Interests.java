@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Who has read what. A pass notes each topic before reading it, so that any later change wakes it: a wait cannot
- * lack its wake-up. Safe from any thread.
+ * Records which pass has read what. A pass notes each topic before reading it, so any later change wakes the pass, and
+ * no wait can lack its wake-up. Safe from any thread.
  */
 public final class Interests {
     private final Map<Topic, Set<Waiter>> waiters = new HashMap<>();

@@ -28,10 +28,10 @@ import tools.jackson.databind.JsonNode;
  */
 public final class Reflector {
     private static final Logger LOG = LoggerFactory.getLogger(Reflector.class);
-    /** Short, since the end of a watch is the only sign of life that a quiet one is sure to give. */
+    /** A watch is short, since its end is the only sign of life that a quiet watch is sure to give. */
     private static final Duration WATCH_LENGTH = Duration.ofSeconds(35);
 
-    /** A connection that outlasts the length we asked for by this much has died without a word. */
+    /** A connection that outlasts the requested length by this much has died without a reset. */
     private static final Duration SILENCE = Duration.ofSeconds(10);
 
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
@@ -42,7 +42,7 @@ public final class Reflector {
     private final Query query;
     private final Promise<Void> synced = Promise.promise();
 
-    /** Where to resume; empty when a fresh list is needed. */
+    /** The resource version to resume from. It is empty when a fresh list is needed. */
     private String version = "";
 
     private int faults;
@@ -56,7 +56,10 @@ public final class Reflector {
         this.query = new Query(namespace, cache.spec().labels(), cache.spec().fields());
     }
 
-    /** Completes after the first list, or on learning that the kind is not installed, or is optional and cannot be listed. Call it on the loop. */
+    /**
+     * Completes after the first list, or on learning that the kind is not installed, or is optional and cannot be
+     * listed. Call it on the loop.
+     */
     public Future<Void> start() {
         resume();
         return synced.future();
@@ -105,7 +108,7 @@ public final class Reflector {
         Uni<Void> silence = Uni.createFrom()
                 .emitter(alarm -> alarm.onTermination(
                         loop.schedule(WATCH_LENGTH.plus(SILENCE), () -> alarm.fail(new TimeoutException()))));
-        // Events hop to the loop like the end of the stream does, so that they are applied before it.
+        // Watch events move to the loop as the end of the stream does, so that they are applied before that end.
         Uni<Void> events =
                 api.watch(cache.spec().kind(), query, version, WATCH_LENGTH, event -> loop.soon(() -> apply(event)));
         return Uni.combine().any().of(silence, events).emitOn(loop::soon);
@@ -135,7 +138,7 @@ public final class Reflector {
 
     private void recover(Throwable failure) {
         if (ApiException.withCode(404).test(failure)) {
-            // Not installed, which is no error. Keep asking, so that its features come on when it appears.
+            // The kind is not installed, which is no error. Keep asking, so that its features come on when it appears.
             cache.retain(query.namespace(), Set.of());
             synced.tryComplete();
         } else if (!stopped && faults % 12 == 0) {

@@ -24,7 +24,7 @@ public record WatchSpec<T extends HasMetadata>(
         Consumer<T> trim,
         Function<T, List<String>> tags) {
 
-    /** Whole objects. */
+    /** Watches every object of the kind, and keeps each one whole. */
     public static <T extends HasMetadata> WatchSpec<T> whole(Kind<T> kind) {
         return new WatchSpec<>(kind, "", "", json -> true, object -> {}, object -> List.of());
     }
@@ -37,7 +37,7 @@ public record WatchSpec<T extends HasMetadata>(
         return new WatchSpec<>(kind, labels, fields, wanted, trim, tags);
     }
 
-    /** Without annotations, and without whatever else the function drops. */
+    /** Keeps objects without their annotations, and without whatever else the function drops. */
     public WatchSpec<T> trimmed(Consumer<T> drop) {
         return new WatchSpec<>(
                 kind,

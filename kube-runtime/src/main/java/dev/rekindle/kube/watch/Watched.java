@@ -41,7 +41,10 @@ public final class Watched {
 
     private Watched() {}
 
-    /** Whether the operator starts though it cannot list the kind. Work that needs the kind then asks the API server, and shows its answer. */
+    /**
+     * Whether the operator starts though it cannot list the kind. Work that needs the kind then asks the API server,
+     * and shows its answer.
+     */
     static boolean optional(Kind<?> kind) {
         return OPTIONAL.contains(kind);
     }
@@ -170,20 +173,21 @@ public final class Watched {
                 .expiration(status.expiration())
                 .timeRange(status.timeRange())
                 .backupRepoName(status.backupRepoName())
-                .backupMethod(
-                        method == null
-                                ? null
-                                : new BackupMethod(
-                                        method.name(),
-                                        method.actionSetName(),
-                                        method.snapshotVolumes(),
-                                        null,
-                                        method.targetVolumes(),
-                                        List.of(),
-                                        null,
-                                        null,
-                                        List.of()))
+                .backupMethod(method == null ? null : volumesOnly(method))
                 .build());
+    }
+
+    private static BackupMethod volumesOnly(BackupMethod method) {
+        return new BackupMethod(
+                method.name(),
+                method.actionSetName(),
+                method.snapshotVolumes(),
+                null,
+                method.targetVolumes(),
+                List.of(),
+                null,
+                null,
+                List.of());
     }
 
     private static void keepProgress(Job job) {

@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** The verticle that runs one watch for each kind, for every other verticle to read. It has started once all have listed. */
+/**
+ * The verticle that runs one watch for each kind, for every other verticle to read. It has started once all have
+ * listed.
+ */
 public final class Watches extends VerticleBase {
     private final KubeApi api;
     private final Set<String> namespaces;
@@ -38,12 +41,12 @@ public final class Watches extends VerticleBase {
         caches.values().forEach(cache -> cache.listen(listener));
     }
 
-    /** Told the kind after each fresh list of it. */
+    /** Adds a listener that is told the kind after each fresh list. */
     public void listenForLists(Consumer<Kind<?>> listener) {
         caches.forEach((kind, cache) -> cache.listenForLists(() -> listener.accept(kind)));
     }
 
-    /** The namespaces that are served, or the empty one for all. */
+    /** The namespaces that the operator serves. A single empty name stands for all namespaces. */
     public Set<String> scopes() {
         return namespaces.isEmpty() ? Set.of("") : namespaces;
     }
@@ -60,7 +63,7 @@ public final class Watches extends VerticleBase {
         return startOn(Loop.on(context));
     }
 
-    /** Starts them without deploying the verticle. */
+    /** Starts the watches on the loop, without deploying the verticle. */
     public Future<?> startOn(Loop loop) {
         caches.forEach((kind, cache) -> {
             Set<String> scopes = kind.namespaced() ? scopes() : Set.of("");

@@ -97,8 +97,8 @@ class WorkQueueTest {
         }
 
         assertThat(started).startsWith("replaced", "0").doesNotHaveDuplicates();
-        assertThat(started.indexOf("finished")).isEqualTo(WorkQueue.UNHURRIED_SHARE - 1);
-        assertThat(started.indexOf("finished too")).isEqualTo(2 * WorkQueue.UNHURRIED_SHARE - 1);
+        assertThat(started.indexOf("finished")).isEqualTo(WorkQueue.LOW_PRIORITY_SHARE - 1);
+        assertThat(started.indexOf("finished too")).isEqualTo(2 * WorkQueue.LOW_PRIORITY_SHARE - 1);
     }
 
     @Test

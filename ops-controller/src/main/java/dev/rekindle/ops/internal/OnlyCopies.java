@@ -17,28 +17,28 @@ import java.util.List;
 /** The filled claims of an ended request that could not be filled again, because their Backup has gone or is going. */
 public record OnlyCopies(List<String> claims) {
 
-    /** The Restores are the request's own, and have all ended. */
+    /** Finds such claims among those of the request's own Restores, which must all have ended. */
     @CheckReturnValue
     public static Uni<OnlyCopies> among(Pass pass, List<Restore> restores) {
         List<Restore> completed = restores.stream()
                 .filter(restore -> restore.status().phase() == RestorePhase.Completed)
                 .toList();
-        return each(
-                        completed,
-                        restore -> pass.kube()
-                                .bus()
-                                .ask(Address.SOURCE_REMAINS, new RestoreQuestion(pass.waiter(), restore))
-                                .map(remains -> remains
-                                        ? List.<RestorePlan.PlannedClaim>of()
-                                        : requireNonNull(restore.status().plan())
-                                                .claims()))
-                .map(lists -> new OnlyCopies(lists.stream()
-                        .flatMap(List::stream)
-                        .map(RestorePlan.PlannedClaim::name)
-                        .sorted()
-                        .toList()));
+        return each(completed, restore -> irreplaceableClaims(pass, restore))
+                .map(lists -> new OnlyCopies(
+                        lists.stream().flatMap(List::stream).sorted().toList()));
     }
 
+    private static Uni<List<String>> irreplaceableClaims(Pass pass, Restore restore) {
+        List<String> claims = requireNonNull(restore.status().plan()).claims().stream()
+                .map(RestorePlan.PlannedClaim::name)
+                .toList();
+        return pass.kube()
+                .bus()
+                .ask(Address.SOURCE_REMAINS, new RestoreQuestion(pass.waiter(), restore))
+                .map(remains -> remains ? List.of() : claims);
+    }
+
+    /** The given claims, less those that must be kept. */
     public List<String> others(List<String> all) {
         return all.stream().filter(claim -> !claims.contains(claim)).toList();
     }

@@ -1,4 +1,7 @@
-/** Steps that the kinds of request share. They are no public API. */
+/**
+ * The OpsRequest reconciler, and the {@link dev.rekindle.ops.internal.Operation} interface through which it runs each
+ * type.
+ */
 @NullMarked
 package dev.rekindle.ops.internal;
 

@@ -18,6 +18,7 @@ import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreSpecBuilder;
 import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.ops.plan.internal.RestoreTimes;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.util.HashMap;
@@ -40,9 +41,9 @@ public final class ClusterRestores {
         return restoreSpec(request).backup(request.getMetadata().getNamespace());
     }
 
-    /** Returns the time to restore to. The request must have passed {@link RequestCheck}. */
+    /** Returns the time to restore to. The request must have passed validation. */
     public static Optional<Instant> time(OpsRequest request) {
-        return RequestCheck.restoreTime(restoreSpec(request).restorePointInTime())
+        return RestoreTimes.parse(restoreSpec(request).restorePointInTime())
                 .match(time -> time, wait -> Optional.<String>empty(), refusal -> Optional.<String>empty())
                 .map(Instant::parse);
     }

@@ -12,6 +12,7 @@ import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.internal.PlanWarnings;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Text;
 import java.time.Instant;
@@ -42,7 +43,7 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
         return new OpsReport(request, changed, now);
     }
 
-    /** The report that the verdict leads to. */
+    /** Gives the report that the verdict leads to: its own, a wait that shows in Ready, or a failure. */
     public OpsReport after(Verdict<OpsReport> verdict) {
         return verdict.match(next -> next, this::waiting, problem -> stopped(OpsPhase.Failed, problem));
     }
@@ -80,12 +81,17 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
         return conditions(all -> all.blocked(Conditions.READY, problem));
     }
 
-    /** Adds the warnings of the Restores' own plans. */
+    /**
+     * Adds the warnings of the Restores' own plans. That a scale-out runs no postReady steps is left out, since the
+     * request's plan says so in its own terms.
+     */
     public OpsReport warned(List<Restore> restores) {
         ScaleOutPlan plan = requireNonNull(status.plan());
         Stream<String> theirs = restores.stream()
-                .flatMap(restore -> requireNonNull(restore.status().plan()).warnings().stream())
-                .filter(warning -> !warning.contains("readyConfig"));
+                .flatMap(restore ->
+                        PlanWarnings.exceptPostReadySkipped(
+                                requireNonNull(restore.status().plan()))
+                                .stream());
         return with(status.withPlan(new ScaleOutPlan(
                 plan.workloadUid(),
                 plan.parts(),
@@ -139,7 +145,7 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                         .met(Conditions.READY, Reason.Completed.name(), message));
     }
 
-    /** The phase is Failed, Aborted or Cancelling. */
+    /** Stops the request. The phase must be Failed, Aborted or Cancelling. */
     public OpsReport stopped(OpsPhase phase, Problem problem) {
         OpsReport report = waiting(problem);
         if (phase == OpsPhase.Cancelling) {

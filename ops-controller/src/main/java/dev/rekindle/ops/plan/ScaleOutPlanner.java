@@ -19,6 +19,7 @@ import dev.rekindle.api.restore.RestoreSpecBuilder;
 import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.plan.internal.RestoreTimes;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -226,7 +227,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
     }
 
     private static @Nullable String restoreTime(OpsSpec.FromBackup from) {
-        return RequestCheck.restoreTime(from.restorePointInTime()) instanceof Verdict.Go<Optional<String>> time
+        return RestoreTimes.parse(from.restorePointInTime()) instanceof Verdict.Go<Optional<String>> time
                 ? time.value().orElse(null)
                 : null;
     }

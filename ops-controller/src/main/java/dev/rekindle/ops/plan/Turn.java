@@ -10,7 +10,7 @@ import dev.rekindle.kube.model.Meta;
 import java.util.Comparator;
 import java.util.List;
 
-/** Requests on one workload run one at a time, oldest first. */
+/** The queue of a workload: its requests run one at a time, oldest first. */
 public final class Turn {
     private static final Comparator<OpsRequest> ORDER =
             comparing((OpsRequest request) -> Meta.created(request)).thenComparing(Meta::name);
@@ -32,7 +32,7 @@ public final class Turn {
                 .orElseGet(() -> go(request));
     }
 
-    /** Ended, and with nothing of its own left in the next one's way. */
+    /** Whether the request has ended and cleaned up, so that nothing of it is in the way of the next request. */
     public static boolean settled(OpsRequest request) {
         return Meta.settled(request, request.status().ended());
     }

@@ -6,6 +6,7 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.ops.plan.internal.RestoreTimes;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,7 +24,7 @@ class RequestCheckTest {
             yesterday                       | InvalidSpec
             """)
     void readsBothSpellingsOfATimeWithAnyOffset(String given, String expected) {
-        Verdict<Optional<String>> time = RequestCheck.restoreTime(given);
+        Verdict<Optional<String>> time = RestoreTimes.parse(given);
         assertThat(time.<String>match(
                         Optional::orElseThrow,
                         Problem::message,

@@ -13,12 +13,22 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.rekindle.dp.backup.Rival;
+import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.control.ExecAccess;
+import dev.rekindle.kube.control.JobLaunch;
+import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.control.internal.JobRunner;
+import dev.rekindle.kube.control.internal.Lifecycle;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.watch.Cache;
 import dev.rekindle.kube.watch.Watched;
+import dev.rekindle.ops.internal.Operation;
+import dev.rekindle.ops.internal.Operations;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
@@ -84,7 +94,67 @@ class ArchitectureTest {
                     .whereLayer(controller)
                     .mayOnlyAccessLayers("api", "kube");
         }
-        layers.check(SHIPPED);
+        layers.ignoreDependency(
+                        JavaClass.Predicates.resideInAPackage("..web.view.."),
+                        JavaClass.Predicates.belongToAnyOf(Operations.class, Operation.class))
+                .check(SHIPPED);
+    }
+
+    @Test
+    void onlyTheRegistryKnowsTheTypesOfOpsRequest() {
+        for (String type : List.of("..ops.internal.scaleout..", "..ops.internal.clusterrestore..")) {
+            noClasses()
+                    .that()
+                    .resideOutsideOfPackage(type)
+                    .and()
+                    .doNotBelongToAnyOf(Operations.class)
+                    .and()
+                    .areNotAnnotatedWith(Deprecated.class)
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAPackage(type)
+                    .check(SHIPPED);
+        }
+    }
+
+    @Test
+    void onlyTheLifecycleAddsAndRemovesFinalizers() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Lifecycle.class)
+                .should()
+                .callMethodWhere(
+                        target(nameMatching("(add|remove)Finalizer")).and(target(owner(assignableTo(Records.class)))))
+                .check(SHIPPED);
+    }
+
+    @Test
+    void onlyJobRunnerCreatesReadsAndDeletesJobs() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(JobRunner.class, JobLaunch.class, Watched.class, Kind.class)
+                .and()
+                .resideOutsideOfPackage("..deploy..")
+                .should()
+                .accessField(Kind.class, "JOB")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(JobLaunch.class, ExecAccess.class)
+                .check(SHIPPED);
+    }
+
+    @Test
+    void reconcilersReadTheCachesOnlyAsTrimmedObjects() {
+        // Rival has watches of its own, which trim nothing.
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.rekindle.dp..", "dev.rekindle.ops..", "dev.rekindle.dispatch..")
+                .and()
+                .doNotBelongToAnyOf(Rival.class)
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Cache.class)
+                .check(SHIPPED);
     }
 
     @Test

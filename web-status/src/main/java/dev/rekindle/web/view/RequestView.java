@@ -10,6 +10,8 @@ import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.ops.internal.Operation;
+import dev.rekindle.ops.internal.Operations;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +47,7 @@ public record RequestView(
     public static RequestView of(OpsRequest request, List<Restore> restores, Instant now) {
         Summary row = Summary.of(request, now);
         ScaleOutPlan plan = requireNonNullElse(request.status().plan(), new ScaleOutPlan("", List.of(), List.of()));
-        Optional<NewClusterPlan> cluster = Optional.ofNullable(request.status().newCluster());
+        Operation.Description description = Operations.describe(request);
         Map<String, String> phases = restores.stream()
                 .filter(restore -> restore.namespace().equals(row.namespace())
                         && Meta.hasLabel(restore, Labels.OPS_UID, request.uid()))
@@ -68,29 +70,34 @@ public record RequestView(
                         .toList(),
                 plan.warnings(),
                 plan.allInstances().stream()
-                        .map(instance -> {
-                            Optional<OpsStatus.InstanceProgress> progress =
-                                    request.status().components().values().stream()
-                                            .flatMap(part -> part.progressDetails().stream())
-                                            .filter(detail -> detail.objectKey().equals("Pod/" + instance.name()))
-                                            .findFirst();
-                            return new InstanceView(
-                                    instance.name(),
-                                    progress.map(detail -> detail.status().name())
-                                            .orElse("Pending"),
-                                    progress.map(OpsStatus.InstanceProgress::message)
-                                            .orElse(""),
-                                    instance.claims().values().stream().sorted().toList(),
-                                    instance.restoreName(),
-                                    phases.getOrDefault(instance.restoreName(), ""));
-                        })
+                        .map(instance -> viewOf(instance, request.status(), phases))
                         .toList(),
                 request.getSpec().type(),
-                cluster.map(NewClusterPlan::secrets).orElse(List.of()),
-                cluster.stream()
-                        .flatMap(planned -> planned.loads().stream())
-                        .map(load -> new LoadView(
-                                load.component(), load.restoreName(), phases.getOrDefault(load.restoreName(), "")))
-                        .toList());
+                description.secrets(),
+                description.loads().stream().map(load -> viewOf(load, phases)).toList());
+    }
+
+    /** The request's type in plain words. */
+    public String title() {
+        return Operations.titleOf(type);
+    }
+
+    private static InstanceView viewOf(
+            ScaleOutPlan.NewInstance instance, OpsStatus status, Map<String, String> restorePhases) {
+        Optional<OpsStatus.InstanceProgress> progress = status.components().values().stream()
+                .flatMap(part -> part.progressDetails().stream())
+                .filter(detail -> detail.objectKey().equals("Pod/" + instance.name()))
+                .findFirst();
+        return new InstanceView(
+                instance.name(),
+                progress.map(detail -> detail.status().name()).orElse("Pending"),
+                progress.map(OpsStatus.InstanceProgress::message).orElse(""),
+                instance.claims().values().stream().sorted().toList(),
+                instance.restoreName(),
+                restorePhases.getOrDefault(instance.restoreName(), ""));
+    }
+
+    private static LoadView viewOf(NewClusterPlan.Load load, Map<String, String> restorePhases) {
+        return new LoadView(load.component(), load.restoreName(), restorePhases.getOrDefault(load.restoreName(), ""));
     }
 }

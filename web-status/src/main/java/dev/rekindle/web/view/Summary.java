@@ -2,21 +2,21 @@ package dev.rekindle.web.view;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.ops.OpsPhase;
 import dev.rekindle.api.ops.OpsRequest;
-import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.GoDuration;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.ops.internal.Operations;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.ConditionBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One line about a Restore, an OpsRequest or a CloudNativePG recovery.
  *
- * @param progress steps' Jobs done for a Restore, instances done for a request
+ * @param progress how many of a Restore's Jobs, or of a request's instances, are done
  */
 public record Summary(
         String kind,
@@ -77,14 +77,10 @@ public record Summary(
     private static Summary ofRestore(Restore restore, Instant now) {
         RestoreStatus status = restore.status();
         RestorePlan plan = status.plan();
-        String target = plan == null ? "-" : plan.selectedTarget().isEmpty() ? "(only one)" : plan.selectedTarget();
-        // A postReady step has at least one Job, and how many shows only when it starts.
         int jobs = plan == null
                 ? 0
                 : plan.steps().stream()
-                        .mapToInt(step -> step.kind() == PlanStep.Action.PrepareData
-                                ? plan.jobsPerStep()
-                                : Math.max(1, status.actionsOf(step).size()))
+                        .mapToInt(step -> jobsOf(step, plan, status))
                         .sum();
         long done = status.allActions().stream()
                 .filter(action -> action.status() == RestoreAction.State.Completed)
@@ -98,19 +94,28 @@ public record Summary(
                 ready(restore).getMessage(),
                 restore.getSpec().backup().namespace(),
                 restore.getSpec().backup().name(),
-                target,
+                plan == null ? "-" : targetOf(plan),
                 jobs == 0 ? "-" : done + "/" + jobs,
                 duration(restore, status.startTimestamp(), status.completionTimestamp(), now),
                 restore.getMetadata().getCreationTimestamp(),
                 status.ended());
     }
 
+    private static String targetOf(RestorePlan plan) {
+        return plan.selectedTarget().isEmpty() ? "(only one)" : plan.selectedTarget();
+    }
+
+    /** A postReady step has at least one Job. How many it has shows only when it starts. */
+    private static int jobsOf(PlanStep step, RestorePlan plan, RestoreStatus status) {
+        return step.kind() == PlanStep.Action.PrepareData
+                ? plan.jobsPerStep()
+                : Math.max(1, status.actionsOf(step).size());
+    }
+
     private static Summary ofRequest(OpsRequest request, Instant now) {
         OpsStatus status = request.status();
         String namespace = request.getMetadata().getNamespace();
-        Optional<OpsSpec.FromBackup> from = from(request);
-        Optional<ObjectKey> backup =
-                Optional.ofNullable(request.getSpec().restore()).map(restore -> restore.backup(namespace));
+        Optional<RestoreSpec.BackupRef> source = Operations.describe(request).source();
         return new Summary(
                 Kind.OPS_REQUEST.name(),
                 namespace,
@@ -118,24 +123,13 @@ public record Summary(
                 phaseOf(request),
                 ready(request).getReason(),
                 ready(request).getMessage(),
-                from.map(OpsSpec.FromBackup::namespace)
-                        .or(() -> backup.map(ObjectKey::namespace))
-                        .orElse(namespace),
-                from.map(OpsSpec.FromBackup::name)
-                        .or(() -> backup.map(ObjectKey::name))
-                        .orElse("-"),
-                from.map(OpsSpec.FromBackup::sourceTargetName).orElse("-"),
+                source.map(RestoreSpec.BackupRef::namespace).orElse(namespace),
+                source.map(RestoreSpec.BackupRef::name).orElse("-"),
+                source.map(RestoreSpec.BackupRef::sourceTargetName).orElse("-"),
                 status.plan() == null ? "-" : requireNonNullElse(status.progress(), "-"),
                 duration(request, status.startTimestamp(), status.completionTimestamp(), now),
                 request.getMetadata().getCreationTimestamp(),
                 status.ended());
-    }
-
-    static Optional<OpsSpec.FromBackup> from(OpsRequest request) {
-        return request.getSpec().horizontalScaling().stream()
-                .findFirst()
-                .map(OpsSpec.HorizontalScaling::scaleOut)
-                .map(OpsSpec.ScaleOut::fromBackup);
     }
 
     private static String duration(HasMetadata object, @Nullable Instant start, @Nullable Instant end, Instant now) {
@@ -146,7 +140,7 @@ public record Summary(
         return toneOf(phase);
     }
 
-    /** One of good, bad, stopped and active, for any phase or state. */
+    /** Gives the colour of any phase or state: good, bad, stopped or active. */
     public static String toneOf(String phase) {
         return switch (phase) {
             case "Completed", "Succeed" -> "good";
@@ -156,7 +150,7 @@ public record Summary(
         };
     }
 
-    /** Its page on the dashboard. */
+    /** The path of the page with the details. */
     public String link() {
         String collection = switch (kind) {
             case "Restore" -> "/restores/";

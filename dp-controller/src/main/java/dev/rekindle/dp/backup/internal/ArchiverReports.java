@@ -11,6 +11,7 @@ import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.JobReports;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
@@ -28,16 +29,16 @@ import java.util.List;
 import java.util.Optional;
 
 /** Reads from the archivers' Pods how far a Continuous Backup has come, and why a script has stopped. */
-public record ArchiverReports(Pass pass, List<Pod> pods) {
+record ArchiverReports(Pass pass, List<Pod> pods) {
     /** A restarted script that has reported nothing new is taken to be still failing for so long. */
     private static final Duration PROBATION = Duration.ofMinutes(1);
 
     /**
-     * The action with its script's last report. What is on record stays if the Pod is gone, or if its log cannot be
-     * read, and in that case the action's failureReason says so.
+     * Gives the action with its script's last report. The report on record stays if the Pod is gone or its log cannot
+     * be read. For a log that cannot be read, the action's failureReason says so.
      */
     @CheckReturnValue
-    public Uni<BackupAction> withReport(BackupAction action) {
+    Uni<BackupAction> withReport(BackupAction action) {
         return podOf(action)
                 .map(pod -> pass.api()
                         .logTail(ObjectKey.of(pod), BackupJobs.PROGRESS_CONTAINER, 1, 8192)
@@ -51,7 +52,9 @@ public record ArchiverReports(Pass pass, List<Pod> pods) {
                 .orElseGet(() -> just(action));
     }
 
-    /** Without the kubelet's own words, which can differ at each try and would make each a status write. */
+    /**
+     * Leaves out the kubelet's error text, which can differ at each try and would turn each try into a status write.
+     */
     private static String unreadable(Pod pod, Throwable failure) {
         return "The report of Pod %s on node %s cannot be read: %s."
                 .formatted(
@@ -60,20 +63,27 @@ public record ArchiverReports(Pass pass, List<Pod> pods) {
                         Text.describe(failure).replaceFirst("(was answered \\d+).*", "$1"));
     }
 
-    /** The script's own last words, if it has exited with an error and has not recovered since. */
+    /**
+     * Gives the exit code and the last log lines of the archiver's script, if it has exited with an error and has not
+     * recovered since.
+     */
     @CheckReturnValue
-    public Uni<Optional<String>> crash(BackupAction action) {
-        return podOf(action)
-                .filter(pod -> !Meta.terminating(pod))
-                .flatMap(pod -> Pods.containers(pod)
-                        .filter(container -> !container.getName().equals(BackupJobs.PROGRESS_CONTAINER)
-                                && failing(container, action))
-                        .findFirst()
-                        .map(container -> JobReports.lastRun(pass, pod, container, BackupJobs.SHOWN)
-                                .map(details ->
-                                        Optional.of("The archiver in Pod %s has stopped, and is being restarted. %s"
-                                                .formatted(Meta.name(pod), details)))))
-                .orElseGet(() -> just(Optional.empty()));
+    Uni<Optional<String>> crash(BackupAction action) {
+        return just(podOf(action).filter(pod -> !Meta.terminating(pod)))
+                .chain(Reads.ifFound(pod -> crashIn(pod, action)));
+    }
+
+    private Uni<Optional<String>> crashIn(Pod pod, BackupAction action) {
+        Optional<ContainerStatus> script = Pods.containers(pod)
+                .filter(container ->
+                        !container.getName().equals(BackupJobs.PROGRESS_CONTAINER) && failing(container, action))
+                .findFirst();
+        if (script.isEmpty()) {
+            return Reads.nothing();
+        }
+        return JobReports.lastRun(pass, pod, script.get(), BackupJobs.SHOWN)
+                .map(details -> Optional.of("The archiver in Pod %s has stopped, and is being restarted. %s"
+                        .formatted(Meta.name(pod), details)));
     }
 
     private boolean failing(ContainerStatus container, BackupAction action) {
@@ -91,7 +101,10 @@ public record ArchiverReports(Pass pass, List<Pod> pods) {
                 .orElse(true);
     }
 
-    /** A change of that Pod wakes the pass, since its last report can be read only for a few seconds. */
+    /**
+     * Finds the newest Pod of the action's Job. A change of that Pod wakes the pass, since its last report can be read
+     * only for a few seconds.
+     */
     private Optional<Pod> podOf(BackupAction action) {
         Optional.ofNullable(action.objectRef())
                 .ifPresent(job -> pass.note(new Topic(Kind.POD, pass.namespace(), Watched.about(job.getUid()))));

@@ -17,12 +17,15 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A Backup of ours whose status holds a value that the API server took and we cannot decode, such as an impossible time. */
-public record UnreadableBackup(Pass pass, GenericKubernetesResource backup) {
+/**
+ * A Backup that Rekindle took, whose status holds a value that the API server accepted and Rekindle cannot decode, such
+ * as an impossible time.
+ */
+record UnreadableBackup(Pass pass, GenericKubernetesResource backup) {
 
     /** Gives the cause in the status. A Backup that is being deleted loses the value instead, so that it can go. */
     @CheckReturnValue
-    public Uni<Void> explain(String cause) {
+    Uni<Void> explain(String cause) {
         ObjectNode before =
                 Json.MAPPER.valueToTree(backup.getAdditionalProperties().getOrDefault("status", Map.of()));
         ObjectNode status = before.deepCopy();

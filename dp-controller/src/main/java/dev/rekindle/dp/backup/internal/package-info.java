@@ -1,4 +1,7 @@
-/** Steps of the standalone controllers. They are no public API. */
+/**
+ * The reconcilers that {@code --standalone} adds, for Backups, their schedules, their repositories and what they are
+ * taken by.
+ */
 @NullMarked
 package dev.rekindle.dp.backup.internal;
 

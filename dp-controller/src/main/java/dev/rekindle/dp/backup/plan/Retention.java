@@ -12,8 +12,9 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.dp.backup.plan.internal.Needs;
 import dev.rekindle.dp.plan.Library;
+import dev.rekindle.dp.plan.internal.BackupCatalog;
+import dev.rekindle.dp.plan.internal.BackupReaders;
 import dev.rekindle.kube.model.GoDuration;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
@@ -54,7 +55,9 @@ public final class Retention {
 
     private Retention() {}
 
-    /** Empty means for ever, and so does zero. */
+    /**
+     * Reads a retention period. The value is empty for "for ever", which an empty text and a period of zero both mean.
+     */
     public static Verdict<Optional<Duration>> period(@Nullable String given) {
         String text = requireNonNullElse(given, "");
         if (text.length() > 40 || !PART.matcher(text).replaceAll("").isEmpty()) {
@@ -71,14 +74,17 @@ public final class Retention {
                 .map(period -> Collections.min(List.of(period, Duration.ofDays(36_500)))));
     }
 
-    /** A period that cannot be read keeps the Backup. */
+    /** The Backup's retention period. A period that cannot be read counts as for ever. */
     public static Optional<Duration> period(Backup.Spec spec) {
         return period(spec.retentionPeriod()) instanceof Verdict.Go<Optional<Duration>> known
                 ? known.value()
                 : Optional.empty();
     }
 
-    /** By the period as it is now, since it can be changed. Empty for one that has not ended. */
+    /**
+     * When the Backup expires, by its period as it is now, since the period can be changed. A Backup that has not ended
+     * has no expiry.
+     */
     public static Optional<Instant> expiry(Backup.Spec spec, BackupStatus status) {
         return Optional.ofNullable(status.completionTimestamp())
                 .flatMap(end -> period(spec).map(end::plus))
@@ -100,22 +106,27 @@ public final class Retention {
      */
     public static Optional<HasMetadata> reader(
             Backup backup, List<Backup> all, List<Restore> restores, List<OpsRequest> requests) {
-        return needs(backup, all).reader(backup, restores, requests);
+        return BackupReaders.first(catalog(backup, all), backup, restores, requests);
     }
 
-    /** An unexpired Backup of its namespace that cannot be restored without it. */
+    /** Names an unexpired Backup of the same namespace that cannot be restored without this Backup. */
     public static Optional<String> dependent(Backup backup, List<Backup> all, Instant now) {
-        return needs(backup, all)
+        return catalog(backup, all)
                 .dependent(backup, now, any -> false)
                 .map(other -> "Backup %s cannot be restored without it".formatted(other.name()));
     }
 
     /** Without the ActionSets, a dump is told from a base by the volumes that its method names. */
-    private static Needs needs(Backup backup, List<Backup> all) {
-        return new Needs(Library.of(backup.getMetadata().getNamespace(), all, List.of()));
+    private static BackupCatalog catalog(Backup backup, List<Backup> all) {
+        return new BackupCatalog(Library.of(backup.getMetadata().getNamespace(), all, List.of()));
     }
 
-    /** Under retainLatestBackup, the newest Completed Backup of each policy and method does not expire. */
+    /**
+     * Whether the Backup is the newest Completed Backup of its policy and method.
+     *
+     * @deprecated The operator no longer uses it, since it takes a Backup that ends in the future for the latest.
+     */
+    @Deprecated
     public static boolean isLatest(Backup backup, List<Backup> all) {
         return backup.inPhase(Backup.COMPLETED)
                 && all.stream()
@@ -131,8 +142,8 @@ public final class Retention {
     }
 
     /**
-     * Another Backup whose folder is this one's, is inside it or contains it. One that contains it without owning its
-     * path does not count, since its folder is never deleted.
+     * Finds another Backup whose folder is this Backup's folder, lies inside it or contains it. A Backup that contains
+     * it does not count unless it {@linkplain #ownsPath owns its path}, since its folder is never deleted.
      */
     public static Optional<Backup> overlapping(Backup backup, BackupStatus status, List<Backup> all) {
         String own = status.path() + "/";

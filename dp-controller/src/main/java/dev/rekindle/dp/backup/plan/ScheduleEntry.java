@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupSchedule;
-import dev.rekindle.dp.backup.plan.internal.Needs;
+import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
@@ -45,7 +45,7 @@ record ScheduleEntry(BackupSchedule schedule, BackupSchedule.Entry entry, List<B
     Stream<Backup> endedBackups() {
         return backups()
                 .filter(backup -> backup.ended() && backup.status().completionTimestamp() != null)
-                .filter(backup -> !Needs.endsInTheFuture(backup, now));
+                .filter(backup -> !BackupCatalog.endsInTheFuture(backup, now));
     }
 
     /** Returns when the last run was scheduled, or when the schedule was created if there has been no run. */

@@ -9,8 +9,8 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.dp.backup.plan.internal.Needs;
 import dev.rekindle.dp.plan.Library;
+import dev.rekindle.dp.plan.internal.BackupCatalog;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -226,7 +226,7 @@ class RetentionTest {
                 backup("dump-4", "Full", 4, method.apply("load")),
                 backup("dump-6", "Full", 6, method.apply("load")),
                 backup("physical-10", "Full", 10, method.apply("fill")));
-        Needs needs = new Needs(Library.of(
+        BackupCatalog catalog = new BackupCatalog(Library.of(
                 "n",
                 all,
                 Stream.of(
@@ -235,8 +235,8 @@ class RetentionTest {
                         .map(yaml -> Json.readYaml(yaml, ActionSet.class))
                         .toList()));
 
-        assertThat(needs.dependent(all.get(2), day(12), any -> false)).isPresent();
-        assertThat(needs.logLength(all.get(0), day(12)))
+        assertThat(catalog.dependent(all.get(2), day(12), any -> false)).isPresent();
+        assertThat(catalog.logLength(all.get(0), day(12)))
                 .contains(Duration.ofDays(14).plusHours(6));
     }
 
@@ -245,10 +245,10 @@ class RetentionTest {
         List<Backup> all = List.of(
                 backup("log", "Continuous", 5, "timeRange: {start: '%s', end: '%s'}".formatted(day(1), day(5))),
                 backup("base", "Full", 2, ""));
-        Needs needs = new Needs(Library.of("n", all, List.of()));
+        BackupCatalog catalog = new BackupCatalog(Library.of("n", all, List.of()));
 
-        assertThat(needs.dependent(all.get(1), day(20), any -> false)).isEmpty();
-        assertThat(needs.dependent(all.get(1), day(20), needs.latestOf("p", day(20))::contains))
+        assertThat(catalog.dependent(all.get(1), day(20), any -> false)).isEmpty();
+        assertThat(catalog.dependent(all.get(1), day(20), catalog.latestOf("p", day(20))::contains))
                 .contains(all.get(0));
     }
 
@@ -257,7 +257,7 @@ class RetentionTest {
         List<Backup> all = List.of(
                 backup("odd", "Full", 1, "timeRange: {end: '9999-01-01T00:00:00Z'}"), backup("newest", "Full", 2, ""));
 
-        assertThat(new Needs(Library.of("n", all, List.of())).latestOf("p", day(20)))
+        assertThat(new BackupCatalog(Library.of("n", all, List.of())).latestOf("p", day(20)))
                 .containsExactly(all.get(1));
     }
 }

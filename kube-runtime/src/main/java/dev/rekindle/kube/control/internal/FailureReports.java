@@ -32,7 +32,10 @@ public final class FailureReports {
                 .because("Trying again after: " + cause);
     }
 
-    /** Never fails. A failure that is not shown now is shown by a later try, if it lasts. A conflict is never shown. */
+    /**
+     * Does the write unless a failure of this object was shown a moment ago; a later try then shows the failure, if it
+     * lasts. A conflict is never shown. The result never fails.
+     */
     @CheckReturnValue
     public Uni<Void> show(Pass pass, Throwable failure, Supplier<Uni<?>> write) {
         Instant now = pass.kube().clock().instant();

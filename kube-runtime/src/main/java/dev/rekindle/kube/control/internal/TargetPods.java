@@ -10,6 +10,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Selectors;
 import dev.rekindle.kube.model.internal.ExpectedPods;
@@ -20,6 +21,7 @@ import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -29,21 +31,24 @@ public final class TargetPods {
 
     /** All Pods of the namespace, once each selector that asks for every Pod of a workload would get them all. */
     @CheckReturnValue
-    public static Uni<Verdict<List<Pod>>> read(Pass pass, List<PodSelector> selectors) {
-        List<LabelSelector> ofAll = selectors.stream()
+    public static Step<List<Pod>> read(Pass pass, List<PodSelector> selectors) {
+        List<LabelSelector> ofAllPods = selectors.stream()
                 .filter(PodSelector::selectsAll)
                 .map(PodSelector::labelSelector)
                 .toList();
-        List<LabelSelector> open = ofAll.stream()
+        List<LabelSelector> ofWorkloads = ofAllPods.stream()
                 .filter(selector -> !ExpectedPods.namesPods(selector))
                 .toList();
-        return pass.freshListBeyondDoubt(
-                        Kind.POD,
-                        Query.in(pass.namespace()),
-                        pod -> ofAll.stream().anyMatch(selector -> Selectors.matches(selector, labelsOf(pod))))
-                .chain(pods -> open.isEmpty()
-                        ? just(go(pods))
-                        : workloads(pass, pods).map(workloads -> complete(open, workloads, pods)));
+        Predicate<JsonNode> selected =
+                pod -> ofAllPods.stream().anyMatch(selector -> Selectors.matches(selector, labelsOf(pod)));
+        return Step.from(pass.freshListBeyondDoubt(Kind.POD, Query.in(pass.namespace()), selected))
+                .then(pods -> awaitMissingPods(pass, ofWorkloads, pods));
+    }
+
+    private static Step<List<Pod>> awaitMissingPods(Pass pass, List<LabelSelector> selectors, List<Pod> pods) {
+        return selectors.isEmpty()
+                ? Step.go(pods)
+                : Step.from(workloads(pass, pods)).decide(workloads -> complete(selectors, workloads, pods));
     }
 
     private static Map<String, String> labelsOf(JsonNode object) {

@@ -1,0 +1,61 @@
+package dev.rekindle.dp.backup.internal;
+
+import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.kube.Async.each;
+
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.backup.plan.BackupJobs;
+import dev.rekindle.dp.backup.plan.Course;
+import dev.rekindle.dp.backup.plan.Task;
+import dev.rekindle.dp.backup.plan.internal.Deadlines;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.internal.Step;
+import dev.rekindle.kube.model.JobImages;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * One pass over a Full or Selective Backup that is Running. It follows each running {@link Task}, and records the tasks
+ * that are due next. A task is on record as running before its Job exists.
+ */
+record BackupExecutor(Pass pass, Backup backup, Optional<BackupPolicy> policy, JobImages images) {
+    Step<BackupStatus> advance() {
+        return new RecipeReader(pass, backup.getSpec())
+                .toContinue(backup, policy, images)
+                .then(this::followTasks);
+    }
+
+    private Step<BackupStatus> followTasks(BackupJobs jobs) {
+        Optional<Course> unchanged = Course.of(backup, jobs.actionSet());
+        if (unchanged.isEmpty()) {
+            return Step.refuse(Reason.ActionSetChanged.because(
+                    "The steps of ActionSet %s changed while the Backup ran, so no further step of it can run. Undo its pre steps yourself, then create the Backup again."
+                            .formatted(jobs.actionSet().name())));
+        }
+        Course course = unchanged.get();
+        Deadlines deadlines = Deadlines.of(backup, policy);
+        return Step.from(each(
+                        course.running(),
+                        task -> new BackupTask(pass, jobs, deadlines, course, task)
+                                .follow()
+                                .verdict()))
+                .decide(news -> merge(course, news));
+    }
+
+    /** Applies the news of every task. If nothing has changed, the Backup waits for what its first task waits for. */
+    private Verdict<BackupStatus> merge(Course course, List<Verdict<UnaryOperator<Course>>> news) {
+        Course next = course;
+        for (Verdict<UnaryOperator<Course>> ofTask : news) {
+            if (ofTask instanceof Verdict.Go<UnaryOperator<Course>> change) {
+                next = change.value().apply(next);
+            }
+        }
+        BackupStatus status = next.moved(backup.getSpec(), pass.now());
+        return status.equals(backup.status()) ? news.get(0).map(nothing -> status) : go(status);
+    }
+}

@@ -1,0 +1,158 @@
+package dev.rekindle.dp.backup.internal;
+
+import static dev.rekindle.kube.Async.just;
+import static java.util.stream.Collectors.toSet;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.internal.RequestedBackups;
+import dev.rekindle.api.peer.ReferenceGrant;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.dp.plan.Consent;
+import dev.rekindle.dp.plan.Library;
+import dev.rekindle.dp.plan.internal.BackupCatalog;
+import dev.rekindle.dp.plan.internal.BackupReaders;
+import dev.rekindle.dp.restore.internal.BackupReader;
+import dev.rekindle.kube.Async;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.Caches;
+import dev.rekindle.kube.control.internal.Trimmed;
+import dev.rekindle.kube.internal.Reads;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.watch.Topic;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Finds what keeps a Backup from being deleted. An object that cannot be decoded fails the pass if it could need the
+ * Backup. Each answer completes the sentence "Its files stay while ...", and a change of that holder wakes the pass.
+ */
+record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
+    /** How often a held Backup is looked at again. A holder can be in any namespace, and can end by the clock alone. */
+    static final Duration RECHECK = Duration.ofSeconds(30);
+
+    /** Reads the Backups of the namespace, and their ActionSets, afresh. */
+    static Uni<BackupHolds> read(Pass pass, Backup backup) {
+        return pass.api()
+                .listBeyondDoubt(Kind.BACKUP, Query.in(pass.namespace()), other -> mayDependOn(other, backup))
+                .chain(all -> withActionSets(pass, all))
+                .map(library -> new BackupHolds(pass, backup, new BackupCatalog(library)));
+    }
+
+    private static Uni<Library> withActionSets(Pass pass, List<Backup> backups) {
+        Stream<String> names = backups.stream().flatMap(backup -> Library.actionSetName(backup).stream());
+        return Async.found(names, name -> pass.api().get(Kind.ACTION_SET, ObjectKey.clusterScoped(name)))
+                .map(actionSets -> Library.of(pass.namespace(), backups, actionSets.values()));
+    }
+
+    /** Whether a Backup that cannot be decoded could need the given Backup. */
+    static boolean mayDependOn(JsonNode other, Backup backup) {
+        boolean logOfItsPolicy = BackupType.Continuous.name()
+                        .equals(other.at("/metadata/labels")
+                                .path(Labels.BACKUP_TYPE)
+                                .asString(""))
+                && backup.getSpec()
+                        .backupPolicyName()
+                        .equals(other.at("/spec/backupPolicyName").asString(""));
+        return logOfItsPolicy
+                || (other.at("/status/path").asString("") + "/")
+                        .startsWith(backup.status().path() + "/")
+                || Stream.of("/status/parentBackupName", "/status/baseBackupName", "/spec/parentBackupName")
+                        .anyMatch(field -> backup.name().equals(other.at(field).asString("")));
+    }
+
+    /** Finds a Backup that builds on this Backup and is unexpired or among the retained, or else a {@link #reader}. */
+    Uni<Optional<String>> dependentOrReader(List<Backup> retained) {
+        Set<String> names = retained.stream().map(Backup::name).collect(toSet());
+        Optional<Backup> dependent = catalog.dependent(backup, pass.now(), other -> names.contains(other.name()));
+        dependent.ifPresent(this::wakeOnChangeOf);
+        return dependent.isPresent()
+                ? just(Optional.of("Backup %s cannot be restored without it"
+                        .formatted(dependent.get().name())))
+                : reader();
+    }
+
+    /** Finds, by fresh reads, a Restore or an OpsRequest that reads the Backup or may come to read it. */
+    Uni<Optional<String>> reader() {
+        // The reader is noted before the fresh read too. Otherwise a reader that ends just after that read would wake
+        // no pass.
+        cachedReader().ifPresent(this::wakeOnChangeOf);
+        Uni<List<OpsRequest>> requests =
+                pass.freshEverywhereBeyondDoubt(Kind.OPS_REQUEST, this::mayRead).chain(this::withConsent);
+        return Reads.both(
+                        pass.freshEverywhereBeyondDoubt(Kind.RESTORE, this::mayRead),
+                        requests,
+                        (restores, accepted) -> BackupReaders.first(catalog, backup, restores, accepted))
+                .invoke(reader -> reader.ifPresent(this::wakeOnChangeOf))
+                .map(reader ->
+                        reader.map(object -> "%s %s reads it".formatted(object.getKind(), ObjectKey.of(object))));
+    }
+
+    /** Finds a reader in the caches, which may be behind. */
+    Optional<HasMetadata> cachedReader() {
+        Caches caches = new Caches(pass);
+        return BackupReaders.first(
+                catalog,
+                backup,
+                Trimmed.keptFieldsOf(caches.peekAll(Kind.RESTORE)),
+                Trimmed.keptFieldsOf(caches.peekAll(Kind.OPS_REQUEST)));
+    }
+
+    /** Whether a Restore or an OpsRequest that cannot be decoded is still active, and mentions the Backup. */
+    private boolean mayRead(JsonNode undecodable) {
+        String text = undecodable.toString();
+        return !undecodable.at("/metadata/finalizers").isEmpty()
+                && (text.contains(Meta.uid(backup)) || text.contains(Json.write(backup.name())));
+    }
+
+    /**
+     * Drops the requests of other namespaces that lack consent. Nothing has checked the consent of a request without a
+     * plan, and a stranger must not be able to hold a Backup.
+     */
+    private Uni<List<OpsRequest>> withConsent(List<OpsRequest> requests) {
+        if (requests.stream().noneMatch(this::isUnchecked)) {
+            return just(requests);
+        }
+        return new BackupReader(pass)
+                .grantsIn(pass.namespace())
+                .map(grants -> requests.stream()
+                        .filter(request -> !isUnchecked(request) || hasConsent(request, grants))
+                        .toList());
+    }
+
+    private boolean isUnchecked(OpsRequest request) {
+        return request.status().plan() == null
+                && !request.status().ended()
+                && !request.getMetadata().getNamespace().equals(pass.namespace())
+                && namedHere(request).findAny().isPresent();
+    }
+
+    private boolean hasConsent(OpsRequest request, List<ReferenceGrant> grants) {
+        String asker = request.getMetadata().getNamespace();
+        return namedHere(request)
+                .map(named -> Consent.toUse(named, catalog.named(named.name()), grants, asker))
+                .allMatch(consent -> consent.obstacle().isEmpty());
+    }
+
+    private Stream<ObjectKey> namedHere(OpsRequest request) {
+        return RequestedBackups.named(request).stream()
+                .map(RestoreSpec.BackupRef::key)
+                .filter(named -> named.namespace().equals(pass.namespace()));
+    }
+
+    private void wakeOnChangeOf(HasMetadata holder) {
+        pass.note(Topic.object(Kind.of(holder.getClass()), ObjectKey.of(holder)));
+    }
+}

@@ -1,0 +1,62 @@
+package dev.rekindle.dp.backup.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.dataprotection.PodSelector;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.dp.backup.plan.BackupPlanner;
+import dev.rekindle.dp.backup.plan.Recipe;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.TargetPods;
+import dev.rekindle.kube.internal.Reads;
+import dev.rekindle.kube.internal.Step;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.List;
+import java.util.Map;
+
+/** Starts a new Backup: labels it, chooses its Pods, and gives the status in which it is Running. */
+record BackupStart(Pass pass, Backup backup) {
+    Step<BackupStatus> run() {
+        return new RecipeReader(pass, backup.getSpec())
+                .toStart(backup)
+                .check(this::isLabelled)
+                .then(this::choosePods);
+    }
+
+    /** Writes the labels and the location first. That change brings the next pass, which then goes ahead. */
+    private Step<?> isLabelled(Recipe recipe) {
+        return Step.from(new RepositoryCopies(pass, recipe.repo()).location())
+                .map(location ->
+                        location.map(place -> Map.of(Labels.STORED_AT, place)).orElse(Map.of()))
+                .then(annotations -> ensureMetadata(BackupPlanner.labels(backup, recipe), annotations));
+    }
+
+    private Step<Backup> ensureMetadata(Map<String, String> labels, Map<String, String> annotations) {
+        ObjectMeta metadata = backup.getMetadata();
+        if (metadata.getLabels().entrySet().containsAll(labels.entrySet())
+                && metadata.getAnnotations().entrySet().containsAll(annotations.entrySet())) {
+            return Step.go(backup);
+        }
+        Map<String, ?> patch = Map.of("metadata", Map.of("labels", labels, "annotations", annotations));
+        return Step.from(pass.api().patch(Kind.BACKUP, backup, patch))
+                .then(() -> Step.waitFor(Reason.Starting.because("The Backup is starting.")));
+    }
+
+    private Step<BackupStatus> choosePods(Recipe recipe) {
+        // A Continuous Backup starts with the Pods that exist, and takes up the others as they come.
+        List<PodSelector> mustBeComplete = BackupReconciler.isContinuous(backup)
+                ? List.of()
+                : recipe.policy().targetsOf(recipe.method()).stream()
+                        .map(target -> requireNonNull(target.podSelector()))
+                        .toList();
+        return Step.of(Reads.both(
+                TargetPods.read(pass, mustBeComplete).verdict(),
+                pass.api().list(Kind.BACKUP, Query.in(pass.namespace())),
+                (found, others) -> found.then(pods -> BackupPlanner.start(backup, recipe, pods, others, pass.now()))));
+    }
+}

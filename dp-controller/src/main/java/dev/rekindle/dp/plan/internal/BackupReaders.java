@@ -1,0 +1,57 @@
+package dev.rekindle.dp.plan.internal;
+
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.internal.RequestedBackups;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Finds the work that still needs a Backup's files. */
+public final class BackupReaders {
+    private BackupReaders() {}
+
+    /**
+     * Finds a Restore or an OpsRequest, of any namespace, that has not ended and that reads the Backup or may come to
+     * read it.
+     */
+    public static Optional<HasMetadata> first(
+            BackupCatalog catalog, Backup backup, List<Restore> restores, List<OpsRequest> requests) {
+        Map<ObjectKey, Boolean> known = new HashMap<>();
+        Predicate<ObjectKey> mayRead = named -> known.computeIfAbsent(named, key -> catalog.mayRead(key, backup));
+        return Stream.<HasMetadata>concat(
+                        restores.stream().filter(restore -> reads(restore, Meta.uid(backup), mayRead)),
+                        requests.stream().filter(request -> reads(request, Meta.uid(backup), mayRead)))
+                .findFirst();
+    }
+
+    private static boolean reads(Restore restore, String uid, Predicate<ObjectKey> mayRead) {
+        if (Meta.settled(restore, restore.status().ended())) {
+            return false;
+        }
+        RestorePlan plan = restore.status().plan();
+        return plan == null
+                ? mayRead.test(restore.getSpec().backup().key())
+                : plan.backups().stream().anyMatch(pinned -> pinned.uid().equals(uid));
+    }
+
+    private static boolean reads(OpsRequest request, String uid, Predicate<ObjectKey> mayRead) {
+        if (request.status().ended()) {
+            return false;
+        }
+        return RequestedBackups.pinned(request).contains(uid)
+                || (RequestedBackups.mayChooseMore(request)
+                        && RequestedBackups.named(request).stream()
+                                .map(RestoreSpec.BackupRef::key)
+                                .anyMatch(mayRead));
+    }
+}

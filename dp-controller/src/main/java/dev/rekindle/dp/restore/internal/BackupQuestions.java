@@ -1,0 +1,54 @@
+package dev.rekindle.dp.restore.internal;
+
+import dev.rekindle.api.bus.Address;
+import dev.rekindle.api.bus.Waiter;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.dp.plan.Draft;
+import dev.rekindle.kube.control.Bus;
+import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.control.Pass;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+
+/**
+ * Answers the OpsRequest controller's questions about Backups. That controller never reads a Backup itself, so it
+ * cannot skip consent.
+ */
+public final class BackupQuestions {
+    private BackupQuestions() {}
+
+    /**
+     * Starts answering on the bus. Each read is made on behalf of the request that asks, so a change wakes that
+     * request.
+     */
+    public static Future<?> answer(Kube kube) {
+        Bus bus = kube.bus();
+        return Future.all(
+                bus.answer(
+                        Address.DESCRIBE_BACKUP,
+                        question -> reader(kube, question.waiter())
+                                .describe(question.backup())
+                                .verdict()),
+                bus.answer(
+                        Address.DESCRIBE_CLUSTER,
+                        question -> reader(kube, question.waiter())
+                                .describeCluster(question)
+                                .verdict()),
+                bus.answer(
+                        Address.REHEARSE_RESTORE,
+                        question -> rehearse(kube.passFor(question.waiter()), question.restore())),
+                bus.answer(
+                        Address.SOURCE_REMAINS,
+                        question -> new SourceRemains(kube.passFor(question.waiter()), question.restore()).check()));
+    }
+
+    private static BackupReader reader(Kube kube, Waiter asker) {
+        return new BackupReader(kube.passFor(asker));
+    }
+
+    private static Uni<Verdict<RestorePlan>> rehearse(Pass pass, Restore restore) {
+        return new RestorePlanFlow(pass, restore).draft().map(Draft::plan).verdict();
+    }
+}

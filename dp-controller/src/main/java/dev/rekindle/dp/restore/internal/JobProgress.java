@@ -1,0 +1,57 @@
+package dev.rekindle.dp.restore.internal;
+
+import static java.util.Comparator.comparing;
+
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.dp.plan.Move;
+import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.JobRunner;
+import dev.rekindle.kube.control.internal.ObservedJob;
+import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.Meta;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Chooses what the Ready condition of a Restore says while its Jobs run. */
+final class JobProgress {
+    /**
+     * A healthy Pod is created, scheduled and started within this time. A status write for each of those stages would
+     * tell nobody anything.
+     */
+    static final Duration QUIET_START = Duration.ofSeconds(2);
+
+    /** The reasons of a Job that is doing well, the less advanced first. */
+    private static final List<Reason> HEALTHY = List.of(Reason.WaitingForPod, Reason.JobRunning);
+
+    private JobProgress() {}
+
+    static Report report(Pass pass, Report report, List<ObservedJob> jobs) {
+        JobRunner runner = new JobRunner(pass);
+        boolean justCreated = starting(report.restore().status())
+                && jobs.stream().allMatch(job -> Meta.within(QUIET_START, job.created(), pass.now()));
+        return mostUrgent(report.status(), jobs.stream().map(runner::progress))
+                .filter(problem -> problem.reason() != Reason.WaitingForPod || !justCreated)
+                .map(report::waiting)
+                .orElse(report);
+    }
+
+    /** A Job that has failed outranks a Job that is blocked, and that outranks a Job that is doing well. */
+    static Optional<Problem> mostUrgent(RestoreStatus status, Stream<Problem> ofRunningJobs) {
+        return Move.firstFailure(status)
+                .map(JobResults::problemOf)
+                .map(problem -> problem.within("The Restore will fail once its other Jobs have ended"))
+                .or(() -> ofRunningJobs.min(comparing(problem -> HEALTHY.indexOf(problem.reason()))));
+    }
+
+    /** Whether the last news of the Restore is that a step is starting. */
+    static boolean starting(RestoreStatus status) {
+        return Conditions.find(status.conditions(), Conditions.READY)
+                .filter(ready -> ready.getReason().equals(Reason.Starting.name()))
+                .isPresent();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.rekindle.dp.restore.internal;
+
+import static dev.rekindle.kube.Async.just;
+
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestoreAction;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.dp.plan.Move;
+import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.ObservedJob;
+import dev.rekindle.kube.internal.Step;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+
+/**
+ * One pass over a Restore whose plan is pinned. The pass either records that Jobs have ended, or makes the next {@link
+ * Move} from what is on record.
+ */
+record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
+    /**
+     * Ends a flow with the report that its verdict leads to: the flow's own, a wait that shows in Ready, or a failure.
+     */
+    static Uni<Report> reportOf(Report before, Step<Report> flow) {
+        return flow.match(after -> after, before::waiting, problem -> before.stopped(RestorePhase.Failed, problem));
+    }
+
+    Uni<Report> advance() {
+        return reportOf(
+                report,
+                drift().checkFromCaches()
+                        .thenAwait(intact -> results().read())
+                        .then(jobs ->
+                                hasNews(jobs) ? recordEnds(jobs.actions()) : makeNextMove(report, jobs.running())));
+    }
+
+    /**
+     * Stops the Restore, but first records the Jobs that have ended, since a user who tries again must know what was
+     * loaded.
+     */
+    Uni<Report> stop(Report stopped) {
+        return results()
+                .read()
+                .chain(jobs -> hasNews(jobs) ? reportOf(report, recordEnds(jobs.actions())) : just(stopped));
+    }
+
+    private Restore restore() {
+        return report.restore();
+    }
+
+    private DriftChecks drift() {
+        return new DriftChecks(pass, restore(), plan);
+    }
+
+    private JobResults results() {
+        return new JobResults(pass, restore(), plan);
+    }
+
+    private boolean hasNews(JobResults.Current jobs) {
+        return !jobs.actions().equals(restore().status().allActions());
+    }
+
+    /**
+     * A Job's success counts only if the Backups and the claims are still in order. After the last Job, the same write
+     * ends the Restore.
+     */
+    private Step<Report> recordEnds(List<RestoreAction> actions) {
+        Report recorded = report.with(report.status().withAllActions(actions));
+        Move next = nextMove(recorded);
+        boolean last = next instanceof Move.Complete || next instanceof Move.Fail;
+        return drift().checkAfterJobs().then(() -> last ? makeNextMove(recorded, List.of()) : Step.go(recorded));
+    }
+
+    private Move nextMove(Report recorded) {
+        return Move.next(restore().getSpec(), plan, recorded.status());
+    }
+
+    private Step<Report> makeNextMove(Report recorded, List<ObservedJob> running) {
+        return new RestoreMoves(pass, recorded, plan, running).handle(nextMove(recorded));
+    }
+}

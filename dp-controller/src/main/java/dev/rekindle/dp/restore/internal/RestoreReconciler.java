@@ -1,0 +1,173 @@
+package dev.rekindle.dp.restore.internal;
+
+import static dev.rekindle.kube.Async.done;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.dp.backup.plan.Task.Stage;
+import dev.rekindle.dp.plan.Report;
+import dev.rekindle.kube.Async;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Next;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.control.internal.Caches;
+import dev.rekindle.kube.control.internal.JobRunner;
+import dev.rekindle.kube.control.internal.Outcome;
+import dev.rekindle.kube.control.internal.PlanMode;
+import dev.rekindle.kube.control.internal.Reconciler;
+import dev.rekindle.kube.control.internal.Trimmed;
+import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.Meta;
+import io.smallrye.mutiny.Uni;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * Takes a Restore through its life: {@link RestorePlanFlow} pins the plan, {@link RestoreExecutor} carries it out, and
+ * {@link RestoreCleanup} removes what is left.
+ */
+public final class RestoreReconciler implements Reconciler<Restore, RestoreStatus> {
+    @Override
+    public Kind<Restore> kind() {
+        return Kind.RESTORE;
+    }
+
+    @Override
+    public boolean usesFinalizer() {
+        return true;
+    }
+
+    /**
+     * The clean-up of a Completed Restore can wait. The clean-up after any other end cannot, since it may have a Job to
+     * stop.
+     */
+    public static boolean hasLowPriority(Pass pass) {
+        return cached(pass)
+                .filter(restore -> settled(restore) || restore.status().phase() == RestorePhase.Completed)
+                .isPresent();
+    }
+
+    private static Optional<Restore> cached(Pass pass) {
+        return new Caches(pass).peekOwn(Kind.RESTORE).map(Trimmed::keptFields);
+    }
+
+    private static boolean settled(Restore restore) {
+        return Meta.settled(restore, restore.status().ended());
+    }
+
+    /** A settled Restore never changes again, so the cache is enough. */
+    @Override
+    public Optional<Uni<Next>> withoutReading(Pass pass) {
+        return cached(pass)
+                .filter(RestoreReconciler::settled)
+                .map(restore -> releaseDeletedClaims(pass, restore).replaceWith(Next.ON_CHANGE));
+    }
+
+    /** A failed Job is kept for its log, but only until someone deletes a claim that the Job mounts. */
+    private static Uni<?> releaseDeletedClaims(Pass pass, Restore restore) {
+        JobRunner jobs = new JobRunner(pass);
+        return restore.status().phase() == RestorePhase.Failed
+                ? jobs.deleteOwned(restore.uid(), jobs::holdsDeletedClaim)
+                : done();
+    }
+
+    @Override
+    public Stage stageOf(Restore restore) {
+        if (settled(restore)) {
+            return Stage.SETTLED;
+        }
+        return restore.status().ended() ? Stage.CLEANING_UP : Stage.ACTIVE;
+    }
+
+    @Override
+    public Uni<Outcome<RestoreStatus>> advance(Pass pass, Restore restore) {
+        return nextReport(pass, Report.on(restore, pass.now())).map(report -> outcomeOf(pass, report));
+    }
+
+    private static Uni<Report> nextReport(Pass pass, Report report) {
+        Optional<Report> interrupted = interrupted(report);
+        RestorePlan plan = report.status().plan();
+        if (plan == null) {
+            return interrupted.map(Async::just).orElseGet(() -> pinPlan(pass, report));
+        }
+        RestoreExecutor executor = new RestoreExecutor(pass, report, plan);
+        return interrupted.map(executor::stop).orElseGet(executor::advance);
+    }
+
+    private static Uni<Report> pinPlan(Pass pass, Report report) {
+        return RestoreExecutor.reportOf(
+                report,
+                new RestorePlanFlow(pass, report.restore()).plan(PlanMode.LIVE).map(report::pinned));
+    }
+
+    /** The report of a Restore that has been deleted, cancelled or has timed out. */
+    static Optional<Report> interrupted(Report report) {
+        Restore restore = report.restore();
+        if (Meta.terminating(restore)) {
+            return Optional.of(report.stopped(
+                    RestorePhase.Cancelled, Reason.Deleted.because("The Restore was deleted before it ended.")));
+        }
+        if (Boolean.TRUE.equals(restore.getSpec().cancel())) {
+            return Optional.of(report.stopped(
+                    RestorePhase.Cancelled, Reason.Cancelled.because("The Restore was cancelled by spec.cancel.")));
+        }
+        if (deadline(restore).filter(at -> !report.now().isBefore(at)).isPresent()) {
+            Problem timeout = Conditions.timedOut(
+                    "Restore",
+                    requireNonNull(restore.getSpec().timeoutSeconds()),
+                    restore.status().conditions());
+            return Optional.of(report.stopped(RestorePhase.Failed, timeout));
+        }
+        return Optional.empty();
+    }
+
+    private static Optional<Instant> deadline(Restore restore) {
+        return Optional.ofNullable(restore.getSpec().timeoutSeconds())
+                .map(seconds -> Meta.after(Meta.created(restore), seconds));
+    }
+
+    private static Outcome<RestoreStatus> outcomeOf(Pass pass, Report report) {
+        Outcome<RestoreStatus> outcome = Outcome.save(report.status());
+        if (report.status().ended()) {
+            return outcome;
+        }
+        return JobProgress.starting(report.status())
+                ? outcome.requeueAfter(JobProgress.QUIET_START)
+                : outcome.requeueAt(pass, deadline(report.restore()));
+    }
+
+    /** After a plan or a change of a Job has been recorded, there is more to do at once. */
+    @Override
+    public boolean continues(Restore before, Restore saved) {
+        RestoreStatus after = saved.status();
+        return !after.ended()
+                && after.plan() != null
+                && (before.status().plan() == null
+                        || !before.status().allActions().equals(after.allActions()));
+    }
+
+    @Override
+    public Uni<Outcome<RestoreStatus>> cleanUp(Pass pass, Restore restore) {
+        return new RestoreCleanup(pass, restore).run();
+    }
+
+    @Override
+    public void announce(Pass pass, Restore before, Restore saved) {
+        new RestoreEvents(pass, before.status(), saved).send();
+    }
+
+    @Override
+    public Uni<?> showFailure(Pass pass, Optional<Restore> restore, Throwable failure) {
+        return Records.showFailure(
+                pass,
+                Kind.RESTORE,
+                failure,
+                phase -> RestorePhase.valueOf(phase).ended());
+    }
+}

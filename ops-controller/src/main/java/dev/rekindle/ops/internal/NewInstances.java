@@ -1,0 +1,92 @@
+package dev.rekindle.ops.internal;
+
+import static dev.rekindle.api.decision.Verdict.go;
+import static dev.rekindle.api.decision.Verdict.refuse;
+import static dev.rekindle.api.decision.Verdict.waitFor;
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.ops.ScaleOutPlan;
+import dev.rekindle.api.peer.InstanceSetStatus;
+import dev.rekindle.kube.Async;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.internal.Reads;
+import dev.rekindle.ops.plan.Arrival;
+import dev.rekindle.ops.plan.OpsReport;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * How far a request's new instances have come, once their workload has been told to start them.
+ *
+ * @param report the request's report, with each instance's progress in it
+ */
+public record NewInstances(OpsReport report, Collection<Arrival> progress) {
+    /**
+     * The Pods are read first. A claim that is read before its Pod could have been replaced by the time that the Pod
+     * starts.
+     */
+    @CheckReturnValue
+    public static Uni<NewInstances> read(Pass pass, OpsReport report, ScaleOutPlan plan) {
+        return Async.found(
+                        plan.allInstances().stream().map(ScaleOutPlan.NewInstance::name),
+                        name -> pass.fresh(Kind.POD, name))
+                .chain(pods -> readBeside(pods, pass, report, plan));
+    }
+
+    private static Uni<NewInstances> readBeside(Map<String, Pod> pods, Pass pass, OpsReport report, ScaleOutPlan plan) {
+        String cluster = report.request().getSpec().clusterName();
+        Stream<String> components =
+                cluster == null ? Stream.of() : plan.parts().stream().map(ScaleOutPlan.Part::name);
+        return Reads.both(
+                Async.found(plan.allClaims().stream(), name -> pass.fresh(Kind.CLAIM, name)),
+                Async.found(components, part -> pass.fresh(Kind.INSTANCE_SET, cluster + "-" + part)),
+                (claims, sets) -> of(report, plan, pods, claims, sets));
+    }
+
+    private static NewInstances of(
+            OpsReport report,
+            ScaleOutPlan plan,
+            Map<String, Pod> pods,
+            Map<String, PersistentVolumeClaim> claims,
+            Map<String, GenericKubernetesResource> sets) {
+        Map<ScaleOutPlan.NewInstance, Arrival> arrivals = new LinkedHashMap<>();
+        for (ScaleOutPlan.Part part : plan.parts()) {
+            InstanceSetStatus set = Optional.ofNullable(sets.get(part.name()))
+                    .map(InstanceSetStatus::of)
+                    .orElse(InstanceSetStatus.NONE);
+            for (ScaleOutPlan.NewInstance instance : part.instances()) {
+                Optional<Pod> pod = Optional.ofNullable(pods.get(instance.name()));
+                arrivals.put(instance, Arrival.of(report.request(), instance, pod, claims, set));
+            }
+        }
+        return new NewInstances(report.arrivals(instance -> requireNonNull(arrivals.get(instance))), arrivals.values());
+    }
+
+    /**
+     * Goes ahead once every instance is Ready. It refuses at the first failure, since a workload that starts its Pods
+     * in order never starts the Pods behind a failed one.
+     */
+    public Verdict<List<Arrival>> allReady() {
+        return Verdict.all(progress.stream().map(NewInstances::ready).toList());
+    }
+
+    private static Verdict<Arrival> ready(Arrival arrival) {
+        return switch (arrival.state()) {
+            case Succeed -> go(arrival);
+            case Failed -> refuse(Reason.InstanceFailed, arrival.message());
+            case Pending, Processing -> waitFor(Reason.WaitingForInstances, arrival.message());
+        };
+    }
+}
