@@ -161,13 +161,11 @@ public record PostgresCluster(JsonNode tree) {
     /** Whether this Pod has a server to stream from when the archive ends. */
     public boolean canStream(String pod) {
         boolean promoting = text("/status/targetPrimary").equals(pod) && !isReplica();
-        return !bootstrapping()
-                && !promoting
-                && (!currentPrimary().equals(pod)
-                        || (isReplica()
-                                && !external("/spec/replica/source")
-                                        .path("connectionParameters")
-                                        .isEmpty()));
+        boolean hasExternalServer = isReplica()
+                && !external("/spec/replica/source")
+                        .path("connectionParameters")
+                        .isEmpty();
+        return !bootstrapping() && !promoting && (!currentPrimary().equals(pod) || hasExternalServer);
     }
 
     public Target target() {
