@@ -57,7 +57,7 @@ public final class Operator implements AutoCloseable {
     private final Settings settings;
     private final DashboardVerticle dashboard;
     private final ProbeVerticle probes;
-    /** Undoes each step of the start, the latest first. */
+    /** The actions that undo each step of the start, the latest first. */
     private final Deque<Runnable> shutdown = new ArrayDeque<>();
 
     private Operator(Config cluster, Settings settings) {
@@ -67,7 +67,7 @@ public final class Operator implements AutoCloseable {
         this.transport = new Transport(vertx, cluster, CALL_TIMEOUT);
         PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         Leadership leadership = settings.lease().isPresent() ? Leadership.contested() : Leadership.uncontested();
-        // The fence comes after the pause, in which the right to write may run out.
+        // The fence comes after the throttle's pause, since the right to write may run out during that pause.
         KubeApi api = new KubeApi(new Throttle(
                 leadership.fence(new MeteredChannel(transport, meters)),
                 (delay, task) -> Loop.on(vertx.getOrCreateContext()).schedule(delay, task)));
@@ -116,22 +116,22 @@ public final class Operator implements AutoCloseable {
                     .await()
                     .indefinitely();
             if (!served) {
+                String flag = settings.standalone() ? " --standalone" : "";
                 throw new StartException(
                         "The cluster has no CRD for %s %s. Install it with: rekindle crds%s | kubectl apply --server-side -f -"
-                                .formatted(
-                                        kind.apiVersion(), kind.name(), settings.standalone() ? " --standalone" : ""));
+                                .formatted(kind.apiVersion(), kind.name(), flag));
             }
         }
     }
 
-    /** Whoever answers on the bus starts before whoever asks. */
+    /** A verticle that answers on the bus starts before the verticles that ask it. */
     private void deployAll(Config cluster) {
         listen(probes, settings.probePort(), "--probe-port");
         List<ControllerVerticle> standalone = settings.standalone() ? standalone() : List.of();
         deploy(kube.watches());
-        // Not before the caches are full, or it would report Restores as missing.
+        // The dashboard starts only once the caches are full, or it would report Restores as missing.
         listen(dashboard, settings.httpPort(), "--http-port");
-        // Before the controllers, so that it gives the Lease up only after they have stopped.
+        // The election starts before the controllers, so that it gives the Lease up only after they have stopped.
         settings.lease().ifPresent(name -> elect(cluster, name));
         warmUp.join();
         deploy(new DispatchVerticle(kube, settings.images()));
@@ -188,7 +188,7 @@ public final class Operator implements AutoCloseable {
         return probes.port();
     }
 
-    /** Leaves every object as it is. The next operator goes on from what they record. */
+    /** Stops the operator, and leaves every object as it is. The next operator goes on from what the objects record. */
     @Override
     public void close() {
         warmUp.join();

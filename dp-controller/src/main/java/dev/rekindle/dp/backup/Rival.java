@@ -8,6 +8,7 @@ import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.watch.WatchSpec;
 import dev.rekindle.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
 import java.time.Clock;
@@ -29,17 +30,10 @@ public record Rival(Watches watches, Clock clock) {
 
     /** Deploy the watches of the result before asking for evidence. */
     public static Rival of(KubeApi api, Clock clock) {
-        return new Rival(
-                new Watches(
-                        api,
-                        Set.of(),
-                        List.of(
-                                WatchSpec.whole(Kind.LEASE).selecting("", "metadata.name=abd03fda.kubeblocks.io"),
-                                WatchSpec.whole(Kind.DEPLOYMENT)
-                                        .selecting(
-                                                "app.kubernetes.io/name=kubeblocks,app.kubernetes.io/component=dataprotection",
-                                                ""))),
-                clock);
+        WatchSpec<Lease> lease = WatchSpec.whole(Kind.LEASE).selecting("", "metadata.name=abd03fda.kubeblocks.io");
+        WatchSpec<Deployment> deployment = WatchSpec.whole(Kind.DEPLOYMENT)
+                .selecting("app.kubernetes.io/name=kubeblocks,app.kubernetes.io/component=dataprotection", "");
+        return new Rival(new Watches(api, Set.of(), List.of(lease, deployment)), clock);
     }
 
     /** Says what shows that KubeBlocks' controller is running, if anything does. */

@@ -98,6 +98,7 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                 Stream.concat(plan.warnings().stream(), theirs).distinct().toList())));
     }
 
+    /** Records how far each new instance has come, in the fields that KubeBlocks' clients read. */
     public OpsReport arrivals(Function<ScaleOutPlan.NewInstance, Arrival> arrival) {
         ScaleOutPlan plan = requireNonNull(status.plan());
         boolean filled = status.replicaChange() != null
@@ -106,16 +107,19 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
         Map<String, OpsStatus.ComponentProgress> components = plan.parts().stream()
                 .collect(toMap(
                         ScaleOutPlan.Part::name,
-                        part -> new OpsStatus.ComponentProgress(
-                                message,
-                                part.instances().stream()
-                                        .map(instance -> detail(part, instance, arrival.apply(instance)))
-                                        .toList())));
+                        part -> new OpsStatus.ComponentProgress(message, details(part, arrival))));
         return with(status.withComponents(components)
                 .withProgress(plan.allInstances().stream()
                                 .map(arrival)
                                 .filter(Arrival::done)
                                 .count() + "/" + plan.allInstances().size()));
+    }
+
+    private List<OpsStatus.InstanceProgress> details(
+            ScaleOutPlan.Part part, Function<ScaleOutPlan.NewInstance, Arrival> arrival) {
+        return part.instances().stream()
+                .map(instance -> detail(part, instance, arrival.apply(instance)))
+                .toList();
     }
 
     private OpsStatus.InstanceProgress detail(

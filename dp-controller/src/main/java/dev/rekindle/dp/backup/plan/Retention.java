@@ -130,15 +130,14 @@ public final class Retention {
     public static boolean isLatest(Backup backup, List<Backup> all) {
         return backup.inPhase(Backup.COMPLETED)
                 && all.stream()
-                        .noneMatch(other -> other.inPhase(Backup.COMPLETED)
-                                && !Meta.terminating(other)
-                                && other.getSpec()
-                                        .backupPolicyName()
-                                        .equals(backup.getSpec().backupPolicyName())
-                                && other.getSpec()
-                                        .backupMethod()
-                                        .equals(backup.getSpec().backupMethod())
-                                && NEWER.compare(other, backup) > 0);
+                        .filter(other -> other.inPhase(Backup.COMPLETED) && !Meta.terminating(other))
+                        .noneMatch(other ->
+                                sameSeries(other.getSpec(), backup.getSpec()) && NEWER.compare(other, backup) > 0);
+    }
+
+    private static boolean sameSeries(Backup.Spec one, Backup.Spec other) {
+        return one.backupPolicyName().equals(other.backupPolicyName())
+                && one.backupMethod().equals(other.backupMethod());
     }
 
     /**

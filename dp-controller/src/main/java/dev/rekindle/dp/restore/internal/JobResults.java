@@ -101,13 +101,14 @@ record JobResults(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     private Uni<Optional<Pod>> readExecTarget(RestoreAction action) {
-        return isExec(action)
-                ? pass.api()
-                        .get(
-                                Kind.POD,
-                                ObjectKey.of(restore)
-                                        .sibling(requireNonNull(action.target()).name()))
-                : Reads.nothing();
+        if (!isExec(action)) {
+            return Reads.nothing();
+        }
+        return pass.api()
+                .get(
+                        Kind.POD,
+                        ObjectKey.of(restore)
+                                .sibling(requireNonNull(action.target()).name()));
     }
 
     private Problem explain(RestoreAction action, ObservedJob job, String details) {
