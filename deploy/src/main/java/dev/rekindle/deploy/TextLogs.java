@@ -14,6 +14,10 @@ import ch.qos.logback.core.spi.ContextAwareBase;
  * every database Pod.
  */
 public final class TextLogs extends ContextAwareBase implements Configurator {
+    /** A line that belongs to a pass ends in {@code reconcileID=N}. */
+    static final String PATTERN =
+            "%d{yyyy-MM-dd'T'HH:mm:ss.SSSX, UTC} %-5level %msg%replace(%kvp{NONE}){'^(?=.)', ' '}%n";
+
     @Override
     public ExecutionStatus configure(LoggerContext logs) {
         if (System.getProperty("logback.configurationFile") != null) {
@@ -21,8 +25,7 @@ public final class TextLogs extends ContextAwareBase implements Configurator {
         }
         PatternLayoutEncoder lines = new PatternLayoutEncoder();
         lines.setContext(logs);
-        // A line that belongs to a pass ends in reconcileID=N.
-        lines.setPattern("%d{yyyy-MM-dd'T'HH:mm:ss.SSSX, UTC} %-5level %msg%replace(%kvp{NONE}){'^(?=.)', ' '}%n");
+        lines.setPattern(PATTERN);
         lines.start();
 
         ConsoleAppender<ILoggingEvent> stderr = new ConsoleAppender<>();
