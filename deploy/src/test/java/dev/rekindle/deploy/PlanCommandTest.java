@@ -244,4 +244,14 @@ class PlanCommandTest {
             System.clearProperty("kubeconfig");
         }
     }
+
+    @Test
+    void aValueOfTheWrongFormIsToldTheRightForm() throws IOException {
+        String repository =
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupRepo, metadata: {name: s3}, spec: {storageProviderRef: s3, pathPrefix: /backups}}";
+        Result result = plan(example("restore-claims.yaml") + "---\n" + repository);
+        assertThat(result.exit()).isEqualTo(2);
+        assertThat(result.errors())
+                .contains("spec.pathPrefix has the wrong form", "slashes between folders and none in front");
+    }
 }

@@ -53,7 +53,8 @@ public final class BackupRepo extends CustomResource<BackupRepo.Spec, BackupRepo
             @JsonPropertyDescription("A Secret with more settings, such as accessKeyId and secretAccessKey.") @Nullable
             SecretReference credential,
 
-            @JsonPropertyDescription("A folder in the storage that holds all Backups of this repository.")
+            @JsonPropertyDescription(
+                    "A folder in the storage that holds all Backups of this repository. Write letters, digits, _ and -, with slashes between folders and none in front.")
             @Pattern("^([a-zA-Z0-9_-]+/?)*$")
             @Nullable
             String pathPrefix) {}

@@ -4,6 +4,7 @@ import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
+import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.kube.control.internal.PlanMode;
@@ -73,5 +74,10 @@ public interface Operation {
      * @param secrets the Secrets that the request creates
      * @param loads the Restores that load data into running Pods
      */
-    record Description(Optional<RestoreSpec.BackupRef> source, List<String> secrets, List<NewClusterPlan.Load> loads) {}
+    record Description(Optional<RestoreSpec.BackupRef> source, List<String> secrets, List<NewClusterPlan.Load> loads) {
+        /** Describes a request by the first Backup that it names, and by nothing else. */
+        public static Description sourceOnly(OpsRequest request) {
+            return new Description(RequestedBackups.named(request).stream().findFirst(), List.of(), List.of());
+        }
+    }
 }

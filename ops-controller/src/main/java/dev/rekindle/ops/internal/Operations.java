@@ -59,7 +59,7 @@ public final class Operations {
     public static Operation.Description describe(OpsRequest request) {
         return named(request.getSpec().type())
                 .map(operation -> operation.describe(request))
-                .orElse(new Operation.Description(Optional.empty(), List.of(), List.of()));
+                .orElseGet(() -> Operation.Description.sourceOnly(request));
     }
 
     /** Gives a type in plain words. A type that Rekindle does not serve is given as it is. */

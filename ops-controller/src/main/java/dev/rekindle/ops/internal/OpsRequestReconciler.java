@@ -37,8 +37,8 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Takes an OpsRequest through its life: queued, planned, advanced, cleaned up, and deleted when it expires. All that
- * depends on the request's type is left to its {@link Operation}.
+ * Takes an OpsRequest through its life: queued, planned, advanced, cleaned up, and deleted when it expires. What each
+ * of those steps does is left to the request's {@link Operation}.
  */
 public record OpsRequestReconciler(Optional<AccountKey> accountKey) implements Reconciler<OpsRequest, OpsStatus> {
     @Override

@@ -52,5 +52,10 @@ class OperationsTest {
     void aTypeThatIsNotServedCanStillBeShown() {
         assertThat(Operations.titleOf("Restart")).isEqualTo("Restart");
         assertThat(Operations.describe(request("type: Restart")).source()).isEmpty();
+        assertThat(Operations.describe(request("type: Restor, restore: {backupName: b}"))
+                        .source()
+                        .orElseThrow()
+                        .name())
+                .isEqualTo("b");
     }
 }

@@ -15,7 +15,6 @@ import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.Retention;
-import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.dp.backup.plan.internal.Deadlines;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Events;
@@ -225,7 +224,10 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
         }
     }
 
-    /** Only the taking of a Backup has Events. Its expiry and its deletion show in the status. */
+    /**
+     * Sends an Event when a Backup completes, fails or stalls. The status writes of its expiry and its deletion have
+     * none.
+     */
     @Override
     public void announce(Pass pass, Backup before, Backup saved) {
         if (before.ended() || stageOf(before) != Stage.ACTIVE) {

@@ -8,7 +8,6 @@ import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.Repositories;
-import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;

@@ -20,8 +20,8 @@ public final class BackupQuestions {
     private BackupQuestions() {}
 
     /**
-     * Starts answering on the bus. Each read is made on behalf of the request that asks, so a change wakes that
-     * request.
+     * Starts answering on the bus. The reads for a plan are made on behalf of the request that asks, so a change wakes
+     * that request.
      */
     public static Future<?> answer(Kube kube) {
         Bus bus = kube.bus();

@@ -83,8 +83,8 @@ record RestoreCleanup(Pass pass, Restore restore) {
 
     private Uni<List<String>> podsLeftAfterSuccess() {
         List<Trimmed<Pod>> cached = new Caches(pass).tagged(Kind.POD, Watched.workingFor(restore.uid()));
-        // An OpsRequest that fails removes its claims once the finalizer is gone, and must keep any that a Pod still
-        // holds.
+        // An OpsRequest that fails removes its claims once this finalizer is gone. A Pod that the cache has missed
+        // would make it leave a claim behind.
         boolean mustBeSure =
                 cached.isEmpty() && Meta.label(restore, Labels.OPS_UID).isPresent();
         return mustBeSure

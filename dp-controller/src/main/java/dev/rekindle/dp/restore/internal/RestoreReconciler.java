@@ -9,7 +9,6 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
-import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.dp.plan.Report;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;

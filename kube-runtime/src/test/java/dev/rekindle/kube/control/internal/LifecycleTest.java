@@ -11,7 +11,6 @@ import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestoreStatus;
-import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Channel;
 import dev.rekindle.kube.Kind;

@@ -8,7 +8,6 @@ import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
-import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.kube.control.internal.PlanMode;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Text;
@@ -97,6 +96,6 @@ public final class ScaleOutOperation implements Operation {
 
     @Override
     public Description describe(OpsRequest request) {
-        return new Description(RequestedBackups.named(request).stream().findFirst(), List.of(), List.of());
+        return Description.sourceOnly(request);
     }
 }

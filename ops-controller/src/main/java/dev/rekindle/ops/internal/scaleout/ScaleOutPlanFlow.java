@@ -63,7 +63,7 @@ public record ScaleOutPlanFlow(RequestPass current, Workload workload, PlanMode 
                 : ready;
     }
 
-    /** Only the Restore controller reads Backups, because it checks consent first. */
+    /** The request never reads a Backup itself. It asks the Restore controller, which checks consent first. */
     private Uni<Verdict<BackupContents>> describeBackup(ObjectKey backup) {
         Pass pass = current.pass();
         return pass.kube().bus().ask(Address.DESCRIBE_BACKUP, new BackupQuestion(pass.waiter(), backup));
