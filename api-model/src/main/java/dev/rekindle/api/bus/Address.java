@@ -25,7 +25,10 @@ public record Address<Q, A>(String name) {
     public static final Address<RestoreQuestion, Boolean> SOURCE_REMAINS =
             new Address<>("rekindle.restore.source-remains");
 
-    /** Restore to dispatch: create these Jobs of a step, all or none, suspended. */
+    /**
+     * Restore to dispatch: create these Jobs of a step, suspended. None is created unless all can be rendered. If a
+     * creation fails, the same order may be sent again.
+     */
     public static final Address<StepOrder, Verdict<List<RestoreAction>>> CREATE_JOBS =
             new Address<>("rekindle.dispatch.create");
 

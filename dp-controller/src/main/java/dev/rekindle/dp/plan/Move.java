@@ -15,7 +15,10 @@ import java.util.stream.IntStream;
 
 /** The next thing that a Restore must do, decided from its plan and the actions recorded in its status. */
 public sealed interface Move {
-    /** Create the claims, or find the existing claims that may be overwritten. */
+    /**
+     * Create the claims, or find the existing claims that may be overwritten. If a {@link Fill} comes next, the same
+     * pass makes that move too.
+     */
     record MakeClaims() implements Move {}
 
     /** Wait until the claims that are made from VolumeSnapshots have volumes. No Job fills these claims. */
@@ -27,7 +30,11 @@ public sealed interface Move {
     /** Choose the target Pods of a postReady step, and create its Jobs. */
     record Load(PlanStep step) implements Move {}
 
-    /** Wait for the running Jobs of a step. */
+    /**
+     * Release those Jobs of a step that are still suspended, and otherwise wait for its Jobs to end.
+     *
+     * @param running the actions that have not ended, including those whose Jobs have not been released yet
+     */
     record AwaitJobs(PlanStep step, List<RestoreAction> running) implements Move {}
 
     /** End the Restore as Failed. The cause is the first action that failed. */

@@ -86,8 +86,8 @@ public final class Preflight {
         if (existing != null && !Boolean.TRUE.equals(restore.getSpec().overwriteExistingClaims())) {
             return refuse(
                     Reason.ClaimExists,
-                    "Claim %s exists, and this Restore did not create it. Delete it if its data is of no use, choose another name, or set overwriteExistingClaims in a Restore."
-                            .formatted(claim.name()));
+                    "Claim %s exists, and this Restore did not create it. %s"
+                            .formatted(claim.name(), remedyForExisting(claim, destination.pods())));
         }
         if (existing != null && claim.snapshot() != null) {
             return refuse(
@@ -99,13 +99,25 @@ public final class Preflight {
         return go(new PlannedClaim(claim.name(), claim.job(), claim.sourcePod(), claim.snapshot(), existingUid));
     }
 
-    private static Optional<Problem> checkNotMounted(PlannedClaim claim, List<Pod> pods) {
+    /** A claim that a Pod mounts may hold a running database, so the remedy must not suggest deleting it. */
+    private static String remedyForExisting(PlannedClaim claim, List<Pod> pods) {
+        return mountingPod(claim, pods)
+                .map(pod -> "Pod %s is using it. Choose another name.".formatted(pod))
+                .orElse(
+                        "Delete it if its data is of no use, choose another name, or set overwriteExistingClaims in a Restore.");
+    }
+
+    private static Optional<String> mountingPod(PlannedClaim claim, List<Pod> pods) {
         return pods.stream()
                 .filter(pod ->
                         !Pods.ended(pod) && Pods.claimNames(pod.getSpec()).contains(claim.name()))
                 .map(Meta::name)
                 .sorted()
-                .findFirst()
+                .findFirst();
+    }
+
+    private static Optional<Problem> checkNotMounted(PlannedClaim claim, List<Pod> pods) {
+        return mountingPod(claim, pods)
                 .map(pod -> Reason.ClaimInUse.because(
                         "Pod %s mounts claim %s, so a restore would change files that the Pod is using. Stop that Pod, then create the request again."
                                 .formatted(pod, claim.name())));

@@ -136,4 +136,12 @@ class PreflightTest {
         assertWaits(
                 check("", ONE_CLAIM, deleting + mountedBy("Failed")), Reason.ClaimExists, "until Pod db-0 is deleted");
     }
+
+    @Test
+    void nobodyIsAdvisedToDeleteAClaimThatAPodIsUsing() {
+        given.full("");
+        Verdict<RestorePlan> refusal = check("", ONE_CLAIM, EXISTING + mountedBy("Running"));
+        assertRefused(refusal, Reason.ClaimExists, "Pod db-0 is using it");
+        assertThat(refusal.obstacle().orElseThrow().message()).doesNotContain("Delete");
+    }
 }

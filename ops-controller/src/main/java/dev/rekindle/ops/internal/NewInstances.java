@@ -34,25 +34,27 @@ import java.util.stream.Stream;
  */
 public record NewInstances(OpsReport report, Collection<Arrival> progress) {
     /**
-     * The Pods are read first. A claim that is read before its Pod could have been replaced by the time that the Pod
-     * starts.
+     * The Pods are read before the claims. In the other order, a claim could be replaced after it was read, and a Pod
+     * that is Ready on the empty replacement would count as a success.
      */
     @CheckReturnValue
-    public static Uni<NewInstances> read(Pass pass, OpsReport report, ScaleOutPlan plan) {
+    public static Uni<NewInstances> read(
+            Pass pass, OpsReport report, ScaleOutPlan plan, Arrival.OnReportedFailure rule) {
         return Async.found(
                         plan.allInstances().stream().map(ScaleOutPlan.NewInstance::name),
                         name -> pass.fresh(Kind.POD, name))
-                .chain(pods -> readBeside(pods, pass, report, plan));
+                .chain(pods -> readBeside(pods, pass, report, plan, rule));
     }
 
-    private static Uni<NewInstances> readBeside(Map<String, Pod> pods, Pass pass, OpsReport report, ScaleOutPlan plan) {
+    private static Uni<NewInstances> readBeside(
+            Map<String, Pod> pods, Pass pass, OpsReport report, ScaleOutPlan plan, Arrival.OnReportedFailure rule) {
         String cluster = report.request().getSpec().clusterName();
         Stream<String> components =
                 cluster == null ? Stream.of() : plan.parts().stream().map(ScaleOutPlan.Part::name);
         return Reads.both(
                 Async.found(plan.allClaims().stream(), name -> pass.fresh(Kind.CLAIM, name)),
                 Async.found(components, part -> pass.fresh(Kind.INSTANCE_SET, cluster + "-" + part)),
-                (claims, sets) -> of(report, plan, pods, claims, sets));
+                (claims, sets) -> of(report, plan, pods, claims, sets, rule));
     }
 
     private static NewInstances of(
@@ -60,7 +62,8 @@ public record NewInstances(OpsReport report, Collection<Arrival> progress) {
             ScaleOutPlan plan,
             Map<String, Pod> pods,
             Map<String, PersistentVolumeClaim> claims,
-            Map<String, GenericKubernetesResource> sets) {
+            Map<String, GenericKubernetesResource> sets,
+            Arrival.OnReportedFailure rule) {
         Map<ScaleOutPlan.NewInstance, Arrival> arrivals = new LinkedHashMap<>();
         for (ScaleOutPlan.Part part : plan.parts()) {
             InstanceSetStatus set = Optional.ofNullable(sets.get(part.name()))
@@ -68,7 +71,7 @@ public record NewInstances(OpsReport report, Collection<Arrival> progress) {
                     .orElse(InstanceSetStatus.NONE);
             for (ScaleOutPlan.NewInstance instance : part.instances()) {
                 Optional<Pod> pod = Optional.ofNullable(pods.get(instance.name()));
-                arrivals.put(instance, Arrival.of(report.request(), instance, pod, claims, set));
+                arrivals.put(instance, Arrival.of(report.request(), instance, pod, claims, set, rule));
             }
         }
         return new NewInstances(report.arrivals(instance -> requireNonNull(arrivals.get(instance))), arrivals.values());

@@ -22,6 +22,30 @@ import org.jspecify.annotations.Nullable;
 
 /** The progress of one new instance towards Ready, after replicas were raised or the Cluster was created. */
 public record Arrival(OpsStatus.State state, String message) {
+    /** What becomes of an instance that its InstanceSet reports as failed, as it can after one slow image pull. */
+    public enum OnReportedFailure {
+        FAIL,
+        KEEP_WAITING
+    }
+
+    /**
+     * Judges one instance as the request's type would.
+     *
+     * @deprecated Each operation now says what a reported failure means. Use the method that takes {@link
+     *     OnReportedFailure}.
+     */
+    @Deprecated
+    public static Arrival of(
+            OpsRequest request,
+            ScaleOutPlan.NewInstance instance,
+            Optional<Pod> found,
+            Map<String, PersistentVolumeClaim> claims,
+            InstanceSetStatus instanceSet) {
+        boolean waits = instanceSet.failed(instance.name()) && request.getSpec().restore() != null;
+        OnReportedFailure rule = waits ? OnReportedFailure.KEEP_WAITING : OnReportedFailure.FAIL;
+        return of(request, instance, found, claims, instanceSet, rule);
+    }
+
     /**
      * Judges one instance. A Pod that does not run on the restored claims has failed, even if it is Ready.
      *
@@ -32,7 +56,8 @@ public record Arrival(OpsStatus.State state, String message) {
             ScaleOutPlan.NewInstance instance,
             Optional<Pod> found,
             Map<String, PersistentVolumeClaim> claims,
-            InstanceSetStatus instanceSet) {
+            InstanceSetStatus instanceSet,
+            OnReportedFailure onReportedFailure) {
         String name = "Pod " + instance.name();
         Set<String> restoredClaims = new TreeSet<>(instance.claims().values());
         Optional<String> replaced = restoredClaims.stream()
@@ -53,14 +78,16 @@ public record Arrival(OpsStatus.State state, String message) {
             return failed("%s does not mount the restored claim %s, so it lacks the Backup's data."
                     .formatted(name, Text.list(restoredClaims)));
         }
-        // An InstanceSet can report a failure after one slow image pull. A Cluster restore keeps waiting then,
-        // because giving up would let the new Cluster start without its postReady steps.
-        if (instanceSet.failed(instance.name()) && request.getSpec().restore() == null) {
-            return failed(name + " is reported as failed by its InstanceSet. " + whyNotReady(pod));
+
+        if (instanceSet.failed(instance.name()) && onReportedFailure == OnReportedFailure.FAIL) {
+            return failed(name + " is reported as failed by its InstanceSet. "
+                    + whyNotReady(pod).orElse("See its log."));
         }
         return Pods.available(pod) && !instanceSet.unavailable(instance.name())
                 ? new Arrival(OpsStatus.State.Succeed, name + " is Ready.")
-                : new Arrival(OpsStatus.State.Processing, name + " is not Ready. " + whyNotReady(pod));
+                : new Arrival(
+                        OpsStatus.State.Processing,
+                        name + " is not Ready. " + whyNotReady(pod).orElse("If this lasts, see its log."));
     }
 
     private static boolean wasRestoredBy(OpsRequest request, @Nullable PersistentVolumeClaim claim) {
@@ -71,13 +98,12 @@ public record Arrival(OpsStatus.State state, String message) {
         return new Arrival(OpsStatus.State.Failed, message);
     }
 
-    private static String whyNotReady(Pod pod) {
+    private static Optional<String> whyNotReady(Pod pod) {
         return Pods.condition(pod, "PodScheduled")
                 .filter(scheduled -> "False".equals(scheduled.getStatus()))
                 .map(scheduled -> "It fits no node: " + scheduled.getMessage())
                 .or(() ->
-                        Pods.containers(pod).flatMap(Arrival::describeIfWaiting).findFirst())
-                .orElse("See its log.");
+                        Pods.containers(pod).flatMap(Arrival::describeIfWaiting).findFirst());
     }
 
     private static Stream<String> describeIfWaiting(ContainerStatus container) {

@@ -68,7 +68,7 @@ class ArrivalTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             conditions: [{type: PodScheduled, status: 'False', message: No disk.}]              | It fits no node: No disk.
             initContainerStatuses: [{name: init, state: {waiting: {reason: ImagePullBackOff}}}] | Container init is in ImagePullBackOff.
-            containerStatuses: [{name: db, state: {running: {}}}]                               | See its log.
+            containerStatuses: [{name: db, state: {running: {}}}]                               | If this lasts, see its log.
             """)
     void aPodThatIsNotReadySaysWhy(String status, String why) {
         assertThat(arrival(podWith(status), "").message()).isEqualTo("Pod db-1 is not Ready. " + why);

@@ -47,7 +47,9 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
     private static final int PREPARE_DATA_RETRIES = 1;
     private static final int POST_READY_RETRIES = 0;
 
-    /** The Job's name, which differs for each Restore, step and destination. A replaced target Pod is a new destination. */
+    /**
+     * The Job's name, which differs for each Restore, step and destination. A replaced target Pod is a new destination.
+     */
     public String name() {
         String step = order.step().name().toLowerCase(Locale.ROOT);
         String destination = slot.target() == null
@@ -93,7 +95,10 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
         return labels;
     }
 
-    /** After the last step every claim must hold data. Before that one is enough, since a later step may fill the others. */
+    /**
+     * After the last step, every claim must hold data. After an earlier step, one such claim is enough, since a later
+     * step may fill the others.
+     */
     private JobTemplate failOnEmptyClaims(JobTemplate template) {
         if (Boolean.TRUE.equals(spec().allowEmptyClaims())) {
             return template;
@@ -167,7 +172,9 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
         return readyConfig().readinessProbe() == null ? go(List.of()) : JobEnvironment.connection(order, target);
     }
 
-    /** Adds the readinessProbe, if there is one, as an init container with the main container's variables and some more. */
+    /**
+     * Adds the readinessProbe, if there is one, as an init container with the main container's variables and some more.
+     */
     private JobTemplate awaitReadiness(JobTemplate template, List<EnvVar> moreVariables) {
         ReadyConfig.ReadinessProbe probe = readyConfig().readinessProbe();
         if (probe == null) {

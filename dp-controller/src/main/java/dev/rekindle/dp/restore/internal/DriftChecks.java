@@ -48,8 +48,8 @@ record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     /**
-     * The check before Jobs are released. {@link StepOrders} then reads the Backup that the Restore names, with its
-     * consent.
+     * The check before Jobs are released. It skips the Backup that the Restore names, because {@link
+     * StepOrders#toRelease} checks that Backup next, with its consent.
      */
     Step<?> checkBeforeRelease() {
         List<RestorePlan.PinnedBackup> others = plan.backups().stream()
@@ -71,6 +71,10 @@ record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
         return Step.unless(changedBackup(plan.backups(), ReadFrom.FRESH_READS));
     }
 
+    /**
+     * Whether this is the pinned Backup, with all its files. A Backup whose deletion is only pending has the phase
+     * Deleting, but has lost no file, and will be given back to its readers.
+     */
     static boolean isPinned(Backup backup, RestorePlan.PinnedBackup pin) {
         return Objects.equals(Meta.uid(backup), pin.uid()) && (!backup.mayHaveLostFiles() || backup.deletionPending());
     }

@@ -65,11 +65,11 @@ public final class RestoreReconciler implements Reconciler<Restore, RestoreStatu
     public Optional<Uni<Next>> withoutReading(Pass pass) {
         return cached(pass)
                 .filter(RestoreReconciler::settled)
-                .map(restore -> releaseDeletedClaims(pass, restore).replaceWith(Next.ON_CHANGE));
+                .map(restore -> deleteJobsOfDeletedClaims(pass, restore).replaceWith(Next.ON_CHANGE));
     }
 
     /** A failed Job is kept for its log, but only until someone deletes a claim that the Job mounts. */
-    private static Uni<?> releaseDeletedClaims(Pass pass, Restore restore) {
+    private static Uni<?> deleteJobsOfDeletedClaims(Pass pass, Restore restore) {
         JobRunner jobs = new JobRunner(pass);
         return restore.status().phase() == RestorePhase.Failed
                 ? jobs.deleteOwned(restore.uid(), jobs::holdsDeletedClaim)

@@ -93,8 +93,8 @@ public record StepOrders(Pass pass, Restore restore, RestorePlan plan, PlanMode 
     }
 
     /**
-     * Consent is refused in the same words for a Backup that has gone, but the owner of a pinned plan may be told which
-     * it is.
+     * So that a stranger learns nothing, consent is refused in the same words whether or not the Backup exists. This
+     * Restore had consent when it was planned, so if its Backup has gone, the refusal says that instead.
      */
     private Step<Backup> goneOrWithheld(Problem refusal) {
         return new DriftChecks(pass, restore, plan).checkBackups().then(() -> Step.refuse(refusal));

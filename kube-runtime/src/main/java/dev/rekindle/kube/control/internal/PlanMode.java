@@ -26,8 +26,8 @@ public interface PlanMode {
     }
 
     /**
-     * Like {@link #require}, for a precondition that rests on objects that nobody saves in files. An offline dry run
-     * only notes the subject.
+     * Like {@link #require}, for a precondition that only a live cluster can show, such as that a repository's Secret
+     * exists. An offline dry run does not count it as failed, and adds a note that begins with the subject.
      */
     @CheckReturnValue
     default Step<?> requireOfCluster(String subject, Step<?> precondition) {

@@ -19,6 +19,7 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.internal.NewInstances;
+import dev.rekindle.ops.plan.Arrival;
 import dev.rekindle.ops.plan.ClusterRestores;
 import dev.rekindle.ops.plan.OpsReport;
 import dev.rekindle.ops.plan.Running;
@@ -37,8 +38,15 @@ record ClusterReadiness(Pass pass, OpsReport report, ScaleOutPlan instances, New
 
     Step<OpsReport> advance(Optional<GenericKubernetesResource> found) {
         return Step.of(sameCluster(found))
-                .thenAwait(
-                        cluster -> NewInstances.read(pass, report, instances).chain(started -> load(started, cluster)));
+                .thenAwait(cluster -> readInstances().chain(started -> load(started, cluster)));
+    }
+
+    /**
+     * A failure that the InstanceSet reports is waited out, since giving up would let the new Cluster start without its
+     * postReady steps.
+     */
+    private Uni<NewInstances> readInstances() {
+        return NewInstances.read(pass, report, instances, Arrival.OnReportedFailure.KEEP_WAITING);
     }
 
     private Verdict<GenericKubernetesResource> sameCluster(Optional<GenericKubernetesResource> found) {

@@ -122,12 +122,16 @@ record ReplicaIncrease(Pass pass, OpsReport report, Workload workload, ScaleOutP
     private Step<OpsReport> raiseOnceFilled(List<Growth> growths) {
         return completedRestores()
                 .check(new ClaimFilling(pass, report, plan)::claimsAreUntouched)
-                .check(restores -> workloadIsIdle())
+                .check(restores -> workloadIsNotBusy())
                 .then(restores -> intended() ? raise(growths) : Step.go(recordIntent(restores)))
                 .onRefusal(this::unlessRaisedMeanwhile);
     }
 
-    /** The cache may only say to go on waiting. Both failing and raising replicas take a fresh read. */
+    /**
+     * Goes ahead once every Restore is Completed. Reading the cached Restores subscribes the request to their changes.
+     * If the cache shows one still running, the request waits. In any other case they are read afresh, since replicas
+     * must not rise, nor the request fail, on stale data.
+     */
     private Step<List<Restore>> completedRestores() {
         Map<String, Restore> cached = new Caches(pass)
                 .tagged(Kind.RESTORE, Watched.about(report.request().uid())).stream()
@@ -143,7 +147,7 @@ record ReplicaIncrease(Pass pass, OpsReport report, Workload workload, ScaleOutP
                 name -> pass.fresh(Kind.RESTORE, name));
     }
 
-    private Step<?> workloadIsIdle() {
+    private Step<?> workloadIsNotBusy() {
         return workload.busy().<Step<?>>map(Step::waitFor).orElseGet(Step::proceed);
     }
 
@@ -156,7 +160,7 @@ record ReplicaIncrease(Pass pass, OpsReport report, Workload workload, ScaleOutP
     }
 
     private Step<OpsReport> raise(List<Growth> growths) {
-        return patch(pass, workload, growths, false).map(patched -> applied());
+        return patch(pass, workload, growths, /* dryRun= */ false).map(patched -> applied());
     }
 
     /**
@@ -177,12 +181,13 @@ record ReplicaIncrease(Pass pass, OpsReport report, Workload workload, ScaleOutP
                 .waiting(Reason.WaitingForInstances.because("Replicas have risen."));
     }
 
-    /**
-     * Sets the new replica counts. It fails with 409 if the workload has changed in any way since it was read.
-     *
-     * @param dryRun whether the API server only judges the change
-     */
-    static Step<?> patch(Pass pass, Workload workload, List<Growth> growths, boolean dryRun) {
+    /** Has the API server judge the new replica counts, without setting them. */
+    static Step<?> rehearse(Pass pass, Workload workload, List<Growth> growths) {
+        return patch(pass, workload, growths, /* dryRun= */ true);
+    }
+
+    /** Sets the new replica counts. It fails with 409 if the workload has changed in any way since it was read. */
+    private static Step<?> patch(Pass pass, Workload workload, List<Growth> growths, boolean dryRun) {
         Map<String, Object> edits = new LinkedHashMap<>();
         growths.forEach(growth -> edits.putAll(growth.edits()));
         return Step.from(pass.api().setFields(workload.kind(), workload.object(), edits, dryRun))

@@ -14,6 +14,7 @@ import dev.rekindle.kube.model.Text;
 import dev.rekindle.ops.internal.NewInstances;
 import dev.rekindle.ops.internal.Operation;
 import dev.rekindle.ops.internal.RequestPass;
+import dev.rekindle.ops.plan.Arrival;
 import dev.rekindle.ops.plan.OpsReport;
 import dev.rekindle.ops.plan.Workload;
 import java.util.List;
@@ -63,7 +64,7 @@ public final class ScaleOutOperation implements Operation {
     private static Step<OpsReport> awaitInstances(RequestPass current, Workload workload, ScaleOutPlan plan) {
         List<String> names =
                 plan.allInstances().stream().map(ScaleOutPlan.NewInstance::name).toList();
-        return Step.from(NewInstances.read(current.pass(), current.report(), plan))
+        return Step.from(NewInstances.read(current.pass(), current.report(), plan, Arrival.OnReportedFailure.FAIL))
                 .refuseIf(instances -> scaledAway(workload, plan))
                 .map(instances -> succeedOnceReady(instances, "Added %s.".formatted(Text.list(names))));
     }

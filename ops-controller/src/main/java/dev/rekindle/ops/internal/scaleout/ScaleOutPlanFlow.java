@@ -35,7 +35,7 @@ public record ScaleOutPlanFlow(RequestPass current, Workload workload, PlanMode 
         mode.decidedLater("The plan is pinned when the request's turn comes, after any earlier one on %s."
                 .formatted(current.request().getSpec().workload()));
         return Step.of(planner().growths())
-                .check(growths -> mode.require(Step.of(workloadIsReady())))
+                .check(growths -> mode.require(Step.of(phaseAllowsScaling())))
                 .then(this::planGrowths);
     }
 
@@ -51,7 +51,7 @@ public record ScaleOutPlanFlow(RequestPass current, Workload workload, PlanMode 
     }
 
     /** Waits for the workload's phase, and refuses once {@code preConditionDeadlineSeconds} has passed. */
-    private Verdict<Workload> workloadIsReady() {
+    private Verdict<Workload> phaseAllowsScaling() {
         OpsSpec spec = current.request().getSpec();
         Verdict<Workload> ready = workload.receptive(Boolean.TRUE.equals(spec.force()));
         boolean overdue = new RequestDeadlines(spec, current.report().status())
@@ -97,6 +97,6 @@ public record ScaleOutPlanFlow(RequestPass current, Workload workload, PlanMode 
 
     /** A rejected change of replicas should show now, and not after hours of restoring. */
     private Step<?> apiServerAcceptsTheChange(List<Growth> growths) {
-        return mode.isDryRun() ? Step.proceed() : ReplicaIncrease.patch(current.pass(), workload, growths, true);
+        return mode.isDryRun() ? Step.proceed() : ReplicaIncrease.rehearse(current.pass(), workload, growths);
     }
 }
