@@ -118,7 +118,8 @@ public record ArchiveConfiguration(
             @Pattern("(/[a-zA-Z]*)+")
             String destinationPath,
 
-            @JsonPropertyDescription("The S3 server's address. The plugin refuses a repository without it.") @Nullable
+            @JsonPropertyDescription("The S3 server's address. It is needed unless a variable of the sidecar gives it.")
+            @Nullable
             String endpointURL,
 
             @JsonPropertyDescription("The certificate of the authority that signed the server's certificate.") @Nullable
@@ -162,7 +163,7 @@ public record ArchiveConfiguration(
             String key) {}
 
     public record Credentials(
-            @JsonPropertyDescription("pgBackRest's repo-s3-key-type: shared, auto or web-id.")
+            @JsonPropertyDescription("pgBackRest's repo-s3-key-type: shared, auto, web-id, pod-id or process.")
             @Default("shared")
             @Nullable
             String keyType,
@@ -173,7 +174,7 @@ public record ArchiveConfiguration(
             @JsonPropertyDescription("The secret access key. It is needed with keyType shared.") @Nullable
             SecretKey secretAccessKey,
 
-            @JsonPropertyDescription("The bucket's region. The plugin refuses a repository without it.")
+            @JsonPropertyDescription("The bucket's region. It is needed unless a variable of the sidecar gives it.")
             @Size(min = 1)
             @Nullable
             String region,

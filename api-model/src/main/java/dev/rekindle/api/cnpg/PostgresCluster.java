@@ -90,7 +90,10 @@ public record PostgresCluster(JsonNode tree) {
         return text("/status/currentPrimary");
     }
 
-    /** Whether the Cluster has yet to get its first primary. The instance count cannot tell, since it rises before the first Pod exists. */
+    /**
+     * Whether the Cluster has yet to get its first primary. The instance count cannot tell, since it rises before the
+     * first Pod exists.
+     */
     public boolean bootstrapping() {
         return currentPrimary().isEmpty();
     }
@@ -126,8 +129,10 @@ public record PostgresCluster(JsonNode tree) {
                 .orElse(MissingNode.getInstance());
     }
 
-    /** The stanza: the Cluster's parameter, else the Archive's, else the Cluster's name. Every command uses this method,
-     * so that WAL and backups cannot go to different stanzas. */
+    /**
+     * The stanza: the Cluster's parameter, else the Archive's, else the Cluster's name. Every command uses this method,
+     * so that WAL and backups cannot go to different stanzas.
+     */
     public String stanza(Use use, @Nullable String ofArchive) {
         return Stream.of(use.stanza(), requireNonNullElse(ofArchive, ""))
                 .filter(stanza -> !stanza.isEmpty())
@@ -158,7 +163,12 @@ public record PostgresCluster(JsonNode tree) {
         return bootstrapping() ? Role.RECOVERY : Role.ARCHIVE;
     }
 
-    /** Whether this Pod has a server to stream from when the archive ends. */
+    /**
+     * Whether this Pod has a server to stream from when the archive ends.
+     *
+     * @deprecated The plugin no longer uses it, since it now tries to fetch every file that it is asked for.
+     */
+    @Deprecated
     public boolean canStream(String pod) {
         boolean promoting = text("/status/targetPrimary").equals(pod) && !isReplica();
         boolean hasExternalServer = isReplica()
@@ -187,7 +197,10 @@ public record PostgresCluster(JsonNode tree) {
                 .toList();
     }
 
-    /** PostgreSQL's major version, from the image catalog or the image's tag. CloudNativePG requires a tag to begin with the version. */
+    /**
+     * PostgreSQL's major version, from the image catalog or the image's tag. CloudNativePG requires a tag to begin with
+     * the version.
+     */
     public Optional<String> majorVersion() {
         Matcher tag = Pattern.compile("[^@]*:(\\d+)[^:/@]*(@.*)?").matcher(text("/spec/imageName"));
         return Stream.of(

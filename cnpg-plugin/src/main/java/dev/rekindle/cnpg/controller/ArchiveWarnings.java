@@ -1,6 +1,7 @@
 package dev.rekindle.cnpg.controller;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.cnpg.PostgresCluster;
@@ -9,6 +10,7 @@ import dev.rekindle.cnpg.plan.ArchiveCheck;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Finds settings of a Cluster and its Archives that are probably mistakes, but do not justify stopping the Cluster. */
 final class ArchiveWarnings {
@@ -20,7 +22,7 @@ final class ArchiveWarnings {
         for (PostgresCluster.Use use : archives.uses()) {
             Archive archive = archives.found().get(use.role());
             if (archive != null) {
-                ArchiveCheck.objection(archive).ifPresent(warnings::add);
+                ArchiveCheck.objection(archive, variablesOf(cluster)).ifPresent(warnings::add);
                 conflictingStanzas(cluster, use, archive).ifPresent(warnings::add);
             }
         }
@@ -42,6 +44,15 @@ final class ArchiveWarnings {
                     "A recovery from volume snapshots skips the restore hook. Give it a recoveryTarget, so that a replay that is cut short fails, and a stanza of its own to archive to.");
         }
         return warnings;
+    }
+
+    /** The names of the Cluster's own variables, which the sidecar inherits. */
+    private static Set<String> variablesOf(PostgresCluster cluster) {
+        return cluster.tree()
+                .at("/spec/env")
+                .valueStream()
+                .map(variable -> variable.path("name").asString(""))
+                .collect(toSet());
     }
 
     private static Optional<String> conflictingStanzas(

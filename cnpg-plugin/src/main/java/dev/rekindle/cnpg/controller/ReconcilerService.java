@@ -1,5 +1,6 @@
 package dev.rekindle.cnpg.controller;
 
+import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.cnpg.PostgresCluster;
@@ -7,6 +8,7 @@ import dev.rekindle.cnpg.rpc.Notices;
 import dev.rekindle.cnpg.rpc.Rpc;
 import dev.rekindle.cnpg.wire.ReconcilerWire;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.model.Text;
 import io.smallrye.mutiny.Uni;
 import io.vertx.grpc.server.GrpcServer;
 import java.util.Optional;
@@ -42,8 +44,8 @@ record ReconcilerService(KubeApi api, Notices notices) {
     }
 
     /**
-     * Any answer but CONTINUE also stops the Cluster's failover. So only a missing Archive holds the Cluster back, and
-     * a misconfigured Archive gets a warning Event.
+     * Any answer but CONTINUE also stops the Cluster's failover. So only a missing Archive holds a running Cluster
+     * back. A misconfigured Archive, or a Role that cannot be written, gets a warning Event.
      */
     private Uni<ReconcilerWire.Decision> checkAndGrantAccess(ClusterArchives archives) {
         PostgresCluster cluster = archives.cluster();
@@ -53,6 +55,19 @@ record ReconcilerService(KubeApi api, Notices notices) {
             return just(REQUEUE);
         }
         ArchiveWarnings.of(archives).forEach(warning -> notices.warning(cluster, "ArchiveMisconfigured", warning));
-        return new SidecarRbac(api, cluster).ensure(archives.found().values()).replaceWith(CONTINUE);
+        return new SidecarRbac(api, cluster)
+                .ensure(archives.found().values())
+                .onFailure(failure -> !cluster.bootstrapping())
+                .recoverWithUni(failure -> warnOfMissingAccess(cluster, failure))
+                .replaceWith(CONTINUE);
+    }
+
+    private Uni<Void> warnOfMissingAccess(PostgresCluster cluster, Throwable failure) {
+        notices.warning(
+                cluster,
+                "SidecarAccessFailed",
+                "The sidecars may be unable to read their Archive and its Secrets, since their Role could not be written. "
+                        + Text.describe(failure));
+        return done();
     }
 }

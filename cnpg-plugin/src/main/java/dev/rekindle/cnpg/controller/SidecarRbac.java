@@ -1,6 +1,7 @@
 package dev.rekindle.cnpg.controller;
 
 import static dev.rekindle.kube.Async.done;
+import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.cnpg.Archive;
@@ -50,13 +51,24 @@ record SidecarRbac(KubeApi api, PostgresCluster cluster) {
                     "%s %s exists and serves something else. Remove it, and the plugin makes its own."
                             .formatted(kind.name(), ObjectKey.of(existing)));
         }
-        if (Meta.controlledBy(existing, cluster.uid())
-                && content.apply(existing).equals(content.apply(wanted))) {
-            return done();
-        }
+        boolean owned = Meta.controlledBy(existing, cluster.uid());
+        Uni<T> upToDate = content.apply(existing).equals(content.apply(wanted))
+                ? just(existing)
+                : api.patch(kind, existing, Map.of(field, content.apply(wanted)));
+        return upToDate.chain(current -> owned ? done() : adopt(kind, current, wanted));
+    }
+
+    /**
+     * Makes the Cluster the owner, so that the object is deleted with it. A cluster that enforces the permissions of
+     * owner references, as OpenShift does, allows that only to those who may delete the object. The sidecars need no
+     * owner, so the object then stays as it is.
+     */
+    private <T extends HasMetadata> Uni<Void> adopt(Kind<T> kind, T existing, T wanted) {
         Map<String, ?> metadata = Map.of("ownerReferences", wanted.getMetadata().getOwnerReferences());
-        return api.patch(kind, existing, Map.of(field, content.apply(wanted), "metadata", metadata))
-                .replaceWithVoid();
+        return api.patch(kind, existing, Map.of("metadata", metadata))
+                .replaceWithVoid()
+                .onFailure(ApiException.withCode(403))
+                .recoverWithNull();
     }
 
     /**

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.cnpg.plan.internal.ExtraArguments;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.StringWriter;
@@ -11,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
@@ -18,6 +20,7 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The output of {@code pgbackrest info} for one stanza. That command succeeds even when no repository answers, so
@@ -122,6 +125,24 @@ public record Catalog(JsonNode stanza) {
                 .toList();
     }
 
+    /** The number of each repository that could not be read. */
+    public List<Integer> unreadableRepositories() {
+        return repositoriesWith(code -> code == UNREADABLE);
+    }
+
+    /** The number of each repository in which the stanza was found and opened. */
+    public List<Integer> openedRepositories() {
+        return repositoriesWith(code -> code != UNREADABLE && !STANZA_ABSENT.contains(code));
+    }
+
+    private List<Integer> repositoriesWith(IntPredicate status) {
+        return stanza.path("repo")
+                .valueStream()
+                .filter(repository -> status.test(code(repository)))
+                .map(repository -> repository.path("key").asInt(0))
+                .toList();
+    }
+
     /** Whether a repository that answered lacks the stanza. */
     public boolean incomplete() {
         return stanza.path("repo").valueStream().anyMatch(repository -> STANZA_ABSENT.contains(code(repository)));
@@ -151,6 +172,22 @@ public record Catalog(JsonNode stanza) {
                 .map(this::entryOf)
                 .sorted(comparing(Entry::stopped))
                 .toList();
+    }
+
+    /** The same catalog, with each tablespace at the path where a restore with these extra arguments puts it. */
+    public Catalog remapped(List<String> restoreArguments) {
+        JsonNode copy = stanza.deepCopy();
+        for (JsonNode backup : copy.path("backup")) {
+            for (JsonNode space : backup.path("tablespace")) {
+                String path = ExtraArguments.tablespacePath(
+                        restoreArguments,
+                        space.path("name").asString(""),
+                        space.path("oid").asString(""),
+                        space.path("destination").asString(""));
+                ((ObjectNode) space).put("destination", path);
+            }
+        }
+        return new Catalog(copy);
     }
 
     private Entry entryOf(JsonNode backup) {

@@ -6,6 +6,7 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.ArchiveConfiguration;
 import dev.rekindle.api.cnpg.ArchiveConfiguration.LogLevel;
 import dev.rekindle.api.cnpg.ArchiveConfiguration.Repository;
+import dev.rekindle.cnpg.plan.internal.ExtraArguments;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import java.util.Collections;
@@ -85,11 +86,21 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
                 .line(configuration.walOrDefault().restoreAdditionalCommandArgs(), "archive-get", name, destination);
     }
 
-    /** Lists the archived WAL files whose names begin with a prefix of sixteen digits. */
+    /**
+     * Lists the archived WAL files whose names begin with a prefix of sixteen digits. With an empty prefix, it lists
+     * those prefixes and the history files.
+     */
     public List<String> listWal(int repository, String archiveId, String prefix) {
-        return commonOptions()
-                .set("repo", repository)
-                .line(List.of(), "repo-ls", "archive/%s/%s/%s".formatted(stanza, archiveId, prefix));
+        return commonOptions().set("repo", repository).line(List.of(), "repo-ls", walPath(archiveId, prefix));
+    }
+
+    /** Prints a history file. Unlike {@link #fetch}, it needs no data directory. */
+    public List<String> readWal(int repository, String archiveId, String name) {
+        return commonOptions().set("repo", repository).line(List.of(), "repo-get", walPath(archiveId, name));
+    }
+
+    private String walPath(String archiveId, String name) {
+        return "archive/%s/%s%s".formatted(stanza, archiveId, name.isEmpty() ? "" : "/" + name);
     }
 
     public List<String> backup(String name, Map<String, String> parameters) {
@@ -136,8 +147,8 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
         if (!wanted) {
             return Optional.empty();
         }
-        List<String> retentionExtras = extras.stream()
-                .filter(extra -> extra.matches("--repo\\d+-retention-.*=.*"))
+        List<String> retentionExtras = ExtraArguments.matching(extras, "(repo\\d*-)?retention-.*").stream()
+                .map(ExtraArguments.Option::argument)
                 .toList();
         return Optional.of(
                 withRetention(lockOptions()).set("repo", backup.repository()).line(retentionExtras, "expire"));
@@ -228,11 +239,18 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
         eachRepository((option, repository) -> {
             String prefix = "PGBACKREST_" + option.toUpperCase(Locale.ROOT).replace('-', '_');
             ArchiveConfiguration.Credentials credentials = repository.credentials();
-            variables.put(prefix + "S3_KEY_TYPE", credentials.keyTypeOrDefault());
-            variables.put(prefix + "S3_REGION", requireNonNull(credentials.region()));
+            // What the Archive leaves out may come from the sidecar's own variables.
+            if (repository.s3Credentials() != null) {
+                variables.put(prefix + "S3_KEY_TYPE", credentials.keyTypeOrDefault());
+            }
+            Optional.ofNullable(credentials.region()).ifPresent(region -> variables.put(prefix + "S3_REGION", region));
             if (credentials.keyTypeOrDefault().equals("shared")) {
-                variables.put(prefix + "S3_KEY", secret.apply(requireNonNull(credentials.accessKeyId())));
-                variables.put(prefix + "S3_KEY_SECRET", secret.apply(requireNonNull(credentials.secretAccessKey())));
+                Optional.ofNullable(credentials.accessKeyId())
+                        .map(secret)
+                        .ifPresent(id -> variables.put(prefix + "S3_KEY", id));
+                Optional.ofNullable(credentials.secretAccessKey())
+                        .map(secret)
+                        .ifPresent(key -> variables.put(prefix + "S3_KEY_SECRET", key));
             }
             if (repository.encryption() != null) {
                 variables.put(prefix + "CIPHER_TYPE", repository.encryption());

@@ -1,6 +1,8 @@
 package dev.rekindle.cnpg.plan;
 
 import dev.rekindle.kube.model.Text;
+import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 
 /**
@@ -16,6 +18,21 @@ public record Exit(String command, int code, String output, String log) {
      */
     private static final Pattern OUTAGE =
             Pattern.compile("WARN: repo\\d+: \\[(?!FileMissingError]|ArchiveMismatchError])");
+
+    private static final Pattern REPOSITORY_ERROR = Pattern.compile("repo\\d+: \\[(\\w+)]");
+
+    /** The errors of one repository that have advice of their own. */
+    private static final Map<String, Integer> CODES_BY_NAME = Map.of(
+            "ArchiveMismatchError",
+            44,
+            "ArchiveDuplicateError",
+            45,
+            "FileMissingError",
+            55,
+            "FormatError",
+            29,
+            "CryptoError",
+            95);
 
     public boolean succeeded() {
         return code == 0;
@@ -38,8 +55,8 @@ public record Exit(String command, int code, String output, String log) {
     }
 
     public PluginException failure() {
-        PluginException.Code status = switch (code) {
-            case 1, 39, 49, 82, 101, 103 -> PluginException.Code.UNAVAILABLE;
+        PluginException.Code status = switch (cause()) {
+            case 1, 39, 49, 82, 101, 103, 104 -> PluginException.Code.UNAVAILABLE;
             case 50 -> PluginException.Code.ABORTED;
             default -> PluginException.Code.FAILED_PRECONDITION;
         };
@@ -49,8 +66,25 @@ public record Exit(String command, int code, String output, String log) {
                         .formatted(command, code, advice(), Text.tail(log.strip(), 2000)));
     }
 
+    /**
+     * Gives the code of the error behind the exit. The codes 103 (no repository is valid) and 104 (some repository
+     * failed) only sum up, and the log names each repository's own error.
+     */
+    private int cause() {
+        if (code != 103 && code != 104) {
+            return code;
+        }
+        return REPOSITORY_ERROR
+                .matcher(log)
+                .results()
+                .map(error -> CODES_BY_NAME.get(error.group(1)))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(code);
+    }
+
     private String advice() {
-        return switch (code) {
+        return switch (cause()) {
             case 1 ->
                 "A repository that may hold the file did not answer. Bring it back, or remove it from the Archive.";
             case 28, 44, 51 -> "The stanza belongs to another database. Give this Cluster a stanza of its own.";
@@ -59,6 +93,8 @@ public record Exit(String command, int code, String output, String log) {
                 "pgBackRest rejects an option. Check the Archive's additional arguments and the Backup's parameters.";
             case 39, 49, 101, 103 ->
                 "No repository could be used. Check the endpoint, the credentials, the CA and the stanza.";
+            case 104 ->
+                "Not every repository could do the work. Mend the repository that pgBackRest names, or remove it from the Archive.";
             case 45 ->
                 "The repository has a different file of this name. Check that no other Cluster writes to the stanza.";
             case 46 ->

@@ -10,6 +10,7 @@ import dev.rekindle.api.cnpg.PostgresCluster.Role;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
@@ -73,9 +74,10 @@ public final class Injection {
     }
 
     private static List<PostgresCluster.Use> usesForJob(PostgresCluster cluster, JsonNode job) {
-        String jobRole =
-                job.at("/spec/template/metadata/labels").path("cnpg.io/jobRole").asString("");
-        if (cluster.use(Role.RECOVERY).isEmpty() || !jobRole.equals(Subject.JOB.container)) {
+        String jobRole = roleOf(job).orElse("");
+        // A running Cluster has such a Job too, for a new standby, but that Job replays nothing.
+        boolean replaysOntoSnapshot = jobRole.equals("snapshot-recovery") && cluster.bootstrapping();
+        if (cluster.use(Role.RECOVERY).isEmpty() || !(jobRole.equals(Subject.JOB.container) || replaysOntoSnapshot)) {
             return List.of();
         }
         return cluster.uses().stream()
@@ -96,6 +98,11 @@ public final class Injection {
         Injection injection = new Injection(subject, object);
         injection.inject(cluster, archives, image);
         return injection.patch;
+    }
+
+    /** CloudNativePG names a Job's main container after the Job's role. A Pod has no such role. */
+    private static Optional<String> roleOf(JsonNode job) {
+        return job.at("/spec/template/metadata/labels").path("cnpg.io/jobRole").asStringOpt();
     }
 
     private void inject(PostgresCluster cluster, SortedMap<Role, Archive> archives, String image) {
@@ -124,12 +131,13 @@ public final class Injection {
 
     private String mainContainerPath() {
         String containers = subject.spec + "/containers";
-        OptionalInt index = indexOf(containers, "name", subject.container);
+        String main = roleOf(object).orElse(subject.container);
+        OptionalInt index = indexOf(containers, "name", main);
         if (index.isEmpty()) {
             throw new PluginException(
                     PluginException.Code.INVALID_ARGUMENT,
                     "The object has no container named %s, so the sidecar cannot be added. Check that this version of CloudNativePG is supported."
-                            .formatted(subject.container));
+                            .formatted(main));
         }
         return containers + "/" + index.getAsInt();
     }

@@ -1,19 +1,22 @@
 package dev.rekindle.cnpg.sidecar;
 
 import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.BackupChoice;
 import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.RecoverySettings;
+import dev.rekindle.cnpg.plan.internal.TimelineHistory;
 import dev.rekindle.cnpg.rpc.Notices;
 import dev.rekindle.kube.model.Text;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Restores the base backup of a recovery. PostgreSQL then replays WAL on top of it, through {@link WalRestorer}. */
 final class BackupRestorer {
-    private static final String SKIP_CHECK = "cnpg.io/skipEmptyWalArchiveCheck";
 
     private final StanzaResolver stanzas;
     private final Layout layout;
@@ -37,14 +40,17 @@ final class BackupRestorer {
         restoreLock.lockInterruptibly();
         try {
             String settings = RecoverySettings.forReplay(layout.absenceMarkers().toString());
-            PgBackRest source = stanzas.require(cluster, PostgresCluster.Role.RECOVERY);
-            if (checkEmptyArchive.orElse(!skipsEmptyArchiveCheck(cluster))) {
-                requireEmptyArchive(cluster);
+            requireNoBackupObject(cluster);
+            PgBackRest source =
+                    stanzas.require(cluster, PostgresCluster.Role.RECOVERY).fitFor(ArchiveCheck.Work.RESTORE);
+            if (checkEmptyArchive.orElse(!EmptyArchiveCheck.isSkipped(cluster))
+                    && cluster.use(PostgresCluster.Role.ARCHIVE).isPresent()) {
+                EmptyArchiveCheck.requireEmpty(stanzas.require(cluster, PostgresCluster.Role.ARCHIVE));
             }
-            Catalog.Entry backup = chooseBackup(source, cluster.target());
+            Catalog.Entry backup = chooseBackup(source, cluster);
             requireSameMajorVersion(cluster, backup);
             restoreFiles(source, cluster, withTablespaces(source, backup));
-            return settings;
+            return settings + RecoverySettings.forTarget(cluster.target(), backup.version());
         } catch (PluginException | IOException failure) {
             notices.warning(cluster, "RestoreFailed", Text.describe(failure));
             throw failure;
@@ -53,32 +59,20 @@ final class BackupRestorer {
         }
     }
 
-    private static boolean skipsEmptyArchiveCheck(PostgresCluster cluster) {
-        return cluster.tree()
-                .at("/metadata/annotations")
-                .path(SKIP_CHECK)
-                .asString("")
-                .equals("enabled");
-    }
-
     /**
-     * Refuses a Cluster that would archive into a used stanza. A restored database keeps its source's system
-     * identifier, so pgBackRest itself would let it write into the source's stanza.
+     * CloudNativePG calls the plugin whenever the source names it, and would leave the Backup object unused without a
+     * word.
      */
-    private void requireEmptyArchive(PostgresCluster cluster) throws IOException, InterruptedException {
-        if (cluster.use(PostgresCluster.Role.ARCHIVE).isEmpty()) {
-            return;
-        }
-        PgBackRest own = stanzas.require(cluster, PostgresCluster.Role.ARCHIVE);
-        Catalog catalog = own.catalogOfAllRepositories();
-        if (!catalog.walBounds().isEmpty() || !catalog.backups().isEmpty()) {
+    private static void requireNoBackupObject(PostgresCluster cluster) {
+        String named = cluster.text("/spec/bootstrap/recovery/backup/name");
+        if (!named.isEmpty()) {
             throw PluginException.refusal(
-                    "The Cluster would archive into the %s, which already holds WAL or backups. Give it a stanza of its own, or, if that stanza's writer is gone for good, set the annotation %s: enabled."
-                            .formatted(own, SKIP_CHECK));
+                    "bootstrap.recovery.backup names Backup %s beside recovery.source, and the plugin does not read Backup objects. Create the Cluster again without it, and put that Backup's status.backupId into recoveryTarget.backupID."
+                            .formatted(named));
         }
     }
 
-    private static Catalog.Entry chooseBackup(PgBackRest source, PostgresCluster.Target target)
+    private Catalog.Entry chooseBackup(PgBackRest source, PostgresCluster cluster)
             throws IOException, InterruptedException {
         Catalog catalog = source.catalog();
         boolean allAnswered = catalog.outages().isEmpty();
@@ -87,9 +81,42 @@ final class BackupRestorer {
             throw allAnswered ? noBackupIn(source) : source.unreadable(catalog);
         }
         try {
-            return BackupChoice.of(catalog.backups(), target);
+            return chooseOnTargetTimeline(catalog.backups(), new ArchivedWal(source, catalog), cluster);
         } catch (PluginException noneFits) {
             throw allAnswered ? noneFits : source.unreadable(catalog);
+        }
+    }
+
+    /**
+     * Chooses among the backups from which a replay can reach the target timeline, and warns if that passes over a
+     * newer backup.
+     */
+    private Catalog.Entry chooseOnTargetTimeline(List<Catalog.Entry> backups, ArchivedWal wal, PostgresCluster cluster)
+            throws IOException, InterruptedException {
+        PostgresCluster.Target target = cluster.target();
+        Catalog.Entry newest = BackupChoice.of(backups, target);
+        List<Catalog.Entry> usable = new ArrayList<>();
+        for (Catalog.Entry backup : backups) {
+            if (wal.leadsToTarget(backup, target.timeline())) {
+                usable.add(backup);
+            }
+        }
+        if (usable.contains(newest)) {
+            return newest;
+        }
+        String abandoned =
+                "No replay from backup %s (timeline %d) leads to timeline %s. To choose the timeline yourself, set recoveryTarget.targetTLI to its number, such as \"%2$d\" for that backup's own."
+                        .formatted(
+                                newest.label(),
+                                TimelineHistory.timelineOf(newest.firstWal()),
+                                target.timeline().isEmpty() ? "latest" : target.timeline());
+        try {
+            Catalog.Entry older = BackupChoice.of(usable, target);
+            notices.warning(cluster, "BackupsSkipped", "An older backup is used. " + abandoned);
+            return older;
+        } catch (PluginException noneFits) {
+            throw PluginException.refusal(
+                    abandoned + " No other backup can reach the recovery target (%s).".formatted(target.describe()));
         }
     }
 
@@ -110,12 +137,15 @@ final class BackupRestorer {
         }
     }
 
-    /** Reads the backup again by its label, since only then does pgBackRest list its tablespaces. */
+    /**
+     * Reads the backup again by its label, since only then does pgBackRest list its tablespaces. Their paths are those
+     * that the restore will write to.
+     */
     private static Catalog.Entry withTablespaces(PgBackRest source, Catalog.Entry backup)
             throws IOException, InterruptedException {
         Catalog detailed =
                 Catalog.parse(source.run("info", source.commands().info(backup)).orThrow());
-        return detailed.backups().stream()
+        return detailed.remapped(source.configuration().restoreOrDefault().additionalCommandArgs()).backups().stream()
                 .filter(entry -> entry.label().equals(backup.label()))
                 .findFirst()
                 .orElseThrow(() -> source.unreadable(detailed));
@@ -134,7 +164,7 @@ final class BackupRestorer {
         try {
             source.run("restore", source.commands().restore(backup, target.timeline()))
                     .orThrow();
-            directories.finish();
+            directories.finish(target);
             whole = true;
         } finally {
             if (!whole) {

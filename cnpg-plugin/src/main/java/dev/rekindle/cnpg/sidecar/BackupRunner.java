@@ -2,6 +2,7 @@ package dev.rekindle.cnpg.sidecar;
 
 import dev.rekindle.api.cnpg.ArchiveConfiguration;
 import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.Segments;
@@ -44,7 +45,9 @@ final class BackupRunner {
     Catalog.Entry take(PostgresCluster cluster, Map<String, String> parameters)
             throws IOException, InterruptedException {
         try {
-            PgBackRest stanza = stanzas.require(cluster, PostgresCluster.Role.ARCHIVE);
+            PgBackRest stanza =
+                    stanzas.require(cluster, PostgresCluster.Role.ARCHIVE).fitFor(ArchiveCheck.Work.BACKUP);
+            archiver.requireOwnStanza(cluster, stanza);
             Catalog.Entry backup = runBackup(stanza, parameters);
             requireOnline(backup);
             awaitArchiving(backup);

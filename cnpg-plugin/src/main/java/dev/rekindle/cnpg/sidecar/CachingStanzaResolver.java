@@ -1,6 +1,7 @@
 package dev.rekindle.cnpg.sidecar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.cnpg.Archive;
@@ -13,6 +14,7 @@ import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -26,11 +28,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -47,6 +51,7 @@ final class CachingStanzaResolver implements StanzaResolver {
 
     private record Cached(PgBackRest stanza, Instant expiry) {}
 
+    private final Passphrases passphrases = new Passphrases();
     private final KubeApi api;
     private final Layout layout;
     private final ExecutorService threads;
@@ -59,7 +64,8 @@ final class CachingStanzaResolver implements StanzaResolver {
     }
 
     @Override
-    public PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use) throws IOException {
+    public PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use)
+            throws IOException, InterruptedException {
         Cached last = cache.get(use);
         if (last != null && Instant.now().isBefore(last.expiry())) {
             return last.stanza();
@@ -78,11 +84,15 @@ final class CachingStanzaResolver implements StanzaResolver {
         return stanza;
     }
 
-    private PgBackRest read(PostgresCluster cluster, PostgresCluster.Use use, Duration timeout) throws IOException {
+    private PgBackRest read(PostgresCluster cluster, PostgresCluster.Use use, Duration timeout)
+            throws IOException, InterruptedException {
         Archive archive = get(Kind.ARCHIVE, use.archive(), timeout);
-        ArchiveCheck.objection(archive).ifPresent(objection -> {
+        ArchiveCheck.objectionToRepositories(archive, System.getenv().keySet()).ifPresent(objection -> {
             throw PluginException.refusal(objection);
         });
+        if (use.role() != PostgresCluster.Role.ARCHIVE) {
+            requireOwnVariables(cluster, archive, timeout);
+        }
         Commands commands = new Commands(
                 archive.configuration(),
                 cluster.stanza(use, archive.configuration().stanza()),
@@ -94,10 +104,48 @@ final class CachingStanzaResolver implements StanzaResolver {
         Path certificates = Files.createDirectories(Layout.SCRATCH.resolve("pgbackrest-certificates"));
         Map<String, String> variables =
                 commands.environment(value, entry -> storeCertificate(certificates, value.apply(entry)));
-        return new PgBackRest(
-                use.archive(),
-                commands,
-                new ProcessRunner(variables, archive.configuration().logLevel(), threads));
+        ArchiveConfiguration.LogLevel logLevel = archive.configuration().logLevel();
+        return passphrases.open(
+                passphrasesOf(archive, secrets),
+                exact -> new PgBackRest(archive, commands, new ProcessRunner(variables, exact, logLevel, threads)));
+    }
+
+    /** Refuses a source whose repository the variables of the Cluster's other Archives could redirect. */
+    private void requireOwnVariables(PostgresCluster cluster, Archive source, Duration timeout) {
+        if (System.getenv().keySet().stream().noneMatch(name -> name.startsWith("PGBACKREST_REPO"))) {
+            return;
+        }
+        // The recovery Archive may have been deleted since the recovery.
+        Stream<Archive> others = cluster.uses().stream()
+                .filter(use -> use.role() != PostgresCluster.Role.RECOVERY || cluster.bootstrapping())
+                .map(PostgresCluster.Use::archive)
+                .filter(name -> !name.equals(Meta.name(source)))
+                .distinct()
+                .map(name -> get(Kind.ARCHIVE, name, timeout));
+        others.flatMap(other -> ArchiveCheck.objectionToReadingBeside(source, other).stream())
+                .findFirst()
+                .ifPresent(objection -> {
+                    throw PluginException.refusal(objection);
+                });
+    }
+
+    /** Gives the bytes of each pass phrase, by the number of its repository. The Secrets must have been read. */
+    private static Map<Integer, byte[]> passphrasesOf(Archive archive, Map<String, Secret> secrets) {
+        List<ArchiveConfiguration.Repository> repositories =
+                archive.configuration().repositories();
+        Map<Integer, byte[]> byRepository = new HashMap<>();
+        for (int index = 0; index < repositories.size(); index++) {
+            ArchiveConfiguration.Repository repository = repositories.get(index);
+            if (repository.encryption() != null) {
+                ArchiveConfiguration.SecretKey entry = requireNonNull(repository.encryptionKey());
+                byRepository.put(index + 1, bytesOf(requireNonNull(secrets.get(entry.name())), entry.key()));
+            }
+        }
+        return byRepository;
+    }
+
+    private static byte[] bytesOf(Secret secret, String key) {
+        return Base64.getDecoder().decode(secret.getData().getOrDefault(key, ""));
     }
 
     private <T extends HasMetadata> T get(Kind<T> kind, String name, Duration timeout) {
@@ -125,7 +173,7 @@ final class CachingStanzaResolver implements StanzaResolver {
     }
 
     private static String valueOf(Secret secret, String key) {
-        String value = new String(Base64.getDecoder().decode(secret.getData().getOrDefault(key, "")), UTF_8);
+        String value = new String(bytesOf(secret, key), UTF_8);
         if (value.isEmpty() || value.indexOf('\0') >= 0) {
             throw PluginException.refusal("Secret %s has no text under the key %s. Its keys are: %s."
                     .formatted(

@@ -1,22 +1,21 @@
 package dev.rekindle.cnpg.sidecar;
 
+import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.cnpg.ArchiveConfiguration;
+import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.Commands;
 import dev.rekindle.cnpg.plan.Exit;
 import dev.rekindle.cnpg.plan.PluginException;
+import dev.rekindle.kube.model.Meta;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * pgBackRest, set up for one stanza of one Archive.
- *
- * @param archive the Archive's name
- */
-record PgBackRest(String archive, Commands commands, CommandRunner runner) {
+/** pgBackRest, set up for one stanza of one Archive. */
+record PgBackRest(Archive archive, Commands commands, CommandRunner runner) {
     private static final Logger LOG = LoggerFactory.getLogger(PgBackRest.class);
 
     /**
@@ -27,6 +26,14 @@ record PgBackRest(String archive, Commands commands, CommandRunner runner) {
 
     ArchiveConfiguration configuration() {
         return commands.configuration();
+    }
+
+    /** Refuses if the Archive's settings for this work have a mistake. */
+    PgBackRest fitFor(ArchiveCheck.Work work) {
+        ArchiveCheck.objectionTo(work, archive).ifPresent(objection -> {
+            throw PluginException.refusal(objection);
+        });
+        return this;
     }
 
     Exit run(String command, List<String> arguments) throws IOException, InterruptedException {
@@ -74,6 +81,6 @@ record PgBackRest(String archive, Commands commands, CommandRunner runner) {
 
     @Override
     public String toString() {
-        return "stanza %s of Archive %s".formatted(commands.stanza(), archive);
+        return "stanza %s of Archive %s".formatted(commands.stanza(), Meta.name(archive));
     }
 }

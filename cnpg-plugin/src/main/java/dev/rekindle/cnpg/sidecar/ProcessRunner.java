@@ -37,11 +37,16 @@ final class ProcessRunner implements CommandRunner {
 
     private final Map<String, String> environment = new HashMap<>(System.getenv());
     private final ArchiveConfiguration.LogLevel logLevel;
+    private final ExactVariables exactVariables;
     private final Masking masking;
     private final ExecutorService threads;
 
     ProcessRunner(
-            Map<String, String> repositoryVariables, ArchiveConfiguration.LogLevel logLevel, ExecutorService threads) {
+            Map<String, String> repositoryVariables,
+            ExactVariables exactVariables,
+            ArchiveConfiguration.LogLevel logLevel,
+            ExecutorService threads) {
+        this.exactVariables = exactVariables;
         this.logLevel = logLevel;
         this.threads = threads;
         environment.entrySet().removeIf(variable -> Commands.isServiceLink(variable.getKey(), variable.getValue()));
@@ -99,7 +104,7 @@ final class ProcessRunner implements CommandRunner {
                 new ProcessBuilder(line).directory(Layout.SCRATCH.toFile()).redirectInput(new File("/dev/null"));
         builder.environment().clear();
         builder.environment().putAll(environment);
-        return builder.start();
+        return exactVariables.applyTo(builder).start();
     }
 
     private static void killWithWorkers(Process process) {

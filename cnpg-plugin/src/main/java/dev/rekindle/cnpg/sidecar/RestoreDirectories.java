@@ -6,6 +6,7 @@ import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.RecoverySettings;
+import dev.rekindle.cnpg.plan.internal.TargetTime;
 import dev.rekindle.kube.model.Text;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -80,8 +81,8 @@ record RestoreDirectories(Layout layout, boolean walVolume, List<Path> tablespac
     }
 
     /** Turns what pgBackRest restored into the data directory that CloudNativePG expects. */
-    void finish() throws IOException {
-        removeRecoverySettings();
+    void finish(PostgresCluster.Target target) throws IOException {
+        removeRecoverySettings(target);
         // CloudNativePG writes the signal file that it needs. In a replica cluster, pgBackRest's would still be
         // there after the promotion.
         Files.deleteIfExists(layout.dataDirectory().resolve("recovery.signal"));
@@ -90,10 +91,15 @@ record RestoreDirectories(Layout layout, boolean walVolume, List<Path> tablespac
         }
     }
 
-    private void removeRecoverySettings() throws IOException {
+    private void removeRecoverySettings(PostgresCluster.Target target) throws IOException {
         Path autoConf = layout.dataDirectory().resolve("postgresql.auto.conf");
         // The file is in the database's encoding, and ISO 8859-1 passes any bytes through unchanged.
         String kept = RecoverySettings.withoutRecovery(Files.readString(autoConf, StandardCharsets.ISO_8859_1));
+        if (TargetTime.lacksZone(target.time()) && RecoverySettings.setsAnotherZone(kept)) {
+            throw PluginException.refusal(
+                    "targetTime \"%s\" has no zone, and the backup has a time zone from ALTER SYSTEM, in which PostgreSQL would read it. Create the Cluster again with a zone in targetTime, such as +00."
+                            .formatted(target.time()));
+        }
         // The file is created anew, because CloudNativePG may have made it read-only.
         Files.delete(autoConf);
         Files.createFile(autoConf, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));

@@ -6,10 +6,11 @@ import java.io.IOException;
 
 /** Finds the stanza that a Cluster uses, with the settings and credentials that open it. */
 interface StanzaResolver {
-    PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use) throws IOException;
+    PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use) throws IOException, InterruptedException;
 
     /** Resolves the stanza for a role, and refuses if the Cluster names no Archive for that role. */
-    default PgBackRest require(PostgresCluster cluster, PostgresCluster.Role role) throws IOException {
+    default PgBackRest require(PostgresCluster cluster, PostgresCluster.Role role)
+            throws IOException, InterruptedException {
         return resolve(cluster, cluster.use(role).orElseThrow(() -> noArchiveNamed(role)));
     }
 

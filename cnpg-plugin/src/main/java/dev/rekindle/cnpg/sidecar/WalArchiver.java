@@ -2,6 +2,7 @@ package dev.rekindle.cnpg.sidecar;
 
 import dev.rekindle.api.cnpg.ArchiveConfiguration;
 import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.Exit;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.Segments;
@@ -35,7 +36,7 @@ final class WalArchiver {
     private record PushedFile(String stanza, String name, FileTime modified) {}
 
     private final StanzaResolver stanzas;
-    private final Layout layout;
+    private final EmptyArchiveCheck emptyArchiveCheck;
     private final ReentrantLock batchLock = new ReentrantLock();
     private final Set<PushedFile> pushedAhead = new HashSet<>();
     private volatile Instant lastSuccess = Instant.EPOCH;
@@ -44,7 +45,7 @@ final class WalArchiver {
 
     WalArchiver(StanzaResolver stanzas, Layout layout) {
         this.stanzas = stanzas;
-        this.layout = layout;
+        this.emptyArchiveCheck = new EmptyArchiveCheck(layout);
     }
 
     Instant lastSuccess() {
@@ -62,7 +63,31 @@ final class WalArchiver {
         return pushes.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
     }
 
+    /**
+     * Refuses a backup of a new Cluster into another Cluster's stanza. It takes turns with the pushes, since a push
+     * ends the check.
+     */
+    void requireOwnStanza(PostgresCluster cluster, PgBackRest stanza) throws IOException, InterruptedException {
+        if (!emptyArchiveCheck.isDue(cluster)) {
+            return;
+        }
+        batchLock.lockInterruptibly();
+        try {
+            if (emptyArchiveCheck.isDue(cluster)) {
+                emptyArchiveCheck.requireNoForeignWal(stanza);
+            }
+        } finally {
+            batchLock.unlock();
+        }
+    }
+
+    /** Archives the file, for a host that does not say whether the stanza must be empty. */
     void archive(PostgresCluster cluster, Path file) throws IOException, InterruptedException {
+        archive(cluster, file, emptyArchiveCheck.isDue(cluster));
+    }
+
+    void archive(PostgresCluster cluster, Path file, boolean checkEmptyArchive)
+            throws IOException, InterruptedException {
         if (!file.isAbsolute() || !Segments.isWalFile(String.valueOf(file.getFileName()))) {
             throw new PluginException(
                     PluginException.Code.INVALID_ARGUMENT,
@@ -71,14 +96,18 @@ final class WalArchiver {
         }
         batchLock.lockInterruptibly();
         try {
-            PgBackRest stanza = stanzas.require(cluster, PostgresCluster.Role.ARCHIVE);
+            PgBackRest stanza =
+                    stanzas.require(cluster, PostgresCluster.Role.ARCHIVE).fitFor(ArchiveCheck.Work.ARCHIVING);
+            if (checkEmptyArchive) {
+                emptyArchiveCheck.requireNoForeignWal(stanza);
+            }
             if (!pushedAhead.remove(identify(stanza, file))) {
                 pushCreatingStanza(stanza, file);
             }
             lastSuccess = Instant.now();
             lastFailure = "";
             pushes.release();
-            Files.deleteIfExists(layout.dataDirectory().resolve(".check-empty-wal-archive"));
+            emptyArchiveCheck.walWasStored();
         } catch (PluginException failure) {
             lastFailure = Text.describe(failure);
             throw failure;

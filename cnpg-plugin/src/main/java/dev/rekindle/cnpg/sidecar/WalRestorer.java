@@ -1,10 +1,12 @@
 package dev.rekindle.cnpg.sidecar;
 
 import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.Commands;
 import dev.rekindle.cnpg.plan.Exit;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.Segments;
+import dev.rekindle.cnpg.plan.internal.TimelineHistory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +19,12 @@ import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 
-/** Restores WAL files for PostgreSQL's restore_command, and prefetches the segments that follow. */
+/**
+ * Restores WAL files for PostgreSQL's restore_command, and prefetches the segments that follow.
+ *
+ * <p>What a prefetch did not find never decides a later answer. Up to 1.30, CloudNativePG does not say when the caller
+ * is pg_rewind, which aborts at any error. A standby turns to streaming at the first file that is really absent.
+ */
 final class WalRestorer {
     /**
      * One call from CloudNativePG.
@@ -45,8 +52,6 @@ final class WalRestorer {
     private String prefetchedFrom = "";
 
     private long segmentSize = Segments.USUAL_SIZE;
-    /** Whether a prefetch met the end of the archive, which the next request that needs a download is told. */
-    private boolean reachedEnd;
 
     WalRestorer(StanzaResolver stanzas, Layout layout) {
         this.stanzas = stanzas;
@@ -87,13 +92,31 @@ final class WalRestorer {
      * at the hole, and silently lose everything after it.
      */
     private static void requireNoHole(PgBackRest stanza, Request request) throws IOException, InterruptedException {
-        String timeline = request.cluster().target().timeline();
-        Optional<String> later = stanza.catalogOfAllRepositories().laterThan(request.name(), timeline);
+        Optional<String> later =
+                laterSegment(stanza, request.name(), request.cluster().target().timeline());
         if (later.isPresent()) {
             throw PluginException.refusal(
                     "The %s lacks this WAL file, but goes on to %s. Put the file back, or create the Cluster again from a later backup or with a targetLSN before the gap."
                             .formatted(stanza, later.orElseThrow()));
         }
+    }
+
+    /**
+     * Finds a segment that the replay would reach after the missing one. PostgreSQL asks only for segments on its way
+     * to the target timeline, so that timeline's newest segment decides.
+     */
+    private static Optional<String> laterSegment(PgBackRest stanza, String missing, String targetTli)
+            throws IOException, InterruptedException {
+        Catalog catalog = stanza.catalogOfAllRepositories();
+        if (targetTli.isEmpty() || targetTli.equals("latest")) {
+            return catalog.laterThan(missing, targetTli);
+        }
+        long timeline = TimelineHistory.numbered(targetTli).orElse(TimelineHistory.timelineOf(missing));
+        Optional<String> newest = new ArchivedWal(stanza, catalog).newestSegmentOn(timeline);
+        // A target timeline that has no segment yet is reached through the later segments of its ancestor.
+        return newest.isEmpty()
+                ? catalog.laterThan(missing, targetTli)
+                : newest.filter(segment -> segment.substring(8).compareTo(missing.substring(8)) > 0);
     }
 
     /** Delivers the file, or returns false if no repository has it. */
@@ -104,7 +127,7 @@ final class WalRestorer {
             if (deliverPrefetched(stanza, request)) {
                 return true;
             }
-            handOverToStreamingAtEnd(request);
+
             return download(stanza, request, request.name()) || downloadPartial(stanza, request);
         } finally {
             batchLock.unlock();
@@ -122,18 +145,6 @@ final class WalRestorer {
             deliver(request);
         }
         return usable;
-    }
-
-    /** Fails once with OUT_OF_RANGE after the archive has ended, so that a standby turns to streaming replication. */
-    private void handOverToStreamingAtEnd(Request request) {
-        if (request.isSegment() && reachedEnd) {
-            reachedEnd = false;
-            if (canStream(request)) {
-                throw new PluginException(
-                        PluginException.Code.OUT_OF_RANGE,
-                        "The archive ended at the last look. Streaming can take over.");
-            }
-        }
     }
 
     /** In a switchover between Clusters, the demoted primary's last segment may be archived only as a partial file. */
@@ -159,7 +170,7 @@ final class WalRestorer {
                 return false;
             }
             exits.get(0).orThrow();
-            reachedEnd |= canStream(request) && exits.stream().anyMatch(Exit::definitelyAbsent);
+
             deliver(request);
             return true;
         } finally {
@@ -201,12 +212,6 @@ final class WalRestorer {
             segmentSize = Files.size(file);
         }
         Files.move(file, request.destination(), StandardCopyOption.ATOMIC_MOVE);
-    }
-
-    private boolean canStream(Request request) {
-        return !request.rewinding()
-                && !request.cluster().promotingByToken()
-                && request.cluster().canStream(layout.pod());
     }
 
     private Path absenceMarker(Request request) {

@@ -3,6 +3,7 @@ package dev.rekindle.cnpg.sidecar;
 import com.google.protobuf.Message;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.PluginException;
+import dev.rekindle.cnpg.plan.RecoverySettings;
 import dev.rekindle.cnpg.rpc.Notices;
 import dev.rekindle.cnpg.rpc.Rpc;
 import dev.rekindle.cnpg.wire.IdentityWire;
@@ -42,7 +43,12 @@ record WalService(
     private Uni<Message> archive(WalWire.Push call) {
         PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
         return workers.run(() -> {
-            archiver.archive(cluster, Path.of(call.getSourceFileName()));
+            Path file = Path.of(call.getSourceFileName());
+            if (call.hasCheckEmptyWalArchive()) {
+                archiver.archive(cluster, file, call.getCheckEmptyWalArchive());
+            } else {
+                archiver.archive(cluster, file);
+            }
             return NOTHING;
         });
     }
@@ -52,17 +58,21 @@ record WalService(
         Predicate<Throwable> retried = failure -> mustRetry(cluster, failure);
         return workers.run(() -> restoreOnce(cluster, call))
                 .onFailure(retried)
-                .invoke(failure -> reportWaiting(cluster, call.getSourceWalName(), failure))
+                .invoke(failure -> reportWaiting(cluster, walFileOf(call), failure))
                 .onFailure(retried)
                 .retry()
                 .withBackOff(Duration.ofMillis(500), Duration.ofSeconds(15))
                 .indefinitely();
     }
 
+    private static String walFileOf(WalWire.Fetch call) {
+        return RecoverySettings.walFileOf(call.getSourceWalName());
+    }
+
     private Message restoreOnce(PostgresCluster cluster, WalWire.Fetch call) throws IOException, InterruptedException {
         Path destination = Path.of(call.getDestinationFileName());
         boolean rewinding = call.getMode() == WalWire.Fetch.Mode.MODE_REWIND;
-        restorer.restore(new WalRestorer.Request(cluster, call.getSourceWalName(), destination, rewinding));
+        restorer.restore(new WalRestorer.Request(cluster, walFileOf(call), destination, rewinding));
         return NOTHING;
     }
 

@@ -5,6 +5,9 @@ import static dev.rekindle.cnpg.Samples.archive;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.cnpg.Archive;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,5 +57,39 @@ class ArchiveCheckTest {
     @Test
     void aCompleteArchiveIsAccepted() {
         assertThat(ArchiveCheck.objection(archive("a"))).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            [{bucket: b, destinationPath: /, endpointURL: s3, s3Credentials: {region: r, keyType: pod-id}}]     | NONE
+            [{bucket: b, destinationPath: /, endpointURL: s3, s3Credentials: {region: r, keyType: process}}]    | NONE
+            []                                                                                                  | TYPE
+            [{bucket: b, destinationPath: /}]                                                                   | S3_ENDPOINT S3_REGION S3_KEY S3_KEY_SECRET
+            [{bucket: b, destinationPath: /, endpointURL: s3}]                                                  | S3_REGION S3_KEY_TYPE
+            """)
+    void whatPgBackRestTakesFromTheSpecOrFromVariablesIsAccepted(String repositories, String variables) {
+        List<String> env = Stream.of(variables.split(" "))
+                .map("{name: PGBACKREST_REPO1_%s}"::formatted)
+                .toList();
+        assertThat(ArchiveCheck.objection(archive("a", "repositories: " + repositories, "env: " + env)))
+                .isEmpty();
+    }
+
+    @Test
+    void anArchiveThatNeedsVariablesIsNotReadBesideOneWithOtherVariables() {
+        Function<String, Archive> at = path ->
+                archive("a", "repositories: []", "env: [{name: PGBACKREST_REPO1_PATH, value: %s}]".formatted(path));
+        Archive tuned = archive(
+                "b",
+                "repositories: [" + REPOSITORY + "]",
+                "env: [{name: PGBACKREST_REPO1_STORAGE_PORT, value: '9000'}]");
+        assertThat(ArchiveCheck.objectionToReadingBeside(at.apply("/prod"), at.apply("/staging"))
+                        .orElseThrow())
+                .contains("one set of variables");
+        assertThat(ArchiveCheck.objectionToReadingBeside(archive("b"), at.apply("/staging")))
+                .isPresent();
+        assertThat(ArchiveCheck.objectionToReadingBeside(at.apply("/prod"), at.apply("/prod")))
+                .isEmpty();
+        assertThat(ArchiveCheck.objectionToReadingBeside(archive("a"), tuned)).isEmpty();
     }
 }

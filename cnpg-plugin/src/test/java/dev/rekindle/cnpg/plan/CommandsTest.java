@@ -9,6 +9,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CommandsTest {
     private static final String REPOSITORY =
@@ -91,5 +93,29 @@ class CommandsTest {
                 .containsEntry("PGBACKREST_REPO1_S3_KEY_SECRET", "value of secret")
                 .containsEntry("PGBACKREST_REPO1_CIPHER_PASS", "value of pass");
         assertThat(commands.push("/wal")).noneMatch(argument -> argument.matches(".*(s3-key|cipher).*"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "--repo1-retention-full=2",
+                "--repo1-retention-full, '2'",
+                "--repo-retention-full=2",
+                "--retention-full, '2'"
+            })
+    void retentionInExtraArgumentsReachesTheExpiry(String arguments) {
+        Catalog.Entry backup =
+                new Catalog.Entry("F", "", 1, "18", "18-1", Instant.EPOCH, Instant.EPOCH, "", "", "", "", List.of());
+        Commands commands = commands(
+                "repositories: [], data: {additionalCommandArgs: [--exclude, a, %s, --delta]}".formatted(arguments));
+        assertThat(String.join(" ", commands.expire(backup, Map.of()).orElseThrow()))
+                .containsPattern("retention-full[= ]2 expire$")
+                .doesNotContain("exclude");
+    }
+
+    @Test
+    void aSettingThatTheArchiveLeavesOutIsLeftToTheSidecarsVariables() {
+        assertThat(commands("repositories: [{bucket: b, destinationPath: /}]").environment(entry -> "", entry -> ""))
+                .containsOnlyKeys("PGBACKREST_SPOOL_PATH");
     }
 }

@@ -34,4 +34,20 @@ class ExitTest {
         assertThatThrownBy(exit::orThrow).hasMessageContainingAll("ended with " + code, advice, "ERROR: the cause");
         assertThat(exit.failure().code()).isEqualTo(status);
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            103 | repo1: [ArchiveMismatchError] PostgreSQL version 18, system-id 7 do not match  | FAILED_PRECONDITION | belongs to another database
+            103 | repo1: [FileMissingError] unable to load info file                             | FAILED_PRECONDITION | Check the stanza's name
+            103 | repo1: [CryptoError] unable to load info file                                  | FAILED_PRECONDITION | encryptionKey
+            103 | repo1: [HostConnectError] unable to connect                                    | UNAVAILABLE         | No repository could be used
+            104 | repo2: [ProtocolError] HTTP request failed with 403                            | UNAVAILABLE         | Not every repository
+            104 | repo2: [ArchiveMismatchError] PostgreSQL version 18, system-id 7 do not match  | FAILED_PRECONDITION | belongs to another database
+            """)
+    void anExitCodeThatOnlySumsUpTheRepositoriesGetsTheAdviceForTheirError(
+            int code, String log, PluginException.Code status, String advice) {
+        PluginException failure = new Exit("archive-push", code, "", log).failure();
+        assertThat(failure).hasMessageContaining(advice);
+        assertThat(failure.code()).isEqualTo(status);
+    }
 }

@@ -64,6 +64,14 @@ class InjectionTest {
     }
 
     @Test
+    void aRecoveryFromSnapshotsGetsASidecarButANewStandbyFromSnapshotsDoesNot() {
+        assertThat(archivesFor(Injection.Subject.JOB, cluster(RECOVERS, ""), "snapshot-recovery"))
+                .containsExactly("source");
+        assertThat(archivesFor(Injection.Subject.JOB, cluster(RECOVERS, RUNNING), "snapshot-recovery"))
+                .isEmpty();
+    }
+
+    @Test
     void theSidecarSharesPostgresqlsVolumesAndIsRestrictedByDefault() {
         JsonNode sidecar = patch(POSTGRES, archive("own")).at("/2/value/0");
 

@@ -17,7 +17,7 @@ class RecoverySettingsTest {
     @Test
     void theRestoreCommandRepeatsUntilTheFileIsMarkedAbsent() {
         assertThat(RecoverySettings.forReplay("/spool/absent"))
-                .contains("restore_command = 'until ", "do test -e /spool/absent/%f && exit 1;");
+                .contains("restore_command = '", "; until ", "do test -e /spool/absent/%f && exit 1;");
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.rekindle.cnpg.sidecar;
 import static dev.rekindle.cnpg.Samples.ARCHIVES;
 import static dev.rekindle.cnpg.Samples.RECOVERS;
 import static dev.rekindle.cnpg.Samples.cluster;
+import static dev.rekindle.cnpg.Samples.recovers;
 import static dev.rekindle.cnpg.Samples.tree;
 import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.failure;
 import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.info;
@@ -20,10 +21,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BackupRestorerTest {
     private static final String ONE_BACKUP =
@@ -124,5 +128,86 @@ class BackupRestorerTest {
                 .hasMessageContaining("left alone");
         RestoreDirectories.prepareTablespace(tablespace, cluster);
         assertThat(tablespace).isEmptyDirectory();
+    }
+
+    @Test
+    void aBackupObjectBesideTheSourceIsRefusedByName() {
+        assertThatThrownBy(() -> restore(recovers("backup: {name: first}")))
+                .hasMessageContainingAll("recovery.backup", "first", "backupID");
+        assertThat(pgBackRest.ran).isEmpty();
+    }
+
+    /**
+     * Backup A ended before timeline 2 left timeline 1, and backup B after. Backup C is on timeline 2, which timeline 3
+     * left before C ended.
+     */
+    private void forkTwice() {
+        String backup =
+                "{label: %s, database: {id: 1, repo-key: 1}, timestamp: {start: 1, stop: %d}, archive: {start: '0000000%d0000000000000001'}, lsn: {stop: 0/%s}}";
+        List<String> backups = List.of(
+                backup.formatted("A", 10, 1, "10"),
+                backup.formatted("B", 20, 1, "30"),
+                backup.formatted("C", 30, 2, "50"));
+        pgBackRest.on(
+                "info",
+                line -> info(
+                        "{db: [{id: 1, repo-key: 1, version: '18'}], archive: [{id: 18-1, database: {repo-key: 1}}], backup: %s}"
+                                .formatted(backups)));
+        pgBackRest.on("repo-ls", line -> success("0000000100000000\n00000002.history\n00000003.history\n"));
+        pgBackRest.on(
+                "repo-get",
+                line -> success("1\t0/20\tbefore\n"
+                        + (line.get(line.size() - 1).endsWith("3.history") ? "\n2\t0/40\tlater\n" : "")));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            targetTLI: latest                                       | A
+            targetTLI: '2'                                          | C
+            targetTLI: '1'                                          | B
+            targetTLI: current                                      | C
+            targetTLI: '2', targetTime: '1970-01-01 00:00:25'       | A
+            """)
+    void onlyABackupThatLeadsToTheTargetTimelineIsChosen(String target, String label) throws Exception {
+        forkTwice();
+        List<String> restored = new ArrayList<>();
+        pgBackRest.on("restore", line -> {
+            restored.addAll(line);
+            return writeFilesAnd(success(""));
+        });
+        restore(recovers("recoveryTarget: {%s}".formatted(target)));
+        assertThat(restored).contains("--set=" + label);
+    }
+
+    @Test
+    void aNamedBackupThatDoesNotLeadToTheTargetTimelineIsRefused() {
+        forkTwice();
+        assertThatThrownBy(() -> restore(recovers("recoveryTarget: {backupID: B}")))
+                .hasMessageContainingAll("B (timeline 1)", "targetTLI");
+    }
+
+    @Test
+    void aTimeWithoutAZoneIsReplayedInUtcAndWithoutReadingAhead() throws Exception {
+        assertThat(restore(recovers("recoveryTarget: {targetTime: '2026-01-31'}")))
+                .contains("timezone = 'UTC'", "recovery_prefetch = off");
+    }
+
+    @Test
+    void aTimeWithoutAZoneIsRefusedIfAlterSystemWouldOverrideUtc() {
+        pgBackRest.on("restore", line -> {
+            Files.writeString(data.resolve("postgresql.auto.conf"), "TimeZone = 'Asia/Tokyo'\n");
+            return success("");
+        });
+        assertThatThrownBy(() -> restore(recovers("recoveryTarget: {targetTime: '2026-01-31 12:00:00'}")))
+                .hasMessageContainingAll("ALTER SYSTEM", "has no zone");
+        assertThat(data).isEmptyDirectory();
+    }
+
+    @Test
+    void aGapInTheHistoryFilesKeepsPostgresqlFromFindingTheLatestTimeline() throws Exception {
+        forkTwice();
+        pgBackRest.on("repo-ls", line -> success("00000003.history"));
+        assertThatThrownBy(() -> restore(RECOVERS)).hasMessageContaining("targetTLI");
+        assertThat(restore(recovers("recoveryTarget: {targetTLI: '3'}"))).contains("restore_command");
     }
 }

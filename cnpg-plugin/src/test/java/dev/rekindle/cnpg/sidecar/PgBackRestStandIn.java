@@ -32,7 +32,11 @@ final class PgBackRestStandIn implements CommandRunner, StanzaResolver {
     private final Archive archive;
 
     PgBackRestStandIn(String configuration) {
-        archive = archive("any", "repositories: [%s], %s".formatted(REPOSITORY, configuration), "");
+        this(List.of(REPOSITORY), configuration);
+    }
+
+    PgBackRestStandIn(List<String> repositories, String configuration) {
+        archive = archive("any", "repositories: %s, %s".formatted(repositories, configuration), "");
     }
 
     static Layout layoutIn(Path root, String pod) {
@@ -59,7 +63,7 @@ final class PgBackRestStandIn implements CommandRunner, StanzaResolver {
     @Override
     public PgBackRest resolve(PostgresCluster cluster, PostgresCluster.Use use) {
         return new PgBackRest(
-                use.archive(), new Commands(archive.configuration(), use.archive(), "/data", "/controller"), this);
+                archive, new Commands(archive.configuration(), use.archive(), "/data", "/controller"), this);
     }
 
     @Override

@@ -13,7 +13,8 @@ import org.junit.jupiter.api.Test;
 class ProcessRunnerTest {
     private static String logOf(String standardError) {
         Map<String, String> variables = Map.of("PGBACKREST_REPO1_S3_KEY_SECRET", "open-sesame");
-        return new ProcessRunner(variables, ArchiveConfiguration.LogLevel.off, ForkJoinPool.commonPool())
+        return new ProcessRunner(
+                        variables, ExactVariables.NONE, ArchiveConfiguration.LogLevel.off, ForkJoinPool.commonPool())
                 .readLog("archive-get", new BufferedReader(new StringReader(standardError)));
     }
 

@@ -1,6 +1,7 @@
 package dev.rekindle.cnpg.sidecar;
 
 import static dev.rekindle.cnpg.Samples.ARCHIVES;
+import static dev.rekindle.cnpg.Samples.REPOSITORY;
 import static dev.rekindle.cnpg.Samples.RUNNING;
 import static dev.rekindle.cnpg.Samples.cluster;
 import static dev.rekindle.cnpg.Samples.segment;
@@ -93,5 +94,63 @@ class WalArchiverTest {
         archiver.archive(CLUSTER, file(1));
 
         assertThat(pushed).startsWith(segment(1));
+    }
+
+    private Path markAsNew() throws IOException {
+        return Files.createFile(layout.dataDirectory().resolve(".check-empty-wal-archive"));
+    }
+
+    private void stanzaHolds(int first, int last) {
+        pgBackRest.on(
+                "info", line -> info("archive: [{min: '%s', max: '%s'}]".formatted(segment(first), segment(last))));
+    }
+
+    @Test
+    void aNewClusterIsKeptOutOfAStanzaThatHoldsWalEvenOfTheSameNames() throws Exception {
+        Path marker = markAsNew();
+        stanzaHolds(1, 2);
+        assertThatThrownBy(() -> archiver.archive(CLUSTER, file(1)))
+                .hasMessageContainingAll("already holds WAL", "skipEmptyWalArchiveCheck");
+        assertThat(pushed).isEmpty();
+        assertThat(marker).exists();
+    }
+
+    @Test
+    void aFirstPushThatWasCutOffIsNotTakenForAnotherClustersWal() throws Exception {
+        Path marker = markAsNew();
+        pgBackRest.on("info", line -> info("archive: []"));
+        pgBackRest.on("archive-push", line -> failure(49, "cut off"));
+        assertThatThrownBy(() -> archiver.archive(CLUSTER, file(1))).hasMessageContaining("cut off");
+        pgBackRest.on("archive-push", this::push);
+
+        stanzaHolds(1, 9);
+        assertThatThrownBy(() -> new WalArchiver(pgBackRest, layout).archive(CLUSTER, file(1)))
+                .hasMessageContaining("already holds WAL");
+        stanzaHolds(1, 2);
+        new WalArchiver(pgBackRest, layout).archive(CLUSTER, file(1));
+        assertThat(marker).doesNotExist();
+    }
+
+    @Test
+    void aStanzaThatCannotBeReadIsNotTakenForEmpty() throws Exception {
+        markAsNew();
+        pgBackRest.on("info", line -> info("repo: [{key: 1, status: {code: 99}}]"));
+        assertThatThrownBy(() -> archiver.archive(CLUSTER, file(1))).hasMessageContaining("cannot be read");
+        assertThat(pushed).isEmpty();
+    }
+
+    @Test
+    void removingARepositoryAfterAFirstPushThatFailedDoesNotLockTheClusterOut() throws Exception {
+        Path marker = markAsNew();
+        PgBackRestStandIn twoRepositories =
+                new PgBackRestStandIn(List.of(REPOSITORY, REPOSITORY.replace("bucket: b", "bucket: c")), "");
+        twoRepositories.on("info", line -> info("archive: []"));
+        twoRepositories.on("archive-push", line -> failure(104, "repo2: [ProtocolError] denied"));
+        assertThatThrownBy(() -> new WalArchiver(twoRepositories, layout).archive(CLUSTER, file(1)))
+                .hasMessageContaining("denied");
+
+        stanzaHolds(1, 1);
+        archiver.archive(CLUSTER, file(1));
+        assertThat(marker).doesNotExist();
     }
 }

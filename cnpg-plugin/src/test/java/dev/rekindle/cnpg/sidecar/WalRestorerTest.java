@@ -4,6 +4,7 @@ import static dev.rekindle.cnpg.Samples.ARCHIVES;
 import static dev.rekindle.cnpg.Samples.RECOVERS;
 import static dev.rekindle.cnpg.Samples.RUNNING;
 import static dev.rekindle.cnpg.Samples.cluster;
+import static dev.rekindle.cnpg.Samples.recovers;
 import static dev.rekindle.cnpg.Samples.segment;
 import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.failure;
 import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.info;
@@ -22,10 +23,14 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WalRestorerTest {
     private static final PostgresCluster RECOVERING = cluster(RECOVERS, "");
@@ -150,13 +155,40 @@ class WalRestorerTest {
     }
 
     @Test
-    void aStandbyIsToldOnceThatStreamingCanTakeOver() throws Exception {
+    void aFileThatIsArchivedIsDeliveredWhateverAnEarlierPrefetchFound() throws Exception {
+        // Up to 1.30 the host does not say that pg_rewind is asking, which reads backwards and aborts at any error.
         PostgresCluster running = cluster(ARCHIVES, RUNNING);
-        archiveSegments(1);
+        archiveSegments(1, 2);
+        restore(running, 2);
         restore(running, 1);
+        assertThat(destination).hasContent(segment(1));
+        assertThat(failureOf(running, 3).code()).isEqualTo(Code.NOT_FOUND);
+    }
 
-        assertThat(failureOf(running, 2).code()).isEqualTo(Code.OUT_OF_RANGE);
-        assertThat(failureOf(running, 2).code()).isEqualTo(Code.NOT_FOUND);
+    @ParameterizedTest
+    @CsvSource({"1, 3, true", "1, 5, false", "2, 3, true", "current, 3, true", "current, 5, false"})
+    void theHoleGuardFollowsTheTargetTimeline(String timeline, int missing, boolean hole) {
+        Map<String, String> listings = Map.of(
+                "18-1",
+                "0000000100000000\n00000002.history\n0000000200000000\n0000000300000000",
+                "0000000100000000",
+                segment(4) + "-sum.gz\n" + segment(6) + ".partial-sum.gz",
+                "0000000200000000",
+                "000000020000000000000004-sum.gz");
+        pgBackRest.on(
+                "info",
+                line -> info(
+                        "archive: [{id: 18-1, database: {repo-key: 1}, min: '%s', max: '000000030000000000000009'}]"
+                                .formatted(segment(1))));
+        pgBackRest.on(
+                "repo-ls",
+                line -> success(listings.get(
+                        Path.of(line.get(line.size() - 1)).getFileName().toString())));
+
+        PluginException answer =
+                failureOf(cluster(recovers("recoveryTarget: {targetTLI: '%s'}".formatted(timeline)), ""), missing);
+
+        assertThat(answer.code()).isEqualTo(hole ? Code.FAILED_PRECONDITION : Code.NOT_FOUND);
     }
 
     @Test
@@ -166,5 +198,26 @@ class WalRestorerTest {
         restore(cluster(RECOVERS + ", replica: {source: old, promotionToken: t}", RUNNING), 4);
 
         assertThat(destination).hasContent(segment(4) + ".partial");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "2"})
+    void aTargetTimelineWhoseNewestFolderHasNoWholeSegmentDoesNotHideAHole(String timeline) {
+        Map<String, String> listings = Map.of(
+                "18-1",
+                "0000000100000000\n0000000100000001\n00000002.history",
+                "0000000100000000",
+                segment(9) + "-sum.gz",
+                "0000000100000001",
+                "000000010000000100000000.partial-sum.gz");
+        pgBackRest.on(
+                "info",
+                line -> info("archive: [{id: 18-1, database: {repo-key: 1}, max: '%s'}]".formatted(segment(9))));
+        pgBackRest.on(
+                "repo-ls",
+                line -> success(listings.get(
+                        Path.of(line.get(line.size() - 1)).getFileName().toString())));
+        assertThat(failureOf(cluster(recovers("recoveryTarget: {targetTLI: '%s'}".formatted(timeline)), ""), 5))
+                .hasMessageContaining("goes on to " + segment(9));
     }
 }

@@ -13,7 +13,7 @@ absolute() { [[ $1 == /* ]] && echo "$1" || echo "$PGDATA/$1"; }
 
 configure() {
   printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '/controller/run'" "fsync = off" \
-    "wal_retrieve_retry_interval = 200ms" "timezone = UTC" "$@" >"$PGDATA/custom.conf"
+    "wal_retrieve_retry_interval = 200ms" "timezone = '$(cat /controller/timezone 2>/dev/null || echo UTC)'" "$@" >"$PGDATA/custom.conf"
 }
 
 start() { pg_ctl start --silent --log=/controller/log/postgres "$@"; }
@@ -23,6 +23,8 @@ case $1 in
   call) call "${@:2}" ;;
   wal-archive) call wal.v1.WAL/Archive "\"source_file_name\": \"$(absolute "$2")\"" >/dev/null || exit 1 ;;
   wal-restore)
+    # As 1.29.1 and some older hosts do during a bootstrap, without asking the plugin.
+    [[ ! -e /controller/refuse-history || ${*: -2:1} != *.history ]] || exit 1
     call wal.v1.WAL/Restore "\"source_wal_name\": \"${*: -2:1}\", \"destination_file_name\": \"$(absolute "${*: -1}")\"" >/dev/null || exit 1
     ;;
   initdb)

@@ -24,8 +24,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
 
 /**
- * The fixture of the plugin's node tests: two S3 servers, a source on PostgreSQL 18 that is backed up once, and one target
- * Pod that takes every recovery from it, as it would take one attempt after another. Each subclass pays for all of that.
+ * The fixture of the plugin's node tests: two S3 servers, a source on PostgreSQL 18 that is backed up once, and one
+ * target Pod that takes every recovery from it, as it would take one attempt after another. Each subclass pays for all
+ * of that.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class BackedUpSource {
@@ -87,7 +88,7 @@ abstract class BackedUpSource {
         Optional.ofNullable(hooks).ifPresent(Hooks::close);
     }
 
-    private static String repository(ObjectStore store, String fields) {
+    static String repository(ObjectStore store, String fields) {
         return """
                 {%2$s bucket: backups, destinationPath: /db, endpointURL: '%3$s', endpointCA: {name: %1$s, key: tls.crt},
                  s3Credentials: {region: us-east-1, uriStyle: path, accessKeyId: {name: %1$s, key: id}, secretAccessKey: {name: %1$s, key: secret}}}""".formatted(store.name(), fields, store.host());

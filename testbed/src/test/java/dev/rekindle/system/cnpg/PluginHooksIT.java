@@ -13,6 +13,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Transport;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.system.rig.AdmissionBlock;
 import dev.rekindle.system.rig.Rig;
 import dev.rekindle.testbed.SelfSigned;
 import dev.rekindle.testbed.TestbedException;
@@ -192,7 +193,10 @@ class PluginHooksIT {
         assertThat(all(sidecar.path("env"), "name"))
                 .containsSubsequence("ONLY_a", "ONLY_r")
                 .doesNotContain("ONLY_s");
-        assertThat(hooks.patchFor("CREATE", cluster("ars", ""), job.apply("snapshot-recovery")))
+        assertThat(hooks.patched("CREATE", cluster("ars", ""), job.apply("snapshot-recovery"))
+                        .at("/spec/template/spec/initContainers/0"))
+                .isEqualTo(sidecar);
+        assertThat(hooks.patchFor("CREATE", cluster("ars", ""), job.apply("join")))
                 .isEmpty();
         assertThat(hooks.patchFor("CREATE", cluster("as", ""), job.apply("full-recovery")))
                 .isEmpty();
@@ -237,6 +241,18 @@ class PluginHooksIT {
         assertThatThrownBy(() ->
                         hooks.patchFor("CREATE", cluster("a", "").put("padding", "x".repeat(5_000_000)), yaml(POD)))
                 .isInstanceOf(TestbedException.class);
+    }
+
+    @Test
+    void aRoleThatCannotBeWrittenStopsABootstrapButNoFailover() {
+        try (AdmissionBlock block = new AdmissionBlock(rig.space, "roles").saying("no Roles here")) {
+            assertThatThrownBy(() -> hooks.beforeReconcile(cluster("a", ""))).hasMessageContaining("no Roles here");
+            assertThat(hooks.beforeReconcile(cluster("a", "db-1"))
+                            .path("behavior")
+                            .asString())
+                    .isEqualTo("BEHAVIOR_CONTINUE");
+            rig.awaitEvents("db", "SidecarAccessFailed");
+        }
     }
 
     @Test

@@ -11,9 +11,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
@@ -158,6 +160,190 @@ class PluginNodeIT extends BackedUpSource {
         }
 
         assertThat(rowsOncePromoted(target)).isEqualTo("123456789");
+    }
+
+    @Test
+    void aTimeBeforeAHoleIsReached() {
+        String segment = near.shell("ls -d db/archive/shop/*/*/%s-*"
+                .formatted(backups.get("incr").path("beginWal").asString()));
+        near.shell("mv %s /data/aside".formatted(segment));
+        try {
+            assertThat(recover(
+                            target,
+                            recovery("near", "shop", "targetTime: '%s'".formatted(timeAfterFour)),
+                            "recovery_target_time = '%s'".formatted(timeAfterFour)))
+                    .isEqualTo("1234");
+        } finally {
+            near.shell("mv /data/aside " + segment);
+        }
+    }
+
+    @Test
+    void aTimeWithoutAZoneIsInUtcWhateverTheServersZone() {
+        String time = timeAfterFour.replace("+00", "");
+        target.shell("echo EST5 >/controller/timezone");
+        try {
+            assertThat(recover(
+                            target,
+                            recovery("near", "shop", "targetTime: '%s'".formatted(time)),
+                            "recovery_target_time = '%s'".formatted(time)))
+                    .isEqualTo("1234");
+        } finally {
+            target.shell("rm /controller/timezone");
+        }
+    }
+
+    @Test
+    void aRecoveryFollowsItsTimelineEvenIfTheHostRefusesHistoryFiles() {
+        Instance first = primary("forked", Image.POSTGRES_18, "near");
+        String common = first.backUp(Map.of("type", "full")).path("backupId").asString();
+        insert(first, 1);
+        String fork = first.sql("select pg_current_wal_lsn()");
+        insert(first, 2);
+        String abandoned = first.backUp(Map.of()).path("backupId").asString();
+        IntStream.of(3, 4, 5).forEach(row -> insert(first, row));
+        awaitArchived(first);
+        recover(
+                target,
+                recovery("near", "forked", "targetLSN: " + fork),
+                "recovery_target_lsn = '%s'".formatted(fork),
+                "archive_mode = on",
+                "archive_command = '/controller/manager wal-archive %p'");
+        target.become(archivingTo("forked"));
+        insert(target, 7);
+        awaitArchived(target);
+
+        target.shell("touch /controller/refuse-history");
+        try {
+            assertThat(recover(target, recovery("near", "forked", ""))).isEqualTo("17");
+        } finally {
+            target.shell("rm /controller/refuse-history");
+        }
+        awaitEvent("Restoring", common + " from the stanza forked of Archive near, towards: latest");
+        awaitEvent("BackupsSkipped", abandoned);
+
+        String segment = near.shell("ls -d db/archive/forked/*/00000001*/*.lz4 | tail -2 | head -1");
+        target.become(recovery("near", "forked", "targetTLI: '1'"));
+        target.manager("restore");
+        near.shell("mv %s /data/aside".formatted(segment));
+        try {
+            target.manager("replay", "recovery_target_timeline = 1");
+            awaitEvent("ReplayWaiting", "stanza forked of Archive near lacks this WAL file");
+        } finally {
+            near.shell("mv /data/aside " + segment);
+        }
+        assertThat(rowsOncePromoted(target)).isEqualTo("12345");
+    }
+
+    private static String archivingTo(String stanza) {
+        return "spec: {plugins: [%s]}, status: {currentPrimary: copy-1}".formatted(plugin("near", stanza));
+    }
+
+    @Test
+    void aNewClusterNeverArchivesIntoAStanzaThatHoldsWal() {
+        recover(target, recovery("near", "shop", ""));
+        target.become(archivingTo("taken"));
+        List<String> files = Stream.of(10, 11)
+                .map(row -> target.sql(
+                        "insert into sold values (%d); select pg_walfile_name(pg_switch_wal())".formatted(row)))
+                .map(name ->
+                        target.shell("cp $PGDATA/pg_wal/%s /controller/tmp; echo /controller/tmp/%1$s".formatted(name)))
+                .toList();
+        target.shell("touch $PGDATA/.check-empty-wal-archive");
+        target.manager("wal-archive", files.get(0));
+        assertThat(target.shell("ls -A $PGDATA")).doesNotContain(".check-empty-wal-archive");
+
+        // The same database now stands in for a second Cluster that was recovered from the same backup.
+        String askingToCheck =
+                "\"source_file_name\": \"%s\", \"check_empty_wal_archive\": true".formatted(files.get(1));
+        target.shell("touch $PGDATA/.check-empty-wal-archive");
+        assertThatThrownBy(() -> target.manager("wal-archive", files.get(1))).hasMessageContaining("already holds WAL");
+        assertThatThrownBy(() -> target.backUp(Map.of())).hasMessageContaining("already holds WAL");
+        target.shell("rm $PGDATA/.check-empty-wal-archive");
+        assertThatThrownBy(() -> target.manager("call", "wal.v1.WAL/Archive", askingToCheck))
+                .hasMessageContaining("already holds WAL");
+        assertThat(near.shell("ls -d db/archive/taken/*/*/0* db/backup/taken/*")
+                        .lines()
+                        .filter(name -> !name.contains("backup.info")))
+                .hasSize(1);
+    }
+
+    @Test
+    void anArchiveMayBeSetUpByVariablesAndExtraArguments() {
+        space.apply("""
+        apiVersion: pgbackrest.cnpg.opera.com/v1
+        kind: Archive
+        metadata: {name: by-variables}
+        spec:
+          configuration:
+            repositories: []
+            data: {immediateCheckpoint: true, additionalCommandArgs: [--repo1-retention-full, '1']}
+            restore: {additionalCommandArgs: [--type=immediate]}
+          instanceSidecarConfiguration:
+            env:
+              - {name: PGBACKREST_REPO1_TYPE, value: s3}
+              - {name: PGBACKREST_REPO1_PATH, value: /db}
+              - {name: PGBACKREST_REPO1_S3_BUCKET, value: backups}
+              - {name: PGBACKREST_REPO1_S3_ENDPOINT, value: '%s'}
+              - {name: PGBACKREST_REPO1_S3_REGION, value: us-east-1}
+              - {name: PGBACKREST_REPO1_S3_URI_STYLE, value: path}
+              - {name: PGBACKREST_REPO1_STORAGE_VERIFY_TLS, value: 'n'}
+              - {name: PGBACKREST_REPO1_S3_KEY, valueFrom: {secretKeyRef: {name: near, key: id}}}
+              - {name: PGBACKREST_REPO1_S3_KEY_SECRET, valueFrom: {secretKeyRef: {name: near, key: secret}}}
+        """.formatted(near.host()));
+        space.apply("""
+        {apiVersion: pgbackrest.cnpg.opera.com/v1, kind: Archive, metadata: {name: mapped}, spec: {configuration: {repositories: [%s],
+        restore: {additionalCommandArgs: [--tablespace-map=slow=/var/lib/postgresql/tablespaces/fast/data]}}}}""".formatted(repository(near, "")));
+        Instance plain = primary("plain", Image.POSTGRES_18, "by-variables");
+        plain.shell("mkdir /controller/slow");
+        plain.sql("create tablespace slow location '/controller/slow'");
+        plain.sql("alter table sold set tablespace slow");
+        plain.sql("drop tablespace fast");
+        String expired = plain.backUp(Map.of("type", "full")).path("backupId").asString();
+        insert(plain, 1);
+        String kept = plain.backUp(Map.of("type", "full")).path("backupId").asString();
+
+        assertThat(near.shell("ls db/backup/plain")).contains(kept).doesNotContain(expired);
+        assertThat(recover(target, recovery("mapped", "plain", ""))).isEqualTo("1");
+        plain.become(recovery("by-variables", "plain", ""));
+        assertThatThrownBy(() -> plain.manager("restore")).hasMessageContaining("--type is refused");
+        plain.become(recovery("near", "shop", "")
+                .replace("spec: {", "spec: {plugins: [%s], ".formatted(plugin("by-variables", "new"))));
+        assertThatThrownBy(() -> plain.manager("restore")).hasMessageContaining("one set of variables");
+    }
+
+    @Test
+    void aPassPhraseThatIsNotAsciiArrivesWholeAndWhatTheReleaseEncryptedStillOpens() {
+        String exact = "$'p\\303\\244ss\\201\\n'";
+        space.apply("{apiVersion: v1, kind: Secret, metadata: {name: bytes}, data: {key: '%s'}}"
+                .formatted(target.shell("printf %%s %s | base64".formatted(exact))));
+        space.apply(
+                "{apiVersion: pgbackrest.cnpg.opera.com/v1, kind: Archive, metadata: {name: bytes}, spec: {configuration: {repositories: [%s]}}}"
+                        .formatted(
+                                repository(near, "encryption: aes-256-cbc, encryptionKey: {name: bytes, key: key},")));
+        recover(target, recovery("near", "shop", ""));
+        String segment = target.sql("insert into sold values (10); select pg_walfile_name(pg_switch_wal())");
+        target.shell("cp $PGDATA/pg_wal/%s /controller/tmp".formatted(segment));
+
+        // The first release turned each character that is not ASCII into a question mark.
+        Map<String, String> stanzas = new TreeMap<>(Map.of("by-release", "$'p?ss?\\n'", "by-the-go-plugin", exact));
+        stanzas.forEach((stanza, passphrase) -> {
+            createEncryptedStanza(stanza, passphrase);
+            target.become("spec: {plugins: [%s]}, status: {currentPrimary: copy-1}".formatted(plugin("bytes", stanza)));
+            target.manager("wal-archive", "/controller/tmp/" + segment);
+            assertThat(target.manager("call", "wal.v1.WAL/Status")).as(stanza).contains(segment);
+        });
+    }
+
+    /** Runs pgBackRest itself, past the plugin. The pass phrase is a word for bash. */
+    private void createEncryptedStanza(String stanza, String passphrase) {
+        target.inSidecar(
+                """
+        env -i PATH="$PATH" PGBACKREST_REPO1_CIPHER_PASS=%s PGBACKREST_REPO1_S3_KEY=%s PGBACKREST_REPO1_S3_KEY_SECRET=%s \\
+          pgbackrest stanza-create --stanza=%s --no-online --pg1-path="$PGDATA" --lock-path=/controller/tmp/pgbackrest --log-level-file=off \\
+          --repo1-type=s3 --repo1-s3-endpoint=%s --repo1-s3-bucket=backups --repo1-path=/db --repo1-s3-region=us-east-1 \\
+          --repo1-s3-uri-style=path --no-repo1-storage-verify-tls --repo1-cipher-type=aes-256-cbc
+        """.formatted(passphrase, ObjectStore.ACCESS_KEY, ObjectStore.SECRET_KEY, stanza, near.host()));
     }
 
     @Test

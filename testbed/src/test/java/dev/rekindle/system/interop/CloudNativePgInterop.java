@@ -60,6 +60,7 @@ class CloudNativePgInterop {
                 injectFromNowOn(ours);
                 awaitReady("shop", 1, sidecars -> sidecars.equals(List.of(ours)));
                 recover();
+                failOverAndRecover();
             });
         }
     }
@@ -115,12 +116,12 @@ class CloudNativePgInterop {
         apply(Rig.example("cnpg.yaml").replace("s3.example.com", store.host()));
         awaitReady("shop", 1, sidecars -> sidecars.get(0).contains("go-plugin"));
         sql("shop", "create table sold as select 1 as id");
-        backUp("by-go");
-        insert(2);
+        backUp("shop", "by-go");
+        insert("shop", 2);
     }
 
     private void recover() {
-        insert(3);
+        insert("shop", 3);
         String recovery = Rig.example("cnpg-recovery.yaml");
         apply(recovery);
         awaitReady("copy", 2, List::isEmpty);
@@ -136,14 +137,14 @@ class CloudNativePgInterop {
         }
         space.delete(Kind.POSTGRES_CLUSTER, "copy");
 
-        String label = backUp("by-us");
-        insert(4);
+        String label = backUp("shop", "by-us");
+        insert("shop", 4);
         String second = sql("shop", "select date_trunc('second', now()) + interval '1 second'");
         String time = space.until(
                 "the next second",
                 () -> Optional.of(sql("shop", "select now() where now() > '%s'".formatted(second)))
                         .filter(now -> !now.isEmpty()));
-        insert(5);
+        insert("shop", 5);
         String single = recovery.replace("instances: 2", "instances: 1");
         apply(single.replace("name: copy", "name: rewound")
                 .replace("{source: origin}", "{source: origin, recoveryTarget: {targetTime: '%s'}}".formatted(time)));
@@ -156,13 +157,52 @@ class CloudNativePgInterop {
                         && event.getMessage().contains("Restoring backup " + label));
 
         awaitReady("follower", 1, sidecars -> sidecars.size() == 1);
-        insert(6);
+        insert("shop", 6);
         space.until(
                 "the replica cluster to follow",
                 () -> Optional.of(rows("follower")).filter("123456"::equals));
         assertThat(host.kubectl(
                         "get", "--raw", "/api/v1/namespaces/%s/pods/shop-1:9187/proxy/metrics".formatted(space.name())))
                 .contains("rekindle_pgbackrest_last_backup_timestamp_seconds");
+    }
+
+    /**
+     * A recovered Cluster archives into a stanza of its own and fails over. A recovery from that stanza must then
+     * follow a new timeline.
+     */
+    private void failOverAndRecover() {
+        Stream.of("rewound", "follower").forEach(done -> space.delete(Kind.POSTGRES_CLUSTER, done));
+        String recovery = Rig.example("cnpg-recovery.yaml");
+        String archiving =
+                "  plugins: [{name: %s, isWALArchiver: true, parameters: {pgbackrestObjectName: store}}]\n  bootstrap:"
+                        .formatted(PostgresCluster.PLUGIN);
+        apply(recovery.replace("name: copy", "name: heir").replace("  bootstrap:", archiving));
+        awaitReady("heir", 2, sidecars -> sidecars.size() == 2);
+        backUp("heir", "of-heir");
+        insert("heir", 7);
+
+        space.client()
+                .pods()
+                .inNamespace(space.name())
+                .withName("heir-1")
+                .withGracePeriod(1)
+                .delete();
+        space.await(
+                Kind.POSTGRES_CLUSTER,
+                "heir",
+                found -> PostgresCluster.of(found).currentPrimary().equals("heir-2"));
+        awaitReady("heir", 2, sidecars -> sidecars.size() == 2);
+        insert("heir", 8);
+        space.until(
+                "the former primary to rejoin",
+                () -> Optional.of(sql("heir", "select count(*) from pg_stat_replication where state = 'streaming'"))
+                        .filter("1"::equals));
+
+        apply(recovery.replace("instances: 2", "instances: 1")
+                .replace("name: copy", "name: later")
+                .replace("stanza: shop", "stanza: heir"));
+        awaitReady("later", 1, List::isEmpty);
+        assertThat(rows("later")).isEqualTo("12345678");
     }
 
     private void awaitReady(String cluster, int instances, Predicate<List<String>> sidecarImages) {
@@ -182,22 +222,24 @@ class CloudNativePgInterop {
         });
     }
 
-    private String backUp(String name) {
+    private String backUp(String cluster, String name) {
         Kind<GenericKubernetesResource> backup =
                 new Kind<>(PostgresCluster.API_VERSION, "Backup", "backups", true, GenericKubernetesResource.class);
-        space.apply(Rig.example("cnpg-backup.yaml").replace("name: first", "name: " + name));
+        space.apply(Rig.example("cnpg-backup.yaml")
+                .replace("name: first", "name: " + name)
+                .replace("name: shop", "name: " + cluster));
         return space.await(backup, name, found -> "completed".equals(found.get("status", "phase")))
                 .get("status", "backupId");
     }
 
     /** Returns once the row is in the archive. */
-    private void insert(int row) {
-        sql("shop", "insert into sold values (" + row + ")");
-        String segment = sql("shop", "select pg_walfile_name(pg_switch_wal())");
+    private void insert(String cluster, int row) {
+        sql(cluster, "insert into sold values (" + row + ")");
+        String segment = sql(cluster, "select pg_walfile_name(pg_switch_wal())");
         space.until(
                 segment + " to be archived",
                 () -> Optional.of(sql(
-                                "shop", "select last_archived_wal >= '%s' from pg_stat_archiver".formatted(segment)))
+                                cluster, "select last_archived_wal >= '%s' from pg_stat_archiver".formatted(segment)))
                         .filter("t"::equals));
     }
 
