@@ -5,7 +5,6 @@ metadata:
 spec:
   cluster: {name: shop}
   method: plugin
-  target: primary
   pluginConfiguration:
     name: pgbackrest.cnpg.opera.com
     parameters: {type: full}

@@ -103,7 +103,7 @@ public record Exit(String command, int code, String output, String log) {
             case 55 ->
                 "A file is missing, often the stanza's own. Check the stanza's name and the Archive's createStanza.";
             case 56 ->
-                "No primary answers in this Pod. Set spec.target: primary on the Backup, since backups cannot run on a standby.";
+                "No primary answers in this Pod. After a failover, take the backup again. A replica cluster has no primary, so back up its source instead.";
             case 137 ->
                 "pgBackRest was killed, most likely for memory. Raise the limit in the Archive's instanceSidecarConfiguration.";
             default -> "pgBackRest's output gives the cause.";

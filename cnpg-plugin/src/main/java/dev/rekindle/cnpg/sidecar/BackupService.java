@@ -3,15 +3,18 @@ package dev.rekindle.cnpg.sidecar;
 import com.google.protobuf.Message;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Catalog;
+import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.rpc.Identity;
 import dev.rekindle.cnpg.rpc.Rpc;
 import dev.rekindle.cnpg.wire.BackupWire;
 import io.smallrye.mutiny.Uni;
 import io.vertx.grpc.server.GrpcServer;
+import java.io.IOException;
 import java.util.Map;
 
-/** The gRPC service that takes a backup in this Pod. */
-record BackupService(WorkerThreads workers, BackupRunner runner, String pod) {
+/** The gRPC service that takes a backup: in this Pod, or in the primary's if this Pod is a standby. */
+record BackupService(
+        WorkerThreads workers, BackupRunner runner, RelayClient relay, BackupMetrics metrics, Layout layout) {
     void register(GrpcServer grpc) {
         BackupWire.BackupCalls.Builder calls = BackupWire.BackupCalls.newBuilder();
         calls.addCapabilitiesBuilder().getRpcBuilder().setType(BackupWire.BackupCalls.Type.TYPE_BACKUP);
@@ -22,7 +25,37 @@ record BackupService(WorkerThreads workers, BackupRunner runner, String pod) {
 
     private Uni<Message> backup(BackupWire.Take call) {
         PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
-        return workers.run(() -> answerFor(runner.take(cluster, call.getParametersMap())));
+        return workers.run(() -> relay.isNeeded(cluster) ? takeOnPrimary(cluster, call) : takeHere(cluster, call));
+    }
+
+    /**
+     * Serves a standby. The address that it called may have passed to another Pod since its Cluster's status was
+     * written.
+     */
+    BackupWire.Taken takeForStandby(BackupWire.Take call) throws IOException, InterruptedException {
+        PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
+        if (!cluster.key().namespace().equals(layout.namespace())
+                || !cluster.currentPrimary().equals(layout.pod())) {
+            throw new PluginException(
+                    PluginException.Code.UNAVAILABLE,
+                    "Its address now belongs to Pod %s. Take the backup again.".formatted(layout.pod()));
+        }
+        return takeHere(cluster, call);
+    }
+
+    private BackupWire.Taken takeOnPrimary(PostgresCluster cluster, BackupWire.Take call)
+            throws IOException, InterruptedException {
+        try {
+            return relay.take(cluster, call);
+        } catch (PluginException | IOException failure) {
+            metrics.backupFailed();
+            throw failure;
+        }
+    }
+
+    private BackupWire.Taken takeHere(PostgresCluster cluster, BackupWire.Take call)
+            throws IOException, InterruptedException {
+        return answerFor(runner.take(cluster, call.getParametersMap()));
     }
 
     private BackupWire.Taken answerFor(Catalog.Entry backup) {
@@ -37,7 +70,7 @@ record BackupService(WorkerThreads workers, BackupRunner runner, String pod) {
                 .setEndWal(backup.lastWal())
                 .setBeginLsn(backup.firstLsn())
                 .setEndLsn(backup.lastLsn())
-                .setInstanceId(pod)
+                .setInstanceId(layout.pod())
                 .setOnline(true)
                 .putAllMetadata(plugin)
                 .build();

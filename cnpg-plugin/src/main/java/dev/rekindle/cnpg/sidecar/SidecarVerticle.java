@@ -50,11 +50,19 @@ public final class SidecarVerticle extends VerticleBase {
         new RestoreService(workers, new BackupRestorer(stanzas, layout, notices)).register(grpc);
         if (place == Place.INSTANCE) {
             BackupMetrics metrics = new BackupMetrics();
-            new BackupService(workers, new BackupRunner(stanzas, layout, archiver, metrics), layout.pod())
-                    .register(grpc);
+            serveBackups(grpc, new BackupRunner(stanzas, layout, archiver, metrics), metrics);
             new MetricsService(workers, stanzas, metrics).register(grpc);
         }
         return new Endpoint.UnixSocket(layout.sockets()).listen(vertx, grpc).onSuccess(listening -> server = listening);
+    }
+
+    private void serveBackups(GrpcServer grpc, BackupRunner runner, BackupMetrics metrics) {
+        InstanceCertificates certificates = InstanceCertificates.IN_POD;
+        BackupService backups =
+                new BackupService(workers, runner, new RelayClient(vertx, layout, certificates), metrics, layout);
+        backups.register(grpc);
+        new RelayServer(vertx, certificates, workers, RelayServer.SIGN_OF_LIFE, backups::takeForStandby)
+                .listenWhenPossible();
     }
 
     private List<ServiceType> offeredServices() {

@@ -25,7 +25,7 @@ class ExitTest {
             49  | UNAVAILABLE         | No repository could be used
             50  | ABORTED             | Another backup
             28  | FAILED_PRECONDITION | belongs to another database
-            56  | FAILED_PRECONDITION | spec.target: primary
+            56  | FAILED_PRECONDITION | take the backup again
             137 | FAILED_PRECONDITION | Raise the limit
             """)
     void aFailureHasAStatusAdviceAndPgBackRestsOwnWords(int code, PluginException.Code status, String advice) {

@@ -466,7 +466,7 @@ class PluginNodeIT extends BackedUpSource {
         standby.manager("follow");
         insert(old, 4);
         space.until("the standby to follow", () -> Optional.of(rows(standby)).filter("1234"::equals));
-        assertThatThrownBy(() -> standby.backUp(Map.of())).hasMessageContaining("Set spec.target: primary");
+        assertThatThrownBy(() -> standby.backUp(Map.of())).hasMessageContaining("A replica cluster has no primary");
 
         old.sql("alter system set archive_command = 'true'");
         old.sql("select pg_reload_conf()");

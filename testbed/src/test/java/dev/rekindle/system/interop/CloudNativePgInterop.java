@@ -39,6 +39,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CloudNativePgInterop {
     private static final String SYSTEM = "cnpg-system";
     private static final String PLUGIN = "rekindle-pgbackrest";
+    private static final Kind<GenericKubernetesResource> BACKUP =
+            new Kind<>(PostgresCluster.API_VERSION, "Backup", "backups", true, GenericKubernetesResource.class);
 
     private Host host;
     private Space space;
@@ -178,7 +180,7 @@ class CloudNativePgInterop {
                         .formatted(PostgresCluster.PLUGIN);
         apply(recovery.replace("name: copy", "name: heir").replace("  bootstrap:", archiving));
         awaitReady("heir", 2, sidecars -> sidecars.size() == 2);
-        backUp("heir", "of-heir");
+        backUpByDefaultSchedule("heir");
         insert("heir", 7);
 
         space.client()
@@ -223,13 +225,29 @@ class CloudNativePgInterop {
     }
 
     private String backUp(String cluster, String name) {
-        Kind<GenericKubernetesResource> backup =
-                new Kind<>(PostgresCluster.API_VERSION, "Backup", "backups", true, GenericKubernetesResource.class);
         space.apply(Rig.example("cnpg-backup.yaml")
                 .replace("name: first", "name: " + name)
                 .replace("name: shop", "name: " + cluster));
-        return space.await(backup, name, found -> "completed".equals(found.get("status", "phase")))
+        return space.await(BACKUP, name, found -> "completed".equals(found.get("status", "phase")))
                 .get("status", "backupId");
+    }
+
+    /** The schedule names no target, so the host gives the Backup to the standby. */
+    private void backUpByDefaultSchedule(String cluster) {
+        space.apply("""
+                {apiVersion: postgresql.cnpg.io/v1, kind: ScheduledBackup, metadata: {name: yearly}, spec: {cluster: {name: %s},
+                  schedule: '0 0 0 1 1 *', immediate: true, method: plugin, pluginConfiguration: {name: %s}}}""".formatted(cluster, PostgresCluster.PLUGIN));
+        GenericKubernetesResource ended = space.until(
+                "the scheduled Backup to end",
+                () -> space.list(BACKUP).stream()
+                        .filter(backup -> Meta.name(backup).startsWith("yearly-"))
+                        .filter(backup -> Set.of("completed", "failed")
+                                .contains(String.valueOf(backup.<Object>get("status", "phase"))))
+                        .findFirst());
+        assertThat(ended.<String>get("status", "phase"))
+                .as("%s", ended.<Object>get("status"))
+                .isEqualTo("completed");
+        assertThat(ended.<String>get("status", "instanceID", "podName")).isEqualTo(cluster + "-2");
     }
 
     /** Returns once the row is in the archive. */
