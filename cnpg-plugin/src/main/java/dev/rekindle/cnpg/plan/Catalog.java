@@ -9,7 +9,9 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.StringWriter;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
@@ -20,6 +22,7 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectReader;
+import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -90,13 +93,7 @@ public record Catalog(JsonNode stanza) {
      */
     public Optional<String> laterThan(String segment, String timeline) {
         boolean followsTimelines = timeline.isEmpty() || timeline.equals("latest");
-        // After a major upgrade the stanza holds two databases, whose segment names cannot be compared.
-        boolean oneDatabase = stanza.path("archive")
-                        .valueStream()
-                        .map(archive -> archive.path("id"))
-                        .distinct()
-                        .count()
-                == 1;
+        boolean oneDatabase = holdsOneDatabase();
         return walBounds().stream()
                 .filter(stored -> oneDatabase
                         && Segments.isSegment(stored)
@@ -104,6 +101,57 @@ public record Catalog(JsonNode stanza) {
                 .filter(stored -> stored.startsWith(segment.substring(0, 8))
                         || (followsTimelines && stored.compareTo(segment) > 0))
                 .reduce((earlier, later) -> later);
+    }
+
+    /**
+     * Whether all the WAL is of one database. After a major upgrade there are two, whose segment names cannot be
+     * compared.
+     */
+    public boolean holdsOneDatabase() {
+        return stanza.path("archive")
+                        .valueStream()
+                        .map(this::systemIdOf)
+                        .distinct()
+                        .count()
+                == 1;
+    }
+
+    /** The same catalog, with only the WAL of the database that has this system identifier. */
+    public Catalog withWalOf(String systemId) {
+        List<JsonNode> kept = stanza.path("archive")
+                .valueStream()
+                .filter(archive -> systemIdOf(archive).equals(systemId))
+                .toList();
+        ObjectNode copy = Json.MAPPER.createObjectNode();
+        stanza.forEachEntry(copy::set);
+        copy.putArray("archive").addAll(kept);
+        return new Catalog(copy);
+    }
+
+    /** The system identifier of the database from which each repository accepts WAL now. */
+    public Set<String> currentSystemIds() {
+        Map<Integer, String> newestByRepository = new HashMap<>();
+        stanza.path("db")
+                .valueStream()
+                .sorted(comparing(database -> database.path("id").asInt(0)))
+                .forEach(database -> newestByRepository.put(
+                        database.path("repo-key").asInt(1),
+                        database.path("system-id").asString("")));
+        return Set.copyOf(newestByRepository.values());
+    }
+
+    private String systemIdOf(JsonNode archive) {
+        return databaseOf(archive).path("system-id").asString("");
+    }
+
+    /** Finds the database that a backup or a WAL archive belongs to. Each repository numbers its databases itself. */
+    private JsonNode databaseOf(JsonNode item) {
+        return stanza.path("db")
+                .valueStream()
+                .filter(database -> database.path("id").equals(item.at("/database/id"))
+                        && database.path("repo-key").equals(item.at("/database/repo-key")))
+                .findFirst()
+                .orElse(MissingNode.getInstance());
     }
 
     public static List<String> stanzaNames(String json) {
@@ -193,13 +241,7 @@ public record Catalog(JsonNode stanza) {
     private Entry entryOf(JsonNode backup) {
         JsonNode id = backup.at("/database/id");
         JsonNode repository = backup.at("/database/repo-key");
-        String version = stanza.path("db")
-                .valueStream()
-                .filter(database -> database.path("id").equals(id)
-                        && database.path("repo-key").equals(repository))
-                .map(database -> database.path("version").asString(""))
-                .findFirst()
-                .orElse("");
+        String version = databaseOf(backup).path("version").asString("");
         return new Entry(
                 backup.path("label").asString(""),
                 backup.path("annotation").path(Commands.NAME_ANNOTATION).asString(""),

@@ -75,6 +75,11 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
         return databaseOptions().set("online", "n").line(List.of(), "stanza-create");
     }
 
+    /** Makes the database in the data directory the stanza's current one. The earlier one's backups and WAL stay. */
+    public List<String> upgradeStanza() {
+        return databaseOptions().set("online", "n").line(List.of(), "stanza-upgrade");
+    }
+
     public List<String> push(String file) {
         return databaseOptions()
                 .set("compress-type", configuration.compression())

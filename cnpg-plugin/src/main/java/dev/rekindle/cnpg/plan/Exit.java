@@ -87,7 +87,8 @@ public record Exit(String command, int code, String output, String log) {
         return switch (cause()) {
             case 1 ->
                 "A repository that may hold the file did not answer. Bring it back, or remove it from the Archive.";
-            case 28, 44, 51 -> "The stanza belongs to another database. Give this Cluster a stanza of its own.";
+            case 28, 44, 51 ->
+                "The stanza belongs to another database, or to this one before a major upgrade that the plugin cannot verify. Give this Cluster a stanza of its own.";
             case 29, 95 -> "The repository cannot be decoded. Check the Archive's encryption and encryptionKey.";
             case 31, 32, 37 ->
                 "pgBackRest rejects an option. Check the Archive's additional arguments and the Backup's parameters.";

@@ -85,14 +85,8 @@ final class ArchivedWal {
         return history;
     }
 
-    /**
-     * Finds the newest whole segment of a timeline. After a major upgrade the stanza holds two databases, whose segment
-     * names cannot be compared, and the result is empty.
-     */
+    /** Finds the newest whole segment of a timeline. The catalog must hold the WAL of only one database. */
     Optional<String> newestSegmentOn(long timeline) throws IOException, InterruptedException {
-        if (directories.stream().map(Directory::archiveId).distinct().count() > 1) {
-            return Optional.empty();
-        }
         List<String> newest = new ArrayList<>();
         for (Directory directory : directories) {
             newestSegmentIn(directory, timeline).ifPresent(newest::add);

@@ -37,7 +37,10 @@ final class WalArchiver {
 
     private final StanzaResolver stanzas;
     private final EmptyArchiveCheck emptyArchiveCheck;
-    private final ReentrantLock batchLock = new ReentrantLock();
+    private final StanzaUpgrade stanzaUpgrade;
+    /** The lock is fair, so that a backlog of pushes does not keep a backup from starting. */
+    private final ReentrantLock batchLock = new ReentrantLock(true);
+
     private final Set<PushedFile> pushedAhead = new HashSet<>();
     private volatile Instant lastSuccess = Instant.EPOCH;
     private volatile String lastFailure = "";
@@ -46,6 +49,7 @@ final class WalArchiver {
     WalArchiver(StanzaResolver stanzas, Layout layout) {
         this.stanzas = stanzas;
         this.emptyArchiveCheck = new EmptyArchiveCheck(layout);
+        this.stanzaUpgrade = new StanzaUpgrade(layout);
     }
 
     Instant lastSuccess() {
@@ -64,18 +68,13 @@ final class WalArchiver {
     }
 
     /**
-     * Refuses a backup of a new Cluster into another Cluster's stanza. It takes turns with the pushes, since a push
-     * ends the check.
+     * Prepares for a backup as for a push: refuses a new Cluster in another Cluster's stanza, and follows a major
+     * upgrade. It takes turns with the pushes, since a push does the same.
      */
     void requireOwnStanza(PostgresCluster cluster, PgBackRest stanza) throws IOException, InterruptedException {
-        if (!emptyArchiveCheck.isDue(cluster)) {
-            return;
-        }
         batchLock.lockInterruptibly();
         try {
-            if (emptyArchiveCheck.isDue(cluster)) {
-                emptyArchiveCheck.requireNoForeignWal(stanza);
-            }
+            prepare(stanza, emptyArchiveCheck.isDue(cluster));
         } finally {
             batchLock.unlock();
         }
@@ -98,9 +97,7 @@ final class WalArchiver {
         try {
             PgBackRest stanza =
                     stanzas.require(cluster, PostgresCluster.Role.ARCHIVE).fitFor(ArchiveCheck.Work.ARCHIVING);
-            if (checkEmptyArchive) {
-                emptyArchiveCheck.requireNoForeignWal(stanza);
-            }
+            prepare(stanza, checkEmptyArchive);
             if (!pushedAhead.remove(identify(stanza, file))) {
                 pushCreatingStanza(stanza, file);
             }
@@ -108,12 +105,20 @@ final class WalArchiver {
             lastFailure = "";
             pushes.release();
             emptyArchiveCheck.walWasStored();
+            stanzaUpgrade.recordArchiving(stanza);
         } catch (PluginException failure) {
             lastFailure = Text.describe(failure);
             throw failure;
         } finally {
             batchLock.unlock();
         }
+    }
+
+    private void prepare(PgBackRest stanza, boolean checkEmptyArchive) throws IOException, InterruptedException {
+        if (checkEmptyArchive) {
+            emptyArchiveCheck.requireNoForeignWal(stanza);
+        }
+        stanzaUpgrade.runIfDue(stanza);
     }
 
     private void pushCreatingStanza(PgBackRest stanza, Path file) throws IOException, InterruptedException {

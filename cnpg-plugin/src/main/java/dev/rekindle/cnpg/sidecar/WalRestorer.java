@@ -91,7 +91,7 @@ final class WalRestorer {
      * Refuses to report a missing segment as the end of the archive if later segments exist. PostgreSQL would promote
      * at the hole, and silently lose everything after it.
      */
-    private static void requireNoHole(PgBackRest stanza, Request request) throws IOException, InterruptedException {
+    private void requireNoHole(PgBackRest stanza, Request request) throws IOException, InterruptedException {
         Optional<String> later =
                 laterSegment(stanza, request.name(), request.cluster().target().timeline());
         if (later.isPresent()) {
@@ -105,9 +105,12 @@ final class WalRestorer {
      * Finds a segment that the replay would reach after the missing one. PostgreSQL asks only for segments on its way
      * to the target timeline, so that timeline's newest segment decides.
      */
-    private static Optional<String> laterSegment(PgBackRest stanza, String missing, String targetTli)
+    private Optional<String> laterSegment(PgBackRest stanza, String missing, String targetTli)
             throws IOException, InterruptedException {
-        Catalog catalog = stanza.catalogOfAllRepositories();
+        Catalog whole = stanza.catalogOfAllRepositories();
+        Catalog catalog = Database.in(layout.dataDirectory())
+                .map(replayed -> whole.withWalOf(replayed.systemId()))
+                .orElse(whole);
         if (targetTli.isEmpty() || targetTli.equals("latest")) {
             return catalog.laterThan(missing, targetTli);
         }

@@ -36,8 +36,9 @@ class CatalogTest {
 
     @Test
     void segmentsOfTwoDatabasesAreNotCompared() {
-        Catalog upgraded =
-                catalog("archive: [{id: 17-1, max: '%s'}, {id: 18-2, max: '%s'}]".formatted(segment(9), segment(2)));
+        Catalog upgraded = catalog(
+                "{db: [{id: 1, system-id: 100}, {id: 2, system-id: 200}], archive: [{id: 17-1, database: {id: 1}, max: '%s'}, {id: 18-2, database: {id: 2}, max: '%s'}]}"
+                        .formatted(segment(9), segment(2)));
 
         assertThat(upgraded.laterThan(segment(3), "")).isEmpty();
     }

@@ -12,6 +12,9 @@ import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Commands;
 import dev.rekindle.cnpg.plan.Exit;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,6 +44,18 @@ final class PgBackRestStandIn implements CommandRunner, StanzaResolver {
 
     static Layout layoutIn(Path root, String pod) {
         return new Layout("prod", pod, root.resolve("data"), root.resolve("spool"), root);
+    }
+
+    /** Writes the two files by which the sidecar knows which database the data directory holds. */
+    static void initialize(Layout layout, int version, long systemId) throws IOException {
+        Path global = Files.createDirectories(layout.dataDirectory().resolve("global"));
+        Files.write(
+                global.resolve("pg_control"),
+                ByteBuffer.allocate(8192)
+                        .order(ByteOrder.nativeOrder())
+                        .putLong(systemId)
+                        .array());
+        Files.writeString(layout.dataDirectory().resolve("PG_VERSION"), version + "\n");
     }
 
     static Exit success(String output) {

@@ -220,4 +220,18 @@ class WalRestorerTest {
         assertThat(failureOf(cluster(recovers("recoveryTarget: {targetTLI: '%s'}".formatted(timeline)), ""), 5))
                 .hasMessageContaining("goes on to " + segment(9));
     }
+
+    @Test
+    void afterAMajorUpgradeOnlyTheReplayedDatabasesWalCanShowAHole() throws IOException {
+        pgBackRest.on("info", line -> info("""
+                {db: [{id: 1, repo-key: 1, system-id: 100}, {id: 2, repo-key: 1, system-id: 200}, {id: 1, repo-key: 2, system-id: 200}],
+                archive: [{id: 15-1, database: {id: 1, repo-key: 1}, max: '%s'}, {id: 18-2, database: {id: 2, repo-key: 1}, max: '%s'},
+                  {id: 18-1, database: {id: 1, repo-key: 2}, max: '%2$s'}]}""".formatted(segment(3), segment(9))));
+
+        PgBackRestStandIn.initialize(layout, 15, 100);
+        assertThat(failureOf(RECOVERING, 2)).hasMessageContaining("goes on to " + segment(3));
+        assertThat(failureOf(RECOVERING, 4).code()).isEqualTo(Code.NOT_FOUND);
+        PgBackRestStandIn.initialize(layout, 18, 200);
+        assertThat(failureOf(RECOVERING, 6)).hasMessageContaining("goes on to " + segment(9));
+    }
 }

@@ -12,8 +12,10 @@ import dev.rekindle.testbed.cnpg.Hooks;
 import dev.rekindle.testbed.cnpg.Instance;
 import io.fabric8.kubernetes.api.model.Event;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -193,5 +195,25 @@ abstract class BackedUpSource {
                         .filter(event -> event.getReason().equals(reason)
                                 && event.getMessage().contains(words))
                         .findAny());
+    }
+
+    static List<String> capabilities(Instance instance, String... methods) {
+        return Stream.of(methods)
+                .flatMap(method -> Pattern.compile("(?:TYPE|KIND)_(\\w+)")
+                        .matcher(instance.manager("ask", method))
+                        .results())
+                .map(found -> found.group(1))
+                .toList();
+    }
+
+    /** Runs pgBackRest itself, past the plugin. The pass phrase is a word for bash. */
+    void createEncryptedStanza(String stanza, String passphrase) {
+        target.inSidecar(
+                """
+        env -i PATH="$PATH" PGBACKREST_REPO1_CIPHER_PASS=%s PGBACKREST_REPO1_S3_KEY=%s PGBACKREST_REPO1_S3_KEY_SECRET=%s \\
+          pgbackrest stanza-create --stanza=%s --no-online --pg1-path="$PGDATA" --lock-path=/controller/tmp/pgbackrest --log-level-file=off \\
+          --repo1-type=s3 --repo1-s3-endpoint=%s --repo1-s3-bucket=backups --repo1-path=/db --repo1-s3-region=us-east-1 \\
+          --repo1-s3-uri-style=path --no-repo1-storage-verify-tls --repo1-cipher-type=aes-256-cbc
+        """.formatted(passphrase, ObjectStore.ACCESS_KEY, ObjectStore.SECRET_KEY, stanza, near.host()));
     }
 }

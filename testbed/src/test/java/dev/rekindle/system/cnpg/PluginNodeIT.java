@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -108,15 +107,6 @@ class PluginNodeIT extends BackedUpSource {
                         "BACKUP",
                         "RESTORE",
                         "METRICS");
-    }
-
-    private static List<String> capabilities(Instance instance, String... methods) {
-        return Stream.of(methods)
-                .flatMap(method -> Pattern.compile("(?:TYPE|KIND)_(\\w+)")
-                        .matcher(instance.manager("ask", method))
-                        .results())
-                .map(found -> found.group(1))
-                .toList();
     }
 
     @Test
@@ -335,17 +325,6 @@ class PluginNodeIT extends BackedUpSource {
         });
     }
 
-    /** Runs pgBackRest itself, past the plugin. The pass phrase is a word for bash. */
-    private void createEncryptedStanza(String stanza, String passphrase) {
-        target.inSidecar(
-                """
-        env -i PATH="$PATH" PGBACKREST_REPO1_CIPHER_PASS=%s PGBACKREST_REPO1_S3_KEY=%s PGBACKREST_REPO1_S3_KEY_SECRET=%s \\
-          pgbackrest stanza-create --stanza=%s --no-online --pg1-path="$PGDATA" --lock-path=/controller/tmp/pgbackrest --log-level-file=off \\
-          --repo1-type=s3 --repo1-s3-endpoint=%s --repo1-s3-bucket=backups --repo1-path=/db --repo1-s3-region=us-east-1 \\
-          --repo1-s3-uri-style=path --no-repo1-storage-verify-tls --repo1-cipher-type=aes-256-cbc
-        """.formatted(passphrase, ObjectStore.ACCESS_KEY, ObjectStore.SECRET_KEY, stanza, near.host()));
-    }
-
     @Test
     void oneRepositoryThatIsDownIsNotTheEndOfTheArchive() {
         target.become(recovery("both", "shop", ""));
@@ -482,5 +461,30 @@ class PluginNodeIT extends BackedUpSource {
         job.become("spec: {plugins: [%s]}".formatted(plugin("near", "future")));
         assertThatThrownBy(() -> job.shell("/controller/manager wal-archive $(ls $PGDATA/pg_wal/0*0? | head -1)"))
                 .hasMessageContaining("does not support this version of PostgreSQL");
+    }
+
+    /** A second Pod, with the first one's record on its volume, stands in for pg_upgrade. */
+    @Test
+    void afterAMajorUpgradeArchivingGoesOnAndBothVersionsRecover() {
+        Instance before = primary("before", Image.POSTGRES, "far");
+        String older = before.backUp(Map.of()).path("backupId").asString();
+        insert(before, 1);
+        awaitArchived(before);
+        Instance after = primary("after", Image.POSTGRES_18, "far");
+        insert(after, 2);
+        awaitArchived(after);
+        after.become("spec: {plugins: [%s]}".formatted(plugin("far", "before")));
+        assertThatThrownBy(() -> after.backUp(Map.of())).hasMessageContaining("belongs to another database");
+
+        String record = "$PGDATA/../.rekindle-archived";
+        after.shell("echo '%s' >%s".formatted(before.shell("cat " + record), record));
+        insert(after, 3);
+        after.backUp(Map.of());
+        insert(after, 4);
+        awaitArchived(after);
+
+        assertThat(recover(target, recovery("far", "before", ""))).isEqualTo("234");
+        assertThat(recover(before, recovery("far", "before", "backupID: " + older)))
+                .isEqualTo("1");
     }
 }
