@@ -9,6 +9,7 @@ import dev.rekindle.cnpg.rpc.Endpoint;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Transport;
 import dev.rekindle.testbed.Scratch;
+import dev.rekindle.testbed.SelfSigned;
 import dev.rekindle.testbed.cluster.Checkout;
 import dev.rekindle.testbed.cluster.Programs;
 import io.fabric8.kubernetes.client.Config;
@@ -28,6 +29,7 @@ public final class Hooks implements AutoCloseable {
 
     private final Vertx vertx = Vertx.vertx();
     private final Scratch scratch = Scratch.create();
+    private final SelfSigned instanceCertificate = SelfSigned.create(scratch.path(), "instance", "instance");
     private final Transport transport;
     private final List<String> address;
 
@@ -38,6 +40,11 @@ public final class Hooks implements AutoCloseable {
                         new KubeApi(transport), new Endpoint.UnixSocket(scratch.path()), sidecarImage))
                 .await();
         address = List.of("-plaintext", "unix://" + scratch.path().resolve(PostgresCluster.PLUGIN));
+    }
+
+    /** Stands in for all the certificates that CloudNativePG gives a Cluster's instances. */
+    SelfSigned instanceCertificate() {
+        return instanceCertificate;
     }
 
     static Path protos() {

@@ -47,6 +47,8 @@ public final class Instance {
             Space space, Hooks hooks, Images images, String cluster, String fields, boolean inJob) {
         Instance instance = new Instance(space, hooks, cluster);
         Map<String, String> files = new HashMap<>(Map.of("manager", Resources.text(Instance.class, "manager.sh")));
+        files.put("tls.crt", Scratch.read(hooks.instanceCertificate().certificate()));
+        files.put("tls.key", Scratch.read(hooks.instanceCertificate().key()));
         Hooks.PROTOS.forEach(
                 name -> files.put(name + ".proto", Scratch.read(Hooks.protos().resolve("cnpgi/" + name + ".proto"))));
         space.apply(Json.write(
@@ -97,6 +99,10 @@ public final class Instance {
 
     public String pod() {
         return pod;
+    }
+
+    public String address() {
+        return space.get(Kind.POD, pod).getStatus().getPodIP();
     }
 
     /** Runs the stand-in for the instance manager. See manager.sh for its commands. */

@@ -21,8 +21,11 @@ spec:
         - sh
         - -ec
         - |
-          cd /controller && mkdir run tmp log cnpgi
+          cd /controller && mkdir run tmp log cnpgi certificates
           cp /host/*.proto cnpgi && cp /host/manager /bin/grpcurl . && chmod +x manager
+          for name in server client-ca streaming_replica; do
+            cp /host/tls.crt certificates/$name.crt && cp /host/tls.key certificates/$name.key
+          done
       volumeMounts:
         - {name: scratch-data, mountPath: /controller}
         - {name: host, mountPath: /host}

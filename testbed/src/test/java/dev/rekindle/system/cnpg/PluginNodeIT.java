@@ -446,6 +446,10 @@ class PluginNodeIT extends BackedUpSource {
         insert(old, 4);
         space.until("the standby to follow", () -> Optional.of(rows(standby)).filter("1234"::equals));
         assertThatThrownBy(() -> standby.backUp(Map.of())).hasMessageContaining("A replica cluster has no primary");
+        standby.become(
+                "spec: {plugins: [%s]}, status: {currentPrimary: old-1, instancesReportedState: {old-1: {ip: '%s'}}}"
+                        .formatted(plugin("near", "old"), old.address()));
+        assertThat(standby.backUp(Map.of()).path("instanceId").asString()).isEqualTo("old-1");
 
         old.sql("alter system set archive_command = 'true'");
         old.sql("select pg_reload_conf()");
