@@ -140,6 +140,18 @@ public record Catalog(JsonNode stanza) {
         return Set.copyOf(newestByRepository.values());
     }
 
+    /** Whether a newer database has replaced the one with this archive ID in the repository, as in a major upgrade. */
+    public boolean wasSucceeded(int repository, String archiveId) {
+        return stanza.path("db")
+                .valueStream()
+                .filter(database -> database.path("repo-key").asInt(1) == repository)
+                .max(comparing(database -> database.path("id").asInt(0)))
+                .map(newest -> newest.path("version").asString("") + "-"
+                        + newest.path("id").asString(""))
+                .filter(current -> !current.equals(archiveId))
+                .isPresent();
+    }
+
     private String systemIdOf(JsonNode archive) {
         return databaseOf(archive).path("system-id").asString("");
     }

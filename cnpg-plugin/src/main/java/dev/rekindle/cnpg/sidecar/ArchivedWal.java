@@ -7,10 +7,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -22,12 +24,14 @@ final class ArchivedWal {
     private record Directory(int repository, String archiveId) {}
 
     private final PgBackRest stanza;
+    private final Catalog catalog;
     private final List<Directory> directories;
     private final Map<Directory, List<String>> listings = new HashMap<>();
     private final Map<String, TimelineHistory> histories = new HashMap<>();
 
     ArchivedWal(PgBackRest stanza, Catalog catalog) {
         this.stanza = stanza;
+        this.catalog = catalog;
         this.directories = catalog.stanza()
                 .path("archive")
                 .valueStream()
@@ -54,6 +58,17 @@ final class ArchivedWal {
         long target = numbered.orElse(latest);
         Directory holder = historyFiles.get(target);
         return own == target || (holder != null && readHistory(holder, target).isReachableFrom(backup));
+    }
+
+    /** The timelines that have a history file, of the databases that the stanza's repositories accept WAL from now. */
+    Set<Long> promotedTimelines() throws IOException, InterruptedException {
+        Set<Long> timelines = new HashSet<>();
+        for (Directory directory : directories) {
+            if (!catalog.wasSucceeded(directory.repository(), directory.archiveId())) {
+                timelines.addAll(historyFilesOf(directory.archiveId()).keySet());
+            }
+        }
+        return timelines;
     }
 
     /** For each timeline of that database that has a history file, a directory that holds the file. */

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 
 /** Restores the base backup of a recovery. PostgreSQL then replays WAL on top of it, through {@link WalRestorer}. */
 final class BackupRestorer {
@@ -81,7 +82,9 @@ final class BackupRestorer {
             throw allAnswered ? noBackupIn(source) : source.unreadable(catalog);
         }
         try {
-            return chooseOnTargetTimeline(catalog.backups(), new ArchivedWal(source, catalog), cluster);
+            Catalog.Entry backup = chooseOnTargetTimeline(catalog.backups(), new ArchivedWal(source, catalog), cluster);
+            requireLatestData(catalog, backup, cluster.target());
+            return backup;
         } catch (PluginException noneFits) {
             throw allAnswered ? noneFits : source.unreadable(catalog);
         }
@@ -117,6 +120,17 @@ final class BackupRestorer {
         } catch (PluginException noneFits) {
             throw PluginException.refusal(
                     abandoned + " No other backup can reach the recovery target (%s).".formatted(target.describe()));
+        }
+    }
+
+    /** No replay crosses a major upgrade, so a recovery to the latest data would end there and look complete. */
+    private static void requireLatestData(Catalog catalog, Catalog.Entry backup, PostgresCluster.Target target) {
+        boolean wantsLatest =
+                Stream.of(target.backupId(), target.time(), target.lsn()).allMatch(String::isEmpty);
+        if (wantsLatest && catalog.wasSucceeded(backup.repository(), backup.archiveId())) {
+            throw PluginException.refusal(
+                    "The recovery asks for the latest data, but the newest backup, %s, is of PostgreSQL %s and from before a major upgrade. What was written after the upgrade cannot be recovered from it. To accept that, use an image of version %2$s and set recoveryTarget.backupID: %1$s."
+                            .formatted(backup.label(), backup.version()));
         }
     }
 

@@ -6,6 +6,7 @@ import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.Segments;
+import dev.rekindle.cnpg.plan.internal.TimelineHistory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -48,10 +50,12 @@ final class BackupRunner {
             PgBackRest stanza =
                     stanzas.require(cluster, PostgresCluster.Role.ARCHIVE).fitFor(ArchiveCheck.Work.BACKUP);
             archiver.requireOwnStanza(cluster, stanza);
+            Set<Long> timelinesBefore = promotedTimelines(stanza);
             Catalog.Entry backup = runBackup(stanza, parameters);
             requireOnline(backup);
             awaitArchiving(backup);
             requireWalArchived(stanza, backup);
+            requireNoFailover(stanza, backup, timelinesBefore);
             applyRetention(stanza, backup, parameters);
             metrics.update(stanza.catalog());
             return backup;
@@ -157,6 +161,30 @@ final class BackupRunner {
                     .findAny()
                     .orElse(Segments.USUAL_SIZE);
         }
+    }
+
+    /**
+     * A primary that was cut off can finish a backup after another instance has replaced it. No recovery would use that
+     * backup, so it must not expire the older ones.
+     */
+    private static void requireNoFailover(PgBackRest stanza, Catalog.Entry backup, Set<Long> timelinesBefore)
+            throws IOException, InterruptedException {
+        long backedUp = TimelineHistory.timelineOf(backup.firstWal());
+        if (promotedTimelines(stanza).stream()
+                .anyMatch(timeline -> timeline > backedUp && !timelinesBefore.contains(timeline))) {
+            throw failedOver(backup.label());
+        }
+    }
+
+    private static Set<Long> promotedTimelines(PgBackRest stanza) throws IOException, InterruptedException {
+        return new ArchivedWal(stanza, stanza.catalog()).promotedTimelines();
+    }
+
+    static PluginException failedOver(String label) {
+        return new PluginException(
+                PluginException.Code.ABORTED,
+                "The Cluster failed over during backup %s, which may hold writes that the new primary lacks. Take the backup again."
+                        .formatted(label));
     }
 
     private static void applyRetention(PgBackRest stanza, Catalog.Entry backup, Map<String, String> parameters)

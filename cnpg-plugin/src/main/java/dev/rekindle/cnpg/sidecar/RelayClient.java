@@ -102,12 +102,12 @@ record RelayClient(Vertx vertx, Layout layout, InstanceCertificates certificates
                     "This standby must ask the primary, %s, for the backup, but the Cluster's status gives no address for it. Take the backup again once the Cluster is healthy, or set spec.target: primary on the Backup."
                             .formatted(cluster.currentPrimary()));
         }
-        return address;
+        return address.contains(":") ? "[" + address + "]" : address;
     }
 
     /**
      * A primary that was cut off can finish a backup after another instance has replaced it. This standby then holds
-     * the history file of a newer timeline.
+     * the history file of a newer timeline, often before the repository does.
      */
     private void requireNoFailover(BackupWire.Taken taken) throws IOException {
         long backedUp = TimelineHistory.timelineOf(taken.getBeginWal());
@@ -115,10 +115,7 @@ record RelayClient(Vertx vertx, Layout layout, InstanceCertificates certificates
             if (files.map(file -> String.valueOf(file.getFileName()))
                     .filter(name -> name.matches("[0-9A-F]{8}\\.history"))
                     .anyMatch(name -> TimelineHistory.timelineOf(name) > backedUp)) {
-                throw new PluginException(
-                        PluginException.Code.ABORTED,
-                        "The Cluster failed over while %s took backup %s, which may hold writes that the new primary lacks. Take the backup again."
-                                .formatted(taken.getInstanceId(), taken.getBackupId()));
+                throw BackupRunner.failedOver(taken.getBackupId());
             }
         }
     }

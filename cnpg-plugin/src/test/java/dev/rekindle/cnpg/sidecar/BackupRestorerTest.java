@@ -210,4 +210,17 @@ class BackupRestorerTest {
         assertThatThrownBy(() -> restore(RECOVERS)).hasMessageContaining("targetTLI");
         assertThat(restore(recovers("recoveryTarget: {targetTLI: '3'}"))).contains("restore_command");
     }
+
+    @Test
+    void aBackupFromBeforeAMajorUpgradeIsNotTakenForTheLatestData() throws Exception {
+        pgBackRest.on(
+                "info",
+                line -> info(ONE_BACKUP.formatted("").replace("db: [", "db: [{id: 2, repo-key: 1, version: '19'}, ")));
+
+        assertThatThrownBy(() -> restore(RECOVERS)).hasMessageContainingAll("before a major upgrade", "backupID: F");
+        assertThat(pgBackRest.ran).doesNotContain("restore");
+
+        restore(recovers("recoveryTarget: {backupID: F}"));
+        assertThat(pgBackRest.ran).contains("restore");
+    }
 }

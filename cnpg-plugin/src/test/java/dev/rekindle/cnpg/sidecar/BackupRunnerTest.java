@@ -31,11 +31,13 @@ class BackupRunnerTest {
     private final BackupMetrics metrics = new BackupMetrics();
     private final List<String> expired = new ArrayList<>();
     private final BackupRunner runner;
+    private String historyFiles = "";
 
     BackupRunnerTest(@TempDir Path root) throws IOException {
         Layout layout = layoutIn(root, "db-1");
         Files.createDirectories(layout.wal());
         runner = new BackupRunner(pgBackRest, layout, new WalArchiver(pgBackRest, layout), metrics);
+        pgBackRest.on("info", line -> info("archive: [{id: 18-1}]"));
         pgBackRest.on("backup", this::backUpSegmentsOneToThree);
         pgBackRest.on("expire", line -> {
             expired.add(line.contains("--set=F") ? "the new backup" : "by retention");
@@ -50,7 +52,7 @@ class BackupRunnerTest {
                 .orElseThrow()
                 .replace(NAME_OPTION, "");
         String stanza =
-                "backup: [{label: F, annotation: {%s: %s}, timestamp: {start: 1, stop: 2}, archive: {start: '%s', stop: '%s'}}]"
+                "{archive: [{id: 18-1}], backup: [{label: F, annotation: {%s: %s}, timestamp: {start: 1, stop: 2}, archive: {start: '%s', stop: '%s'}}]}"
                         .formatted(Commands.NAME_ANNOTATION, name, segment(1), segment(3));
         pgBackRest.on("info", arguments -> info(stanza));
         return success("");
@@ -60,7 +62,7 @@ class BackupRunnerTest {
         String listing = IntStream.of(segments)
                 .mapToObj(number -> segment(number) + "-checksum.gz\n")
                 .collect(joining());
-        pgBackRest.on("repo-ls", line -> success(listing));
+        pgBackRest.on("repo-ls", line -> success(line.get(line.size() - 1).endsWith("/18-1") ? historyFiles : listing));
         return runner.take(cluster(ARCHIVES, RUNNING), Map.of());
     }
 
@@ -90,5 +92,23 @@ class BackupRunnerTest {
         pgBackRest.on("info", line -> info("backup: [{label: older, timestamp: {start: 1, stop: 2}}]"));
 
         assertThatThrownBy(this::takeWithArchived).hasMessageContaining("has no backup named");
+    }
+
+    @Test
+    void aPrimaryThatWasReplacedMeanwhileFailsItsBackupAndExpiresNothing() {
+        pgBackRest.on("backup", line -> {
+            historyFiles = "00000002.history";
+            return backUpSegmentsOneToThree(line);
+        });
+
+        assertThatThrownBy(() -> takeWithArchived(1, 2, 3)).hasMessageContaining("failed over");
+        assertThat(expired).isEmpty();
+    }
+
+    @Test
+    void aTimelineThatAnEarlierClusterLeftInTheStanzaIsNoFailover() throws Exception {
+        historyFiles = "00000002.history";
+
+        assertThat(takeWithArchived(1, 2, 3).label()).isEqualTo("F");
     }
 }

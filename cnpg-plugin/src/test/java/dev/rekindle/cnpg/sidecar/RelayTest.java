@@ -223,7 +223,7 @@ class RelayTest {
             return TAKEN;
         });
 
-        assertThatThrownBy(this::ask).hasMessageContaining("The Cluster failed over while db-1 took backup F");
+        assertThatThrownBy(this::ask).hasMessageContaining("The Cluster failed over during backup F");
     }
 
     @Test
@@ -239,5 +239,14 @@ class RelayTest {
         assertThat(client.isNeeded(HEALTHY))
                 .as("promoted since the status was written")
                 .isFalse();
+    }
+
+    @Test
+    void thePrimarysAddressMayBeOfIpv6() throws Exception {
+        serve("server", this::succeed);
+        PostgresCluster onIpv6 =
+                cluster(ARCHIVES, "currentPrimary: db-1, instancesReportedState: {db-1: {ip: '::ffff:7f00:1'}}");
+
+        assertThat(client("replica", Duration.ofMinutes(1)).take(onIpv6, FULL)).isEqualTo(TAKEN);
     }
 }
