@@ -25,7 +25,13 @@ record BackupService(
 
     private Uni<Message> backup(BackupWire.Take call) {
         PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
-        return workers.run(() -> relay.isNeeded(cluster) ? takeOnPrimary(cluster, call) : takeHere(cluster, call));
+        if (relay.isNeeded(cluster)) {
+            return relay.take(cluster, call)
+                    .onFailure()
+                    .invoke(metrics::backupFailed)
+                    .map(Message.class::cast);
+        }
+        return workers.run(() -> takeHere(cluster, call));
     }
 
     /**
@@ -41,16 +47,6 @@ record BackupService(
                     "Its address now belongs to Pod %s. Take the backup again.".formatted(layout.pod()));
         }
         return takeHere(cluster, call);
-    }
-
-    private BackupWire.Taken takeOnPrimary(PostgresCluster cluster, BackupWire.Take call)
-            throws IOException, InterruptedException {
-        try {
-            return relay.take(cluster, call);
-        } catch (PluginException | IOException failure) {
-            metrics.backupFailed();
-            throw failure;
-        }
     }
 
     private BackupWire.Taken takeHere(PostgresCluster cluster, BackupWire.Take call)

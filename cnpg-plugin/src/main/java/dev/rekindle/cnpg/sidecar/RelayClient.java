@@ -1,13 +1,14 @@
 package dev.rekindle.cnpg.sidecar;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.internal.TimelineHistory;
 import dev.rekindle.cnpg.wire.BackupWire;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.model.Text;
+import io.smallrye.common.annotation.CheckReturnValue;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
@@ -19,7 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -42,38 +43,39 @@ record RelayClient(Vertx vertx, Layout layout, InstanceCertificates certificates
                 && Files.exists(layout.dataDirectory().resolve("standby.signal"));
     }
 
-    /** Blocks until the backup ends. An interrupt closes the connection, which stops the backup on the primary. */
-    BackupWire.Taken take(PostgresCluster cluster, BackupWire.Take call) throws IOException, InterruptedException {
-        String answer = exchange(cluster, call);
+    /** Cancelling closes the connection, which stops the backup on the primary. */
+    @CheckReturnValue
+    Uni<BackupWire.Taken> take(PostgresCluster cluster, BackupWire.Take call) {
+        return offTheLoop(() -> vertx.createHttpClient(options()))
+                .chain(client -> Uni.createFrom()
+                        .deferred(() -> exchange(client, cluster, call))
+                        .onTermination()
+                        .invoke(client::close))
+                .chain(answer -> offTheLoop(() -> accept(answer.toString(), cluster)));
+    }
+
+    private <T> Uni<T> offTheLoop(Callable<T> work) {
+        return Async.from(() -> vertx.executeBlocking(work).toCompletionStage());
+    }
+
+    private Uni<Buffer> exchange(HttpClient client, PostgresCluster cluster, BackupWire.Take call) {
+        String address = addressOfPrimary(cluster);
+        return Async.from(() -> client.request(HttpMethod.POST, port, address, "/backup")
+                        .compose(request ->
+                                request.send(Buffer.buffer(call.toByteArray())).compose(HttpClientResponse::body))
+                        .toCompletionStage())
+                .onFailure()
+                .transform(lost -> new PluginException(
+                        PluginException.Code.UNAVAILABLE,
+                        "This standby asked the primary, %s, for the backup on port %d of %s, and got no answer (%s). After a failover or a restart, take the backup again. Otherwise allow that port between the Cluster's Pods, or set spec.target: primary on the Backup."
+                                .formatted(cluster.currentPrimary(), port, address, Text.describe(lost))));
+    }
+
+    private BackupWire.Taken accept(String answer, PostgresCluster cluster) throws IOException {
         BackupWire.Taken taken =
                 Json.MAPPER.readValue(answer, RelayAnswer.class).orThrow(cluster.currentPrimary());
         requireNoFailover(taken);
         return taken;
-    }
-
-    private String exchange(PostgresCluster cluster, BackupWire.Take call) throws IOException, InterruptedException {
-        String address = addressOfPrimary(cluster);
-        HttpClient client = vertx.createHttpClient(options());
-        try {
-            return client.request(HttpMethod.POST, port, address, "/backup")
-                    .compose(request ->
-                            request.send(Buffer.buffer(call.toByteArray())).compose(HttpClientResponse::body))
-                    .toCompletionStage()
-                    .toCompletableFuture()
-                    .get()
-                    .toString();
-        } catch (ExecutionException lost) {
-            throw new PluginException(
-                    PluginException.Code.UNAVAILABLE,
-                    "This standby asked the primary, %s, for the backup on port %d of %s, and got no answer (%s). After a failover or a restart, take the backup again. Otherwise allow that port between the Cluster's Pods, or set spec.target: primary on the Backup."
-                            .formatted(
-                                    cluster.currentPrimary(),
-                                    port,
-                                    address,
-                                    Text.describe(requireNonNullElse(lost.getCause(), lost))));
-        } finally {
-            client.close();
-        }
     }
 
     private HttpClientOptions options() throws IOException {

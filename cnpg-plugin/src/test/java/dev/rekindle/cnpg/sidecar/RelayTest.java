@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.wire.BackupWire;
+import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
 import java.io.IOException;
@@ -107,8 +108,11 @@ class RelayTest {
         return new RelayClient(vertx, standby, certificates("server", certificate), server.actualPort(), silence);
     }
 
-    private BackupWire.Taken ask() throws IOException, InterruptedException {
-        return client("replica", Duration.ofMinutes(1)).take(HEALTHY, FULL);
+    private BackupWire.Taken ask() throws IOException {
+        return client("replica", Duration.ofMinutes(1))
+                .take(HEALTHY, FULL)
+                .await()
+                .indefinitely();
     }
 
     private BackupWire.Taken succeed(BackupWire.Take call) {
@@ -149,7 +153,10 @@ class RelayTest {
     void anApplicationsCertificateFromTheSameAuthorityGetsNoBackup() throws Exception {
         serve("server", this::succeed);
 
-        assertThatThrownBy(() -> client("application", Duration.ofMinutes(1)).take(HEALTHY, FULL))
+        assertThatThrownBy(() -> client("application", Duration.ofMinutes(1))
+                        .take(HEALTHY, FULL)
+                        .await()
+                        .indefinitely())
                 .hasMessageContaining("not this Cluster's replication certificate");
         assertThat(asked).isEmpty();
     }
@@ -168,9 +175,11 @@ class RelayTest {
         RelayClient client = client("replica", Duration.ofMinutes(1));
         server.close().await();
 
-        assertThatThrownBy(() -> client.take(HEALTHY, FULL))
+        assertThatThrownBy(() -> client.take(HEALTHY, FULL).await().indefinitely())
                 .hasMessageContainingAll("db-1", "port " + client.port(), "spec.target: primary");
-        assertThatThrownBy(() -> client.take(cluster(ARCHIVES, "currentPrimary: db-1"), FULL))
+        assertThatThrownBy(() -> client.take(cluster(ARCHIVES, "currentPrimary: db-1"), FULL)
+                        .await()
+                        .indefinitely())
                 .hasMessageContaining("gives no address");
     }
 
@@ -186,32 +195,39 @@ class RelayTest {
     }
 
     @Test
-    void aPrimaryThatFallsSilentFailsTheBackup() throws Exception {
-        signOfLife = Duration.ofHours(1);
-        serve("server", this::neverEnd);
-
-        assertThatThrownBy(() -> client("replica", Duration.ofSeconds(2)).take(HEALTHY, FULL))
-                .hasMessageContaining("got no answer");
-    }
-
-    @Test
-    void signsOfLifeKeepALongBackupGoing() throws Exception {
+    void aPrimaryThatFallsSilentFailsTheBackupAndOneThatGivesSignsOfLifeDoesNot() throws Exception {
         Duration silence = Duration.ofSeconds(5);
+        CountDownLatch finish = new CountDownLatch(1);
         serve("server", call -> {
-            Thread.sleep(silence.plusSeconds(1).toMillis());
+            began.countDown();
+            finish.await();
             return TAKEN;
         });
+        RelayClient first = client("replica", silence);
+        Future<BackupWire.Taken> earlierBackup =
+                threads.submit(() -> first.take(HEALTHY, FULL).await().indefinitely());
+        began.await();
 
-        assertThat(client("replica", silence).take(HEALTHY, FULL)).isEqualTo(TAKEN);
+        signOfLife = Duration.ofHours(1);
+        serve("server", this::neverEnd);
+        assertThatThrownBy(() ->
+                        client("replica", silence).take(HEALTHY, FULL).await().indefinitely())
+                .hasMessageContaining("got no answer");
+
+        finish.countDown();
+        assertThat(earlierBackup.get()).isEqualTo(TAKEN);
     }
 
     @Test
     void aStandbyThatGivesUpStopsTheBackupOnThePrimary() throws Exception {
         serve("server", this::neverEnd);
-        Future<BackupWire.Taken> backup = threads.submit(this::ask);
+        Cancellable backup = client("replica", Duration.ofMinutes(1))
+                .take(HEALTHY, FULL)
+                .subscribe()
+                .with(taken -> {});
         began.await();
 
-        backup.cancel(true);
+        backup.cancel();
 
         assertThat(stopped.await(1, TimeUnit.MINUTES)).isTrue();
     }
@@ -247,6 +263,10 @@ class RelayTest {
         PostgresCluster onIpv6 =
                 cluster(ARCHIVES, "currentPrimary: db-1, instancesReportedState: {db-1: {ip: '::ffff:7f00:1'}}");
 
-        assertThat(client("replica", Duration.ofMinutes(1)).take(onIpv6, FULL)).isEqualTo(TAKEN);
+        assertThat(client("replica", Duration.ofMinutes(1))
+                        .take(onIpv6, FULL)
+                        .await()
+                        .indefinitely())
+                .isEqualTo(TAKEN);
     }
 }
