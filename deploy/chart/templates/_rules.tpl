@@ -61,7 +61,8 @@
 {{- define "rekindle.rules.plugin" -}}
 - {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [get]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create, patch]}
-# The controller reads no Secret itself, but Kubernetes lets it grant a sidecar only the rights that it holds.
+# The controller uses neither of the next two rights itself, but Kubernetes lets it grant a sidecar only those that it holds.
+- {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives/status], verbs: [patch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
 {{- end }}

@@ -11,7 +11,7 @@
   <script src="/live.js" defer></script>
 </head>
 <body>
-<header><div><a href="/"><img src="/icon.svg" alt="" width="18" height="18">Rekindle</a></div></header>
+<header><div><a href="/"><img src="/icon.svg" alt="" width="18" height="18">Rekindle</a><a class="section" href="/stanzas">Stanzas</a></div></header>
 <main>
   <p id="stream-down" class="note warn" role="alert" hidden>Live updates have stopped, so this page may be out of date. Reconnecting…</p>
   ${content}

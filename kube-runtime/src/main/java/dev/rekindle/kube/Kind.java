@@ -46,10 +46,15 @@ public record Kind<T extends HasMetadata>(
 
     public static final Kind<Archive> ARCHIVE = of(Archive.class);
     public static final Kind<GenericKubernetesResource> POSTGRES_CLUSTER = peer(PostgresCluster.API_VERSION, "Cluster");
+    public static final Kind<GenericKubernetesResource> POSTGRES_BACKUP = peer(PostgresCluster.API_VERSION, "Backup");
 
     public static final Kind<Pod> POD = of(Pod.class);
     public static final Kind<Job> JOB = of(Job.class);
     public static final Kind<Event> EVENT = of(Event.class);
+
+    /** The Events that carry a stanza's status. They have a watch of their own, beside that of the warnings. */
+    public static final Kind<GenericKubernetesResource> STANZA_EVENT = EVENT.untyped();
+
     public static final Kind<Secret> SECRET = of(Secret.class);
     public static final Kind<ConfigMap> CONFIG_MAP = of(ConfigMap.class);
     public static final Kind<PersistentVolumeClaim> CLAIM = of(PersistentVolumeClaim.class);

@@ -243,6 +243,23 @@ public final class KubeApi {
                 Map.of("apiVersion", kind.apiVersion(), "kind", kind.name(), "metadata", identity, "status", status));
     }
 
+    /** Applies a merge patch to whatever the object holds now. Use it only for fields that have one writer. */
+    @CheckReturnValue
+    public Uni<Void> merge(Kind<?> kind, ObjectKey key, JsonNode changes) {
+        return transport.send("PATCH", kind.path(key), changes).replaceWithVoid();
+    }
+
+    /** Like {@link #merge}, for the status. It gives the status as it was stored, without what the schema dropped. */
+    @CheckReturnValue
+    public Uni<JsonNode> mergeStatus(Kind<?> kind, ObjectKey key, JsonNode changes) {
+        return transport
+                .send(
+                        "PATCH",
+                        kind.path(key) + "/status",
+                        Json.MAPPER.createObjectNode().set("status", changes))
+                .map(answer -> Json.MAPPER.readTree(answer).path("status"));
+    }
+
     /** Deletes this very object, never a namesake, and its dependents after it. */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<Void> delete(Kind<T> kind, T asRead) {

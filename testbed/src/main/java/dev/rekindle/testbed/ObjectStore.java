@@ -15,12 +15,19 @@ public record ObjectStore(Space space, String name) {
             ": >/data/log; touch /data/on; until grep -q ^API: /data/log; do sleep 0.1; done";
 
     public static ObjectStore start(Space space, String name, String image) {
+        return start(space, name, image, "512Mi");
+    }
+
+    /** Starts a store that holds at most this much, such as 4Gi. */
+    public static ObjectStore start(Space space, String name, String image, String size) {
         ObjectStore store = new ObjectStore(space, name);
         try (Scratch scratch = Scratch.create()) {
             SelfSigned.create(scratch.path(), name, store.host()).store(space, name);
         }
         space.patch(Kind.SECRET, name, "{stringData: {id: %s, secret: %s}}".formatted(ACCESS_KEY, SECRET_KEY));
-        space.apply(Resources.text(ObjectStore.class, "object-store.yaml"), Map.of("name", name, "image", image));
+        space.apply(
+                Resources.text(ObjectStore.class, "object-store.yaml"),
+                Map.of("name", name, "image", image, "size", size));
         space.await(Kind.POD, name, Pods::available);
         store.resume();
         return store;

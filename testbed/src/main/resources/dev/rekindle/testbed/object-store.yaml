@@ -17,7 +17,7 @@ spec:
   volumes:
     - {name: data, emptyDir: {}}
     # In memory, because only there is the size enforced, and a test fills it.
-    - {name: drive, emptyDir: {medium: Memory, sizeLimit: 512Mi}}
+    - {name: drive, emptyDir: {medium: Memory, sizeLimit: "%{size}"}}
     - name: tls
       secret:
         secretName: "%{name}"

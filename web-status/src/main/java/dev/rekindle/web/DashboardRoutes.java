@@ -16,6 +16,7 @@ import dev.rekindle.web.view.Recovery;
 import dev.rekindle.web.view.RequestView;
 import dev.rekindle.web.view.RestoreView;
 import dev.rekindle.web.view.Span;
+import dev.rekindle.web.view.internal.StanzaView;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Handler;
@@ -49,6 +50,7 @@ final class DashboardRoutes {
     private final AuthHandler auth;
     private final Inventory inventory;
     private final CnpgRecoveries recoveries;
+    private final CnpgStanzas stanzas;
     private final EventStreams streams;
 
     /** Reads the static files, so call it off the event loop. */
@@ -57,6 +59,7 @@ final class DashboardRoutes {
         this.auth = auth;
         this.inventory = inventory;
         this.recoveries = recoveries;
+        this.stanzas = new CnpgStanzas(kube.watches());
         this.streams = streams;
     }
 
@@ -75,6 +78,9 @@ final class DashboardRoutes {
         router.get("/requests/:namespace/:name").handler(single(Kind.OPS_REQUEST, this::requestPage));
         router.get("/recoveries/:namespace/:name").handler(singleRecovery(this::recoveryPage));
 
+        router.get("/stanzas").handler(stanzas(this::stanzasPage));
+
+        router.get("/api/v1/stanzas").handler(stanzas((request, found) -> Responses.items(request, found.iterator())));
         router.get("/api/v1/restores").handler(list(this::restoreItems));
         router.get("/api/v1/requests").handler(list(this::requestItems));
         router.get("/api/v1/restores/:namespace/:name").handler(single(Kind.RESTORE, this::json));
@@ -103,6 +109,10 @@ final class DashboardRoutes {
 
     private void recoveryPage(RoutingContext request, Recovery recovery) {
         Responses.page(request, "recovery.jte", Map.of("recovery", view(recovery)));
+    }
+
+    private void stanzasPage(RoutingContext request, List<StanzaView> found) {
+        Responses.page(request, "stanzas.jte", Map.of("stanzas", found));
     }
 
     private void json(RoutingContext request, HasMetadata object) {
@@ -149,6 +159,12 @@ final class DashboardRoutes {
     private Handler<RoutingContext> list(BiConsumer<RoutingContext, Set<String>> responder) {
         return auth.authenticated((request, viewer) ->
                 viewer.visible(inventory.namespaces()).invoke(visible -> responder.accept(request, visible)));
+    }
+
+    /** A handler for the stanzas that the caller may see. */
+    private Handler<RoutingContext> stanzas(BiConsumer<RoutingContext, List<StanzaView>> responder) {
+        return auth.authenticated((request, viewer) -> viewer.visible(stanzas.namespaces())
+                .invoke(visible -> responder.accept(request, stanzas.in(visible, now()))));
     }
 
     private Handler<RoutingContext> singleRecovery(BiConsumer<RoutingContext, Recovery> responder) {

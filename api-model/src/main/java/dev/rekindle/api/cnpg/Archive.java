@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where a CloudNativePG Cluster keeps its WAL and backups. The schema is that of the Go pgBackRest plugin. */
@@ -40,8 +41,15 @@ public final class Archive extends CustomResource<Archive.Spec, Archive.State> i
             @Nullable
             SecurityContext securityContext) {}
 
-    /** The status, which is always empty. */
-    public record State() {}
+    /** The status, which the sidecars of the Clusters that archive here write. */
+    public record State(
+            @JsonPropertyDescription(
+                    "What each stanza can restore, by the stanza's name. A stanza appears once a Cluster archives to it.")
+            Map<String, StanzaStatus> stanzas) {
+        public State() {
+            this(Map.of());
+        }
+    }
 
     public ArchiveConfiguration configuration() {
         return getSpec().configuration();

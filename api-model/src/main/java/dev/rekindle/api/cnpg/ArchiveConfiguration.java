@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** How pgBackRest is run. */
 public record ArchiveConfiguration(
         @JsonPropertyDescription(
-                "The S3 buckets. WAL goes to every repository, and a backup goes to the first unless it names another.")
+                "The buckets or containers. WAL goes to every repository, and a backup goes to the first unless it names another.")
         @Required
         List<Repository> repositories,
 
@@ -108,9 +108,9 @@ public record ArchiveConfiguration(
                     "More arguments for pgbackrest restore. Those that set a recovery target are refused.")
             List<String> additionalCommandArgs) {}
 
-    /** An S3 bucket. */
+    /** An S3 bucket, a container of Azure Blob Storage or a bucket of Google Cloud Storage. */
     public record Repository(
-            @JsonPropertyDescription("The bucket's name.") @Required @Size(min = 1)
+            @JsonPropertyDescription("The name of the bucket, or of the Azure container.") @Required @Size(min = 1)
             String bucket,
 
             @JsonPropertyDescription("The folder in the bucket. It must start with a slash.")
@@ -118,7 +118,8 @@ public record ArchiveConfiguration(
             @Pattern("(/[a-zA-Z]*)+")
             String destinationPath,
 
-            @JsonPropertyDescription("The S3 server's address. It is needed unless a variable of the sidecar gives it.")
+            @JsonPropertyDescription(
+                    "The server's address. S3 needs it, unless a variable of the sidecar gives it. For Azure, leave out the account's name. Unset for Azure or GCS: the public service.")
             @Nullable
             String endpointURL,
 
@@ -136,13 +137,45 @@ public record ArchiveConfiguration(
             @JsonPropertyDescription("The pass phrase for that cipher.") @Nullable
             SecretKey encryptionKey,
 
-            @JsonPropertyDescription("How to log in to the server.") @Nullable
+            @JsonPropertyDescription("How to log in to an S3 server.") @Nullable
             Credentials s3Credentials,
 
             @JsonPropertyDescription(
                     "How long backups and WAL are kept. Retention is applied after each backup into this repository.")
             @Nullable
-            Retention retention) {
+            Retention retention,
+
+            @JsonPropertyDescription("Makes this a repository in Azure Blob Storage, and says how to log in.") @Nullable
+            AzureCredentials azureCredentials,
+
+            @JsonPropertyDescription("Makes this a repository in Google Cloud Storage, and says how to log in.")
+            @Nullable
+            GcsCredentials gcsCredentials) {
+
+        /** An S3 repository. */
+        public Repository(
+                String bucket,
+                String destinationPath,
+                @Nullable String endpointURL,
+                @Nullable SecretKey endpointCA,
+                @Nullable Boolean disableVerifyTLS,
+                @Nullable String encryption,
+                @Nullable SecretKey encryptionKey,
+                @Nullable Credentials s3Credentials,
+                @Nullable Retention retention) {
+            this(
+                    bucket,
+                    destinationPath,
+                    endpointURL,
+                    endpointCA,
+                    disableVerifyTLS,
+                    encryption,
+                    encryptionKey,
+                    s3Credentials,
+                    retention,
+                    null,
+                    null);
+        }
 
         public Credentials credentials() {
             return requireNonNullElse(s3Credentials, new Credentials(null, null, null, null, null));
@@ -150,7 +183,13 @@ public record ArchiveConfiguration(
 
         /** Every Secret entry that this repository names. */
         public Stream<SecretKey> secrets() {
-            return Stream.of(credentials().accessKeyId(), credentials().secretAccessKey(), endpointCA, encryptionKey)
+            return Stream.of(
+                            credentials().accessKeyId(),
+                            credentials().secretAccessKey(),
+                            endpointCA,
+                            encryptionKey,
+                            azureCredentials == null ? null : azureCredentials.key(),
+                            gcsCredentials == null ? null : gcsCredentials.key())
                     .filter(Objects::nonNull);
         }
     }

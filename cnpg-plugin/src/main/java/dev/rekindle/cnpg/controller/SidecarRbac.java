@@ -26,14 +26,21 @@ import java.util.function.Function;
 record SidecarRbac(KubeApi api, PostgresCluster cluster) {
     @CheckReturnValue
     Uni<Void> ensure(Collection<Archive> archives) {
-        Role role = SidecarAccess.role(cluster, archives);
         RoleBinding binding = SidecarAccess.binding(cluster);
-        return ensure(Kind.ROLE, role, "rules", Role::getRules)
+        return ensureRole(SidecarAccess.reportingRole(cluster, archives))
+                // The controller can grant only the rights that it holds, and the first release's chart did not give it
+                // the right to write a status. The sidecars then report through Events.
+                .onFailure(ApiException.withCode(403))
+                .recoverWithUni(() -> ensureRole(SidecarAccess.role(cluster, archives)))
                 .chain(() -> ensure(Kind.ROLE_BINDING, binding, "subjects", RoleBinding::getSubjects))
                 // A conflict means that another replica of the controller is writing the same object.
                 .onFailure(ApiException.withCode(409))
                 .retry()
                 .atMost(2);
+    }
+
+    private Uni<Void> ensureRole(Role role) {
+        return ensure(Kind.ROLE, role, "rules", Role::getRules);
     }
 
     private <T extends HasMetadata> Uni<Void> ensure(

@@ -1,6 +1,5 @@
 package dev.rekindle.cnpg.plan;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
@@ -8,21 +7,20 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.cnpg.ArchiveConfiguration;
 import dev.rekindle.api.cnpg.ArchiveConfiguration.Repository;
+import dev.rekindle.cnpg.plan.internal.Storage;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.EnvVar;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Finds the mistakes in an Archive that its schema cannot catch. */
 public final class ArchiveCheck {
     private static final int MAX_REPOSITORIES = 256;
-    private static final List<String> KEY_TYPES = List.of("shared", "auto", "web-id", "pod-id", "process");
     private static final String DROPS_WAL = "it reports WAL as archived after dropping it";
     private static final String SETS_TARGET = "the Cluster's recoveryTarget sets the target";
 
@@ -141,32 +139,24 @@ public final class ArchiveCheck {
     }
 
     private static Stream<String> faultsOf(int number, Repository repository, Set<String> variables) {
-        Predicate<String> unset = setting -> !variables.contains("PGBACKREST_REPO" + number + "_" + setting);
-        ArchiveConfiguration.Credentials credentials = repository.credentials();
-        String keyType = credentials.keyTypeOrDefault();
-        boolean needsKeys =
-                keyType.equals("shared") && (repository.s3Credentials() != null || unset.test("S3_KEY_TYPE"));
-        boolean lacksAKey = (credentials.accessKeyId() == null && unset.test("S3_KEY"))
-                || (credentials.secretAccessKey() == null && unset.test("S3_KEY_SECRET"));
-        Map<String, Boolean> faults = new LinkedHashMap<>();
-        faults.put(
-                "has a destinationPath that does not begin with /",
-                !repository.destinationPath().startsWith("/"));
-        faults.put(
-                "has no endpointURL",
-                requireNonNullElse(repository.endpointURL(), "").isEmpty() && unset.test("S3_ENDPOINT"));
-        faults.put("has no s3Credentials.region", credentials.region() == null && unset.test("S3_REGION"));
-        faults.put("has a keyType other than " + String.join(", ", KEY_TYPES), !KEY_TYPES.contains(keyType));
-        faults.put("has keyType shared without both accessKeyId and secretAccessKey", needsKeys && lacksAKey);
-        faults.put(
-                "has a uriStyle other than host or path",
-                !Set.of("", "host", "path").contains(requireNonNullElse(credentials.uriStyle(), "")));
-        faults.put(
-                "has encryption without an encryptionKey",
-                repository.encryption() != null && repository.encryptionKey() == null);
-        return faults.entrySet().stream()
-                .filter(Map.Entry::getValue)
-                .map(fault -> "repository " + number + " " + fault.getKey());
+        long services = Stream.of(
+                        repository.s3Credentials(), repository.azureCredentials(), repository.gcsCredentials())
+                .filter(Objects::nonNull)
+                .count();
+        List<String> faults = new ArrayList<>();
+        if (!repository.destinationPath().startsWith("/")) {
+            faults.add("has a destinationPath that does not begin with /");
+        }
+        if (services > 1) {
+            faults.add("has more than one of s3Credentials, azureCredentials and gcsCredentials");
+        }
+        Storage.of(repository)
+                .faults(setting -> !variables.contains(Storage.variableName(number, setting)))
+                .forEach(faults::add);
+        if (repository.encryption() != null && repository.encryptionKey() == null) {
+            faults.add("has encryption without an encryptionKey");
+        }
+        return faults.stream().map(fault -> "repository " + number + " " + fault);
     }
 
     // The patterns are open-ended, because pgBackRest accepts any unambiguous prefix of an option's name.

@@ -152,8 +152,8 @@ public record Catalog(JsonNode stanza) {
                 .isPresent();
     }
 
-    private String systemIdOf(JsonNode archive) {
-        return databaseOf(archive).path("system-id").asString("");
+    private String systemIdOf(JsonNode item) {
+        return databaseOf(item).path("system-id").asString("");
     }
 
     /** Finds the database that a backup or a WAL archive belongs to. Each repository numbers its databases itself. */
@@ -225,9 +225,18 @@ public record Catalog(JsonNode stanza) {
 
     /** The finished backups, oldest first. */
     public List<Entry> backups() {
-        return stanza.path("backup")
+        return finished(stanza.path("backup").valueStream());
+    }
+
+    /** The finished backups of the database that has this system identifier, oldest first. */
+    public List<Entry> backupsOf(String systemId) {
+        return finished(stanza.path("backup")
                 .valueStream()
-                .filter(backup -> backup.at("/timestamp/start").asLong(0) > 0
+                .filter(backup -> systemIdOf(backup).equals(systemId)));
+    }
+
+    private List<Entry> finished(Stream<JsonNode> backups) {
+        return backups.filter(backup -> backup.at("/timestamp/start").asLong(0) > 0
                         && backup.at("/timestamp/stop").asLong(0) > 0)
                 .map(this::entryOf)
                 .sorted(comparing(Entry::stopped))

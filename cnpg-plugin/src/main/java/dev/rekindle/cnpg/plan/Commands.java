@@ -7,12 +7,12 @@ import dev.rekindle.api.cnpg.ArchiveConfiguration;
 import dev.rekindle.api.cnpg.ArchiveConfiguration.LogLevel;
 import dev.rekindle.api.cnpg.ArchiveConfiguration.Repository;
 import dev.rekindle.cnpg.plan.internal.ExtraArguments;
+import dev.rekindle.cnpg.plan.internal.Storage;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -47,8 +47,8 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
      */
     public String identity() {
         List<List<String>> locations = configuration.repositories().stream()
-                .map(repository -> List.of(
-                        String.valueOf(repository.endpointURL()), repository.bucket(), repository.destinationPath()))
+                .map(repository ->
+                        List.of(Storage.of(repository).address(), repository.bucket(), repository.destinationPath()))
                 .toList();
         return Names.digest(Json.write(List.of(stanza, locations)));
     }
@@ -102,6 +102,13 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
     /** Prints a history file. Unlike {@link #fetch}, it needs no data directory. */
     public List<String> readWal(int repository, String archiveId, String name) {
         return commonOptions().set("repo", repository).line(List.of(), "repo-get", walPath(archiveId, name));
+    }
+
+    /** Lists the manifests of one year's backups. pgBackRest keeps them after the backups have expired. */
+    public List<String> listBackupHistory(int repository, String year) {
+        return commonOptions()
+                .set("repo", repository)
+                .line(List.of(), "repo-ls", "backup/%s/backup.history/%s".formatted(stanza, year));
     }
 
     private String walPath(String archiveId, String name) {
@@ -212,13 +219,14 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
                 .set("log-level-console", "off")
                 .set("log-level-file", "off")
                 .set("log-timestamp", "n");
-        eachRepository((prefix, repository) -> arguments
-                .set(prefix + "type", "s3")
-                .set(prefix + "s3-endpoint", repository.endpointURL())
-                .set(prefix + "s3-bucket", repository.bucket())
-                .set(prefix + "s3-uri-style", repository.credentials().uriStyle())
-                .set(prefix + "path", repository.destinationPath())
-                .set(prefix + "storage-verify-tls", Boolean.TRUE.equals(repository.disableVerifyTLS()) ? "n" : null));
+        eachRepository((prefix, repository) -> {
+            Storage.of(repository).options((option, value) -> arguments.set(prefix + option, value));
+            arguments
+                    .set(prefix + "path", repository.destinationPath())
+                    .set(
+                            prefix + "storage-verify-tls",
+                            Boolean.TRUE.equals(repository.disableVerifyTLS()) ? "n" : null);
+        });
         return arguments;
     }
 
@@ -241,30 +249,20 @@ public record Commands(ArchiveConfiguration configuration, String stanza, String
         // The spool path is set by a variable, because only some commands accept the option. A restore clears that
         // directory.
         Map<String, String> variables = new HashMap<>(Map.of("PGBACKREST_SPOOL_PATH", scratch + "/pgbackrest-spool"));
-        eachRepository((option, repository) -> {
-            String prefix = "PGBACKREST_" + option.toUpperCase(Locale.ROOT).replace('-', '_');
-            ArchiveConfiguration.Credentials credentials = repository.credentials();
-            // What the Archive leaves out may come from the sidecar's own variables.
-            if (repository.s3Credentials() != null) {
-                variables.put(prefix + "S3_KEY_TYPE", credentials.keyTypeOrDefault());
-            }
-            Optional.ofNullable(credentials.region()).ifPresent(region -> variables.put(prefix + "S3_REGION", region));
-            if (credentials.keyTypeOrDefault().equals("shared")) {
-                Optional.ofNullable(credentials.accessKeyId())
-                        .map(secret)
-                        .ifPresent(id -> variables.put(prefix + "S3_KEY", id));
-                Optional.ofNullable(credentials.secretAccessKey())
-                        .map(secret)
-                        .ifPresent(key -> variables.put(prefix + "S3_KEY_SECRET", key));
-            }
+        for (int index = 0; index < configuration.repositories().size(); index++) {
+            int number = index + 1;
+            Repository repository = configuration.repositories().get(index);
+            BiConsumer<String, String> set =
+                    (setting, value) -> variables.put(Storage.variableName(number, setting), value);
+            Storage.of(repository).variables(new Storage.Secrets(secret, file), set);
             if (repository.encryption() != null) {
-                variables.put(prefix + "CIPHER_TYPE", repository.encryption());
-                variables.put(prefix + "CIPHER_PASS", secret.apply(requireNonNull(repository.encryptionKey())));
+                set.accept("cipher-type", repository.encryption());
+                set.accept("cipher-pass", secret.apply(requireNonNull(repository.encryptionKey())));
             }
             if (repository.endpointCA() != null) {
-                variables.put(prefix + "STORAGE_CA_FILE", file.apply(repository.endpointCA()));
+                set.accept("storage-ca-file", file.apply(repository.endpointCA()));
             }
-        });
+        }
         return variables;
     }
 

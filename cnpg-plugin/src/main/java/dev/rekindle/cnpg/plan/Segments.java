@@ -28,10 +28,16 @@ public final class Segments {
      */
     public static Stream<String> from(String first, long size) {
         long perLog = (1L << 32) / size;
-        long number = Long.parseLong(first.substring(8, 16), 16) * perLog + Long.parseLong(first.substring(16), 16);
+        long number = numberOf(first, size);
         return Stream.concat(
                 Stream.of(first),
                 LongStream.iterate(number + 1, next -> next + 1)
                         .mapToObj(next -> "%s%08X%08X".formatted(first.substring(0, 8), next / perLog, next % perLog)));
+    }
+
+    /** The segment's place in the WAL, counted from 0, whatever its timeline. */
+    public static long numberOf(String segment, long size) {
+        return Long.parseLong(segment.substring(8, 16), 16) * ((1L << 32) / size)
+                + Long.parseLong(segment.substring(16), 16);
     }
 }

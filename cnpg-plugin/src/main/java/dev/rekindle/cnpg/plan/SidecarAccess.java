@@ -19,30 +19,43 @@ import java.util.stream.Stream;
 
 /**
  * Builds the Role and RoleBinding of a Cluster's sidecars. They may read only that Cluster's Archives and Secrets,
- * by name.
+ * by name, and write only the status of the Archive that the Cluster archives to.
  */
 public final class SidecarAccess {
     private SidecarAccess() {}
 
+    /** The Role with only the rights that the sidecars cannot work without. */
     public static Role role(PostgresCluster cluster, Collection<Archive> archives) {
         Stream<String> secrets = archives.stream()
                 .flatMap(archive -> archive.configuration().repositories().stream())
                 .flatMap(ArchiveConfiguration.Repository::secrets)
                 .map(ArchiveConfiguration.SecretKey::name);
         Stream<PolicyRule> rules = Stream.concat(
-                readRule(
+                rule(
+                        "get",
                         HasMetadata.getGroup(Archive.class),
                         "archives",
                         archives.stream().map(Meta::name)),
-                readRule("", "secrets", secrets));
+                rule("get", "", "secrets", secrets));
         return new RoleBuilder()
                 .withMetadata(metadata(cluster))
                 .withRules(rules.toList())
                 .build();
     }
 
+    /** Like {@link #role}, with the right to report the stanza's status too. */
+    public static Role reportingRole(PostgresCluster cluster, Collection<Archive> archives) {
+        Role role = role(cluster, archives);
+        Stream<String> archivedTo =
+                cluster.use(PostgresCluster.Role.ARCHIVE).stream().map(PostgresCluster.Use::archive);
+        Stream<PolicyRule> reporting =
+                rule("patch", HasMetadata.getGroup(Archive.class), "archives/status", archivedTo);
+        role.setRules(Stream.concat(role.getRules().stream(), reporting).toList());
+        return role;
+    }
+
     /** Without names there must be no rule, because a rule without resourceNames grants access to every object. */
-    private static Stream<PolicyRule> readRule(String group, String resource, Stream<String> names) {
+    private static Stream<PolicyRule> rule(String verb, String group, String resource, Stream<String> names) {
         List<String> sorted =
                 names.filter(name -> !name.isEmpty()).distinct().sorted().toList();
         return sorted.isEmpty()
@@ -50,7 +63,7 @@ public final class SidecarAccess {
                 : Stream.of(new PolicyRuleBuilder()
                         .withApiGroups(group)
                         .withResources(resource)
-                        .withVerbs("get")
+                        .withVerbs(verb)
                         .withResourceNames(sorted)
                         .build());
     }

@@ -14,6 +14,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * Looks at a stanza's WAL files for what {@code pgbackrest info} does not tell: how its timelines branch, and where
@@ -71,6 +72,32 @@ final class ArchivedWal {
         return timelines;
     }
 
+    /** The history of the newest timeline, which is at least the given one. The catalog must hold the WAL of only one database. */
+    TimelineHistory latestHistory(long atLeast) throws IOException, InterruptedException {
+        NavigableMap<Long, Directory> historyFiles = new TreeMap<>();
+        for (Directory directory : directories) {
+            historyFiles.putAll(historyFilesOf(directory.archiveId()));
+        }
+        Map.Entry<Long, Directory> latest = historyFiles.tailMap(atLeast, true).lastEntry();
+        return latest == null ? TimelineHistory.parse(atLeast, "") : readHistory(latest.getValue(), latest.getKey());
+    }
+
+    /** The whole segments whose names begin with these sixteen digits, in any repository. */
+    Set<String> segmentsIn(String folder) throws IOException, InterruptedException {
+        Set<String> segments = new HashSet<>();
+        for (Directory directory : directories) {
+            segmentsIn(directory, folder).forEach(segments::add);
+        }
+        return segments;
+    }
+
+    /** A stored file's name is the segment's name, a dash and a checksum. */
+    private Stream<String> segmentsIn(Directory directory, String folder) throws IOException, InterruptedException {
+        return list(directory, folder).stream()
+                .map(name -> name.split("-", 2)[0])
+                .filter(Segments::isSegment);
+    }
+
     /** For each timeline of that database that has a history file, a directory that holds the file. */
     private NavigableMap<Long, Directory> historyFilesOf(String archiveId) throws IOException, InterruptedException {
         NavigableMap<Long, Directory> found = new TreeMap<>();
@@ -120,11 +147,7 @@ final class ArchivedWal {
                 .sorted(Comparator.reverseOrder())
                 .toList();
         for (String folder : folders) {
-            // A stored file's name is the segment's name, a dash and a checksum.
-            Optional<String> segment = list(directory, folder).stream()
-                    .map(name -> name.split("-", 2)[0])
-                    .filter(Segments::isSegment)
-                    .max(String::compareTo);
+            Optional<String> segment = segmentsIn(directory, folder).max(String::compareTo);
             if (segment.isPresent()) {
                 return segment;
             }

@@ -9,7 +9,6 @@ import dev.rekindle.cnpg.plan.Segments;
 import dev.rekindle.cnpg.plan.internal.TimelineHistory;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -22,7 +21,6 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Takes backups. A backup is reported as successful only when the WAL that it needs is archived too. */
 final class BackupRunner {
@@ -140,7 +138,7 @@ final class BackupRunner {
 
     private SortedSet<String> missingWal(PgBackRest stanza, Catalog.Entry backup)
             throws IOException, InterruptedException {
-        SortedSet<String> missing = Segments.from(backup.firstWal(), segmentSize())
+        SortedSet<String> missing = Segments.from(backup.firstWal(), layout.segmentSize())
                 .takeWhile(name -> name.compareTo(backup.lastWal()) <= 0)
                 .collect(Collectors.toCollection(TreeSet::new));
         List<String> prefixes =
@@ -151,16 +149,6 @@ final class BackupRunner {
             stanza.run("repo-ls", line).orThrow().lines().forEach(stored -> missing.remove(stored.split("-", 2)[0]));
         }
         return missing;
-    }
-
-    private long segmentSize() throws IOException {
-        try (Stream<Path> files = Files.list(layout.wal())) {
-            return files.filter(file -> Segments.isSegment(String.valueOf(file.getFileName())))
-                    .mapToLong(file -> file.toFile().length())
-                    .filter(size -> size > 0)
-                    .findAny()
-                    .orElse(Segments.USUAL_SIZE);
-        }
     }
 
     /**

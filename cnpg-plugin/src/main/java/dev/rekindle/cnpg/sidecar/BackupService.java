@@ -14,7 +14,12 @@ import java.util.Map;
 
 /** The gRPC service that takes a backup: in this Pod, or in the primary's if this Pod is a standby. */
 record BackupService(
-        WorkerThreads workers, BackupRunner runner, RelayClient relay, BackupMetrics metrics, Layout layout) {
+        WorkerThreads workers,
+        BackupRunner runner,
+        RelayClient relay,
+        BackupMetrics metrics,
+        StanzaReporter reporter,
+        Layout layout) {
     void register(GrpcServer grpc) {
         BackupWire.BackupCalls.Builder calls = BackupWire.BackupCalls.newBuilder();
         calls.addCapabilitiesBuilder().getRpcBuilder().setType(BackupWire.BackupCalls.Type.TYPE_BACKUP);
@@ -25,6 +30,11 @@ record BackupService(
 
     private Uni<Message> backup(BackupWire.Take call) {
         PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
+        reporter.observe(cluster);
+        return take(cluster, call).onFailure().invoke(reporter::backupFailed);
+    }
+
+    private Uni<Message> take(PostgresCluster cluster, BackupWire.Take call) {
         if (relay.isNeeded(cluster)) {
             return relay.take(cluster, call)
                     .onFailure()
@@ -51,7 +61,12 @@ record BackupService(
 
     private BackupWire.Taken takeHere(PostgresCluster cluster, BackupWire.Take call)
             throws IOException, InterruptedException {
-        return answerFor(runner.take(cluster, call.getParametersMap()));
+        reporter.observe(cluster);
+        try {
+            return answerFor(runner.take(cluster, call.getParametersMap()));
+        } finally {
+            reporter.backupEnded();
+        }
     }
 
     private BackupWire.Taken answerFor(Catalog.Entry backup) {

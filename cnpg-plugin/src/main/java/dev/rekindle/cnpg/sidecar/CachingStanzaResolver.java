@@ -101,9 +101,8 @@ final class CachingStanzaResolver implements StanzaResolver {
         Map<String, Secret> secrets = new HashMap<>();
         Function<ArchiveConfiguration.SecretKey, String> value = entry ->
                 valueOf(secrets.computeIfAbsent(entry.name(), name -> get(Kind.SECRET, name, timeout)), entry.key());
-        Path certificates = Files.createDirectories(Layout.SCRATCH.resolve("pgbackrest-certificates"));
-        Map<String, String> variables =
-                commands.environment(value, entry -> storeCertificate(certificates, value.apply(entry)));
+        Path files = Files.createDirectories(Layout.SCRATCH.resolve("pgbackrest-secrets"));
+        Map<String, String> variables = commands.environment(value, entry -> store(files, value.apply(entry)));
         ArchiveConfiguration.LogLevel logLevel = archive.configuration().logLevel();
         return passphrases.open(
                 passphrasesOf(archive, secrets),
@@ -150,13 +149,11 @@ final class CachingStanzaResolver implements StanzaResolver {
 
     private <T extends HasMetadata> T get(Kind<T> kind, String name, Duration timeout) {
         ObjectKey key = new ObjectKey(layout.namespace(), name);
-        return Async.from(() -> api.get(kind, key)
-                        .subscribeAsCompletionStage()
-                        .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS))
-                .onFailure()
-                .transform(failure -> readFailure(kind, key, failure))
-                .await()
-                .indefinitely()
+        return BlockingCalls.await(Async.from(() -> api.get(kind, key)
+                                .subscribeAsCompletionStage()
+                                .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS))
+                        .onFailure()
+                        .transform(failure -> readFailure(kind, key, failure)))
                 .orElseThrow(() -> PluginException.refusal(
                         "%s %s does not exist. Create it, or correct its name.".formatted(kind.name(), key)));
     }
@@ -185,15 +182,15 @@ final class CachingStanzaResolver implements StanzaResolver {
     }
 
     /**
-     * Writes a CA certificate to a file, and returns the path. The file is named after its contents and renamed into
-     * place, so that a running pgBackRest never sees it change.
+     * Writes a certificate or a key to a file that only this user can read, and returns the path. The file is named
+     * after its contents and renamed into place, so that a running pgBackRest never sees it change.
      */
-    private static String storeCertificate(Path folder, String certificate) {
-        Path file = folder.resolve(Names.digest(certificate) + ".crt");
+    private static String store(Path folder, String text) {
+        Path file = folder.resolve(Names.digest(text));
         try {
             if (!Files.exists(file)) {
                 Files.move(
-                        Files.writeString(Files.createTempFile(folder, "new", null), certificate),
+                        Files.writeString(Files.createTempFile(folder, "new", null), text),
                         file,
                         StandardCopyOption.ATOMIC_MOVE);
             }

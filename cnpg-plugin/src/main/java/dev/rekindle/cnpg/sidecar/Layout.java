@@ -1,8 +1,12 @@
 package dev.rekindle.cnpg.sidecar;
 
 import dev.rekindle.cnpg.plan.PluginException;
+import dev.rekindle.cnpg.plan.Segments;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The sidecar's Pod and directories, from the environment variables that CloudNativePG and the injection set. */
 public record Layout(String namespace, String pod, Path dataDirectory, Path spool, Path sockets) {
@@ -41,5 +45,16 @@ public record Layout(String namespace, String pod, Path dataDirectory, Path spoo
      */
     Path absenceMarkers() {
         return spool.resolve("absent");
+    }
+
+    /** The size of this database's WAL segments. */
+    long segmentSize() throws IOException {
+        try (Stream<Path> files = Files.list(wal())) {
+            return files.filter(file -> Segments.isSegment(String.valueOf(file.getFileName())))
+                    .mapToLong(file -> file.toFile().length())
+                    .filter(size -> size > 0)
+                    .findAny()
+                    .orElse(Segments.USUAL_SIZE);
+        }
     }
 }

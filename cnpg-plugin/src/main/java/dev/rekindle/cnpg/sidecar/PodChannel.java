@@ -62,7 +62,8 @@ public final class PodChannel implements Channel {
                 .setURI("/" + path)
                 .setConnectTimeout(TIMEOUT.toMillis())
                 .setIdleTimeout(TIMEOUT.toMillis())
-                .putHeader("Content-Type", "application/json");
+                .putHeader(
+                        "Content-Type", method.equals("PATCH") ? "application/merge-patch+json" : "application/json");
         // The kubelet replaces the token before it expires, so it is read for each call.
         return Async.from(() -> vertx.fileSystem()
                 .readFile(SERVICE_ACCOUNT + "token")
@@ -90,6 +91,6 @@ public final class PodChannel implements Channel {
 
     @Override
     public Uni<Void> stream(String path, Consumer<String> onLine) {
-        return Uni.createFrom().failure(new UnsupportedOperationException("a sidecar may only read objects by name"));
+        return Uni.createFrom().failure(new UnsupportedOperationException("a sidecar watches nothing"));
     }
 }

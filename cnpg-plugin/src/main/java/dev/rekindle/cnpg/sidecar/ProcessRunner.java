@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +33,7 @@ import org.slf4j.LoggerFactory;
 /** Runs pgBackRest as a child process. An interrupt kills the process and its workers before the call returns. */
 final class ProcessRunner implements CommandRunner {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessRunner.class);
+    private static final Pattern SIGNATURE = Pattern.compile("\\bsig=([^&]+)");
     private static final int KEPT_LINES = 40;
     private static final int KEPT_WARNINGS = 1000;
 
@@ -53,8 +55,14 @@ final class ProcessRunner implements CommandRunner {
         environment.putAll(repositoryVariables);
         this.masking = Masking.ofValues(environment.entrySet().stream()
                 .filter(variable -> isCredential(variable.getKey(), variable.getValue()))
-                .map(Map.Entry::getValue)
+                .flatMap(variable -> withSignature(variable.getValue()))
                 .toList());
+    }
+
+    /** pgBackRest can quote the secret part of an Azure shared access signature without the rest. */
+    private static Stream<String> withSignature(String credential) {
+        return Stream.concat(
+                Stream.of(credential), SIGNATURE.matcher(credential).results().map(found -> found.group(1)));
     }
 
     private static boolean isCredential(String name, String value) {

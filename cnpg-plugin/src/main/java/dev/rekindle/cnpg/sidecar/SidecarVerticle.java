@@ -29,6 +29,7 @@ public final class SidecarVerticle extends VerticleBase {
     }
 
     private final WorkerThreads workers = new WorkerThreads(Executors.newCachedThreadPool());
+    private final KubeApi api;
     private final Place place;
     private final Layout layout;
     private final StanzaResolver stanzas;
@@ -36,6 +37,7 @@ public final class SidecarVerticle extends VerticleBase {
     private @Nullable HttpServer server;
 
     public SidecarVerticle(KubeApi api, Layout layout, Place place) {
+        this.api = api;
         this.place = place;
         this.layout = layout;
         this.stanzas = new CachingStanzaResolver(api, layout, workers.executor());
@@ -46,20 +48,22 @@ public final class SidecarVerticle extends VerticleBase {
     public Future<?> start() {
         GrpcServer grpc = Identity.offering(vertx, offeredServices());
         WalArchiver archiver = new WalArchiver(stanzas, layout);
-        new WalService(workers, stanzas, archiver, new WalRestorer(stanzas, layout), notices).register(grpc);
+        StanzaReporter reporter = new StanzaReporter(api, stanzas, layout, archiver, workers.executor());
+        new WalService(workers, stanzas, archiver, new WalRestorer(stanzas, layout), notices, reporter).register(grpc);
         new RestoreService(workers, new BackupRestorer(stanzas, layout, notices)).register(grpc);
         if (place == Place.INSTANCE) {
             BackupMetrics metrics = new BackupMetrics();
-            serveBackups(grpc, new BackupRunner(stanzas, layout, archiver, metrics), metrics);
+            serveBackups(grpc, new BackupRunner(stanzas, layout, archiver, metrics), metrics, reporter);
+            vertx.setPeriodic(StanzaReporter.INTERVAL.toMillis(), timer -> reporter.refresh());
             new MetricsService(workers, stanzas, metrics).register(grpc);
         }
         return new Endpoint.UnixSocket(layout.sockets()).listen(vertx, grpc).onSuccess(listening -> server = listening);
     }
 
-    private void serveBackups(GrpcServer grpc, BackupRunner runner, BackupMetrics metrics) {
+    private void serveBackups(GrpcServer grpc, BackupRunner runner, BackupMetrics metrics, StanzaReporter reporter) {
         InstanceCertificates certificates = InstanceCertificates.IN_POD;
-        BackupService backups =
-                new BackupService(workers, runner, new RelayClient(vertx, layout, certificates), metrics, layout);
+        BackupService backups = new BackupService(
+                workers, runner, new RelayClient(vertx, layout, certificates), metrics, reporter, layout);
         backups.register(grpc);
         new RelayServer(vertx, certificates, workers, RelayServer.SIGN_OF_LIFE, backups::takeForStandby)
                 .listenWhenPossible();

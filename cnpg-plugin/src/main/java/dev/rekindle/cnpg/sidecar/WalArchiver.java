@@ -6,6 +6,7 @@ import dev.rekindle.cnpg.plan.ArchiveCheck;
 import dev.rekindle.cnpg.plan.Exit;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.Segments;
+import dev.rekindle.cnpg.plan.internal.RecoveryWindow;
 import dev.rekindle.kube.model.Text;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -18,11 +19,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Archives WAL files for PostgreSQL's archive_command. A file is acknowledged only after pgBackRest has stored that
@@ -35,6 +38,9 @@ final class WalArchiver {
      */
     private record PushedFile(String stanza, String name, FileTime modified) {}
 
+    /** A segment that was acknowledged to PostgreSQL, and the stanza that holds it. */
+    private record Acknowledged(String stanza, RecoveryWindow.Archived segment) {}
+
     private final StanzaResolver stanzas;
     private final EmptyArchiveCheck emptyArchiveCheck;
     private final StanzaUpgrade stanzaUpgrade;
@@ -44,6 +50,7 @@ final class WalArchiver {
     private final Set<PushedFile> pushedAhead = new HashSet<>();
     private volatile Instant lastSuccess = Instant.EPOCH;
     private volatile String lastFailure = "";
+    private volatile @Nullable Acknowledged newest;
     private final Semaphore pushes = new Semaphore(0);
 
     WalArchiver(StanzaResolver stanzas, Layout layout) {
@@ -59,6 +66,13 @@ final class WalArchiver {
     /** The error of the last push, or an empty string if that push succeeded. */
     String lastFailure() {
         return lastFailure;
+    }
+
+    /** The last segment that this process has acknowledged, if it went to this stanza. */
+    Optional<RecoveryWindow.Archived> newestSegmentIn(PgBackRest stanza) {
+        return Optional.ofNullable(newest)
+                .filter(last -> last.stanza().equals(stanza.commands().identity()))
+                .map(Acknowledged::segment);
     }
 
     /** Waits for the next successful push, and returns false if none comes in time. */
@@ -98,10 +112,12 @@ final class WalArchiver {
             PgBackRest stanza =
                     stanzas.require(cluster, PostgresCluster.Role.ARCHIVE).fitFor(ArchiveCheck.Work.ARCHIVING);
             prepare(stanza, checkEmptyArchive);
-            if (!pushedAhead.remove(identify(stanza, file))) {
+            PushedFile pushed = identify(stanza, file);
+            if (!pushedAhead.remove(pushed)) {
                 pushCreatingStanza(stanza, file);
             }
             lastSuccess = Instant.now();
+            rememberIfSegment(pushed, String.valueOf(file.getFileName()));
             lastFailure = "";
             pushes.release();
             emptyArchiveCheck.walWasStored();
@@ -111,6 +127,14 @@ final class WalArchiver {
             throw failure;
         } finally {
             batchLock.unlock();
+        }
+    }
+
+    private void rememberIfSegment(PushedFile pushed, String name) {
+        if (Segments.isSegment(name)) {
+            newest = new Acknowledged(
+                    pushed.stanza(),
+                    new RecoveryWindow.Archived(name, pushed.modified().toInstant()));
         }
     }
 

@@ -4,6 +4,7 @@ import com.google.protobuf.Message;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.PluginException;
 import dev.rekindle.cnpg.plan.RecoverySettings;
+import dev.rekindle.cnpg.plan.Segments;
 import dev.rekindle.cnpg.rpc.Notices;
 import dev.rekindle.cnpg.rpc.Rpc;
 import dev.rekindle.cnpg.wire.IdentityWire;
@@ -22,7 +23,12 @@ import org.slf4j.LoggerFactory;
 
 /** The gRPC service that archives and restores WAL files. */
 record WalService(
-        WorkerThreads workers, StanzaResolver stanzas, WalArchiver archiver, WalRestorer restorer, Notices notices) {
+        WorkerThreads workers,
+        StanzaResolver stanzas,
+        WalArchiver archiver,
+        WalRestorer restorer,
+        Notices notices,
+        StanzaReporter reporter) {
     private static final Logger LOG = LoggerFactory.getLogger(WalService.class);
     private static final IdentityWire.Nothing NOTHING = IdentityWire.Nothing.getDefaultInstance();
 
@@ -35,26 +41,33 @@ record WalService(
                 .forEach(type -> calls.addCapabilitiesBuilder().getRpcBuilder().setType(type));
         new Rpc(grpc, "cnpgi.wal.v1.WAL")
                 .constant("GetCapabilities", calls.build())
-                .method("Archive", WalWire.Push.getDefaultInstance(), this::archive)
+                .method("Archive", WalWire.CheckedPush.getDefaultInstance(), this::archive)
                 .method("Restore", WalWire.Fetch.getDefaultInstance(), this::restore)
                 .method("Status", WalWire.RangeQuestion.getDefaultInstance(), this::status);
     }
 
-    private Uni<Message> archive(WalWire.Push call) {
+    private Uni<Message> archive(WalWire.CheckedPush call) {
         PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
+        reporter.observe(cluster);
         return workers.run(() -> {
-            Path file = Path.of(call.getSourceFileName());
-            if (call.hasCheckEmptyWalArchive()) {
-                archiver.archive(cluster, file, call.getCheckEmptyWalArchive());
-            } else {
-                archiver.archive(cluster, file);
-            }
-            return NOTHING;
-        });
+                    Path file = Path.of(call.getSourceFileName());
+                    if (call.hasCheckEmptyWalArchive()) {
+                        archiver.archive(cluster, file, call.getCheckEmptyWalArchive());
+                    } else {
+                        archiver.archive(cluster, file);
+                    }
+                    if (Segments.isSegment(String.valueOf(file.getFileName()))) {
+                        reporter.segmentArchived();
+                    }
+                    return NOTHING;
+                })
+                .onFailure()
+                .invoke(reporter::archivingFailed);
     }
 
     private Uni<Message> restore(WalWire.Fetch call) {
         PostgresCluster cluster = Rpc.cluster(call.getClusterDefinition());
+        reporter.observe(cluster);
         Predicate<Throwable> retried = failure -> mustRetry(cluster, failure);
         return workers.run(() -> restoreOnce(cluster, call))
                 .onFailure(retried)

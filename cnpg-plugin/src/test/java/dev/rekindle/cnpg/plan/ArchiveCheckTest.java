@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchiveCheckTest {
     @ParameterizedTest
@@ -91,5 +92,27 @@ class ArchiveCheckTest {
         assertThat(ArchiveCheck.objectionToReadingBeside(at.apply("/prod"), at.apply("/prod")))
                 .isEmpty();
         assertThat(ArchiveCheck.objectionToReadingBeside(archive("a"), tuned)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            azureCredentials: {account: a}                                   | repository 1 has no azureCredentials.key.
+            gcsCredentials: {}                                               | repository 1 has no gcsCredentials.key.
+            gcsCredentials: {keyType: auto}, s3Credentials: {keyType: auto}  | more than one of s3Credentials
+            retention: {full: 1}                                             | the Go plugin's CRD drops azureCredentials
+            """)
+    void faultyCredentialsForAzureOrGcsAreRefused(String fields, String words) {
+        assertThat(ArchiveCheck.objection(withRepository(fields)).orElseThrow()).contains(words);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"azureCredentials: {account: a, keyType: auto}", "gcsCredentials: {key: {name: s, key: k}}"})
+    void azureAndGcsNeedNoEndpointOrRegion(String fields) {
+        assertThat(ArchiveCheck.objection(withRepository(fields))).isEmpty();
+    }
+
+    private static Archive withRepository(String fields) {
+        return archive("a", "repositories: [{bucket: b, destinationPath: /, %s}]".formatted(fields), "");
     }
 }

@@ -118,4 +118,41 @@ class CommandsTest {
         assertThat(commands("repositories: [{bucket: b, destinationPath: /}]").environment(entry -> "", entry -> ""))
                 .containsOnlyKeys("PGBACKREST_SPOOL_PATH");
     }
+
+    @Test
+    void azureAndGcsGetTheirOwnSettingsAndNoneOfS3() {
+        Commands commands = commands("""
+                repositories: [{bucket: c, destinationPath: /, azureCredentials: {account: a, keyType: sas, key: {name: s, key: sas}}},
+                  {bucket: b, destinationPath: /, gcsCredentials: {key: {name: s, key: json}}}]""");
+
+        assertThat(commands.info())
+                .contains("--repo1-type=azure", "--repo1-azure-container=c", "--repo1-azure-key-type=sas")
+                .contains("--repo2-type=gcs", "--repo2-gcs-bucket=b", "--repo2-gcs-key-type=service")
+                .noneMatch(argument -> argument.contains("s3"));
+        assertThat(commands.environment(
+                        entry -> entry.key().equals("json") ? "{}" : "signature\n", entry -> "file of " + entry.key()))
+                .containsEntry("PGBACKREST_REPO1_AZURE_ACCOUNT", "a")
+                .containsEntry("PGBACKREST_REPO1_AZURE_KEY", "signature")
+                .containsEntry("PGBACKREST_REPO2_GCS_KEY", "file of json")
+                .hasSize(4);
+    }
+
+    @Test
+    void containersOfOneNameInTwoAzureAccountsAreTwoPlaces() {
+        String repository = "repositories: [{bucket: c, destinationPath: /, azureCredentials: {account: %s}}]";
+
+        assertThat(commands(repository.formatted("one")).identity())
+                .isNotEqualTo(commands(repository.formatted("two")).identity());
+    }
+
+    @Test
+    void aGcsKeyThatIsNotJsonIsRefusedWithoutQuotingIt() {
+        Commands commands = commands(
+                "repositories: [{bucket: b, destinationPath: /, gcsCredentials: {key: {name: s, key: json}}}]");
+
+        assertThatThrownBy(() -> commands.environment(entry -> "ZW5jb2RlZCB0d2ljZQ", entry -> "a file"))
+                .hasMessageContaining("Secret s has no JSON object")
+                .hasMessageNotContaining("ZW5j")
+                .hasNoCause();
+    }
 }

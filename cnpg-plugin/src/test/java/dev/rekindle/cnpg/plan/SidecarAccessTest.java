@@ -6,6 +6,7 @@ import static dev.rekindle.cnpg.Samples.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.cnpg.Archive;
+import dev.rekindle.cnpg.Samples;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRule;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -39,5 +40,22 @@ class SidecarAccessTest {
         assertThat(SidecarAccess.binding(cluster(spec, "")).getSubjects())
                 .map(subject -> subject.getNamespace() + "/" + subject.getName())
                 .containsExactly("prod/" + account);
+    }
+
+    @Test
+    void sidecarsMayWriteTheStatusOfOnlyTheArchiveThatTheyArchiveTo() {
+        Archive own = archive(
+                "own",
+                "repositories: [{azureCredentials: {key: {name: az, key: k}}}, {gcsCredentials: {key: {name: gcs, key: k}}}]",
+                "");
+
+        assertThat(SidecarAccess.reportingRole(
+                                cluster(ARCHIVES + ", " + Samples.RECOVERS, ""), List.of(own, archive("source")))
+                        .getRules())
+                .map(rule -> "%s %s %s".formatted(rule.getVerbs(), rule.getResources(), rule.getResourceNames()))
+                .containsExactly(
+                        "[get] [archives] [own, source]",
+                        "[get] [secrets] [az, gcs]",
+                        "[patch] [archives/status] [own]");
     }
 }

@@ -32,4 +32,15 @@ class ProcessRunnerTest {
                 .contains("was rejected")
                 .doesNotContain("open-sesame");
     }
+
+    @Test
+    void theSecretPartOfASharedAccessSignatureIsHiddenOnItsOwn() {
+        ProcessRunner runner = new ProcessRunner(
+                Map.of("PGBACKREST_REPO1_AZURE_KEY", "sv=2019-12-12&sig=c2lnbmVk=&sp=r"),
+                null,
+                ArchiveConfiguration.LogLevel.warn,
+                null);
+
+        assertThat(runner.mask("invalid pair 'sig=c2lnbmVk='")).doesNotContain("c2lnbmVk");
+    }
 }

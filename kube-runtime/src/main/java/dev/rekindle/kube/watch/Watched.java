@@ -2,6 +2,7 @@ package dev.rekindle.kube.watch;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.cnpg.StanzaStatus;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupStatus;
@@ -30,6 +31,7 @@ public final class Watched {
             Kind.STORAGE_CLASS,
             Kind.STATEFUL_SET,
             Kind.EVENT,
+            Kind.STANZA_EVENT,
             Kind.ARCHIVE,
             Kind.POSTGRES_CLUSTER,
             Kind.SNAPSHOT,
@@ -93,6 +95,7 @@ public final class Watched {
                         .selecting("", "type=Warning")
                         .trimmed(event -> {})
                         .tagged(event -> List.of(about(event.getInvolvedObject().getUid()))),
+                WatchSpec.whole(Kind.STANZA_EVENT).selecting(StanzaStatus.EVENT_LABEL, ""),
                 WatchSpec.whole(Kind.ARCHIVE).trimmed(archive -> {}),
                 WatchSpec.whole(Kind.POSTGRES_CLUSTER).trimmed(Watched::keepRecovery),
                 wakeOnly(Kind.SNAPSHOT),

@@ -1,11 +1,10 @@
 package dev.rekindle.testbed.bench;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.Crds;
 import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.cnpg.PostgresCluster;
-import dev.rekindle.cnpg.plan.Commands;
 import dev.rekindle.deploy.Kubeconfigs;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.testbed.Definitions;
@@ -17,20 +16,34 @@ import dev.rekindle.testbed.cnpg.Hooks;
 import dev.rekindle.testbed.cnpg.Instance;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** {@code rekindle bench sidecar}. */
 @Command(
         name = "sidecar",
         mixinStandardHelpOptions = true,
         description = "Measures the shipped CloudNativePG sidecar in a Pod, against a real S3 server.")
+@SuppressWarnings("FieldCanBeFinal") // picocli sets the field.
 final class SidecarBench implements Runnable {
     private static final int SEGMENTS = 10;
     private static final int ROUNDS = 3;
     private static final int FILES = 1000;
+
+    enum Part {
+        start,
+        throughput,
+        backlog,
+        memory
+    }
+
+    @Option(names = "--only", split = ",", paramLabel = "PART", description = "Any of: ${COMPLETION-CANDIDATES}.")
+    private List<Part> parts = List.of(Part.values());
 
     @Override
     public void run() {
@@ -38,32 +51,38 @@ final class SidecarBench implements Runnable {
                 KubernetesClient client = Space.connect(Kubeconfigs.from(cluster.kubeconfig()));
                 Hooks hooks = new Hooks(Kubeconfigs.from(cluster.kubeconfig()), cluster.load(Image.PLUGIN))) {
             Definitions.installMissing(
-                    client, List.of(Crds.plugin().get(0), Definitions.standIn(Kind.POSTGRES_CLUSTER)));
+                    client,
+                    List.of(
+                            Crds.plugin().get(0),
+                            Definitions.standIn(Kind.POSTGRES_CLUSTER),
+                            Definitions.standIn(Kind.POSTGRES_BACKUP)));
             Space space = Space.create(client, "bench");
-            ObjectStore store = ObjectStore.start(space, "s3", cluster.load(Image.MINIO));
-            space.apply("""
-                    {apiVersion: pgbackrest.cnpg.opera.com/v1, kind: Archive, metadata: {name: store}, spec: {configuration: {repositories: [{bucket: backups,
-                      destinationPath: /db, endpointURL: '%s', disableVerifyTLS: true, s3Credentials: {region: r, uriStyle: path,
-                      accessKeyId: {name: s3, key: id}, secretAccessKey: {name: s3, key: secret}}}]}}}""".formatted(store.host()));
             Instance.Images images = new Instance.Images(cluster.load(Image.POSTGRES_18), cluster.load(Image.GRPCURL));
-
-            Instance large = Instance.start(space, hooks, images, "large", archivingTo("large"), false);
-            start(large);
-            throughput(large, space.get(Kind.ARCHIVE, "store"));
-            memory(space, Instance.start(space, hooks, images, "small", archivingTo("small"), false));
+            SidecarStage stage = new SidecarStage(
+                    space, hooks, images, ObjectStore.start(space, "s3", cluster.load(Image.MINIO), "4Gi"));
+            measure(stage, cluster.load(Image.PLUGIN));
         }
     }
 
-    private static String archivingTo(String stanza) {
-        return "status: {currentPrimary: any}, spec: {plugins: [{name: %s, parameters: {pgbackrestObjectName: store, stanza: %s}}]}"
-                .formatted(PostgresCluster.PLUGIN, stanza);
-    }
-
-    /** Times a script in milliseconds, by the Pod's own clock. */
-    private static long timed(Instance instance, String script, String afterwards) {
-        return Long.parseLong(
-                instance.inSidecar("a=$(date +%%s%%3N); { %s; } >/dev/null 2>&1; echo $(($(date +%%s%%3N) - a)); %s"
-                        .formatted(script, afterwards)));
+    private void measure(SidecarStage stage, String sidecarImage) {
+        Archive archive = stage.archive("store", stage.store().host(), "");
+        Instance large = stage.start("large", "store");
+        if (parts.contains(Part.start)) {
+            start(large);
+        }
+        if (parts.contains(Part.throughput) || parts.contains(Part.backlog)) {
+            writeFullSegments(large);
+        }
+        if (parts.contains(Part.throughput)) {
+            throughput(large, archive);
+        }
+        if (parts.contains(Part.backlog)) {
+            Stream.of("zst", "gz")
+                    .forEach(compression -> new BacklogBench(stage, sidecarImage).run(large, compression));
+        }
+        if (parts.contains(Part.memory)) {
+            memory(stage.space(), stage.start("small", "store"));
+        }
     }
 
     private static long median(LongStream values) {
@@ -77,7 +96,17 @@ final class SidecarBench implements Runnable {
                         .formatted(PostgresCluster.PLUGIN);
         System.out.printf(
                 "Start to serving, median of 5: %d ms%n",
-                median(LongStream.range(0, 5).map(run -> timed(instance, startAndAwaitSocket, "kill $!; wait"))));
+                median(LongStream.range(0, 5)
+                        .map(run -> SidecarStage.timed(instance, startAndAwaitSocket, "kill $!; wait"))));
+    }
+
+    /** Leaves one segment in /controller, and the others in /controller/wal. */
+    private static void writeFullSegments(Instance instance) {
+        instance.manager("initdb", "--set=wal_keep_size=1GB");
+        instance.sql("create table filler as select id, md5(id::text) from generate_series(1, 2200000) id");
+        instance.shell(
+                "pg_ctl stop --silent --timeout=300; mkdir /controller/wal; cd $PGDATA/pg_wal; cp $(ls -d 0* | head -%d) /controller/wal; cd /controller/wal; mv $(ls | head -1) .."
+                        .formatted(SEGMENTS + 1));
     }
 
     /**
@@ -85,32 +114,14 @@ final class SidecarBench implements Runnable {
      * timed.
      */
     private static void throughput(Instance instance, Archive archive) {
-        instance.manager("initdb", "--set=wal_keep_size=1GB");
-        instance.sql("create table filler as select id, md5(id::text) from generate_series(1, 2200000) id");
-        instance.shell(
-                "pg_ctl stop --silent --timeout=300; mkdir /controller/wal; cd $PGDATA/pg_wal; cp $(ls -d 0* | head -%d) /controller/wal; cd /controller/wal; mv $(ls | head -1) .."
-                        .formatted(SEGMENTS + 1));
         long[] direct = new long[ROUNDS];
         long[] through = new long[ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {
-            Commands commands = new Commands(
-                    archive.configuration(), "direct-" + round, "/var/lib/postgresql/data/pgdata", "/controller");
-            String pgbackrest = commands
-                    .environment(
-                            key -> key.key().equals("id") ? ObjectStore.ACCESS_KEY : ObjectStore.SECRET_KEY, key -> "")
-                    .entrySet()
-                    .stream()
-                    .map(Object::toString)
-                    .collect(joining(" ", "", " pgbackrest "));
-            instance.inSidecar(pgbackrest + String.join(" ", commands.createStanza()));
-            direct[round] = timed(
-                    instance,
-                    "for f in /controller/wal/*; do " + pgbackrest + String.join(" ", commands.push("$f")) + "; done",
-                    "");
-            instance.become(archivingTo("through-" + round));
+            direct[round] = SidecarStage.timeDirectPushes(instance, archive, "direct-" + round, "/controller/wal/*");
+            instance.become(SidecarStage.archivingTo("large", "store", "through-" + round));
             instance.shell("/controller/manager wal-archive /controller/0*");
-            through[round] =
-                    timed(instance, "for f in /controller/wal/*; do /controller/manager wal-archive $f; done", "");
+            through[round] = SidecarStage.timed(
+                    instance, "for f in /controller/wal/*; do /controller/manager wal-archive $f; done", "");
         }
         long ours = median(LongStream.of(through));
         long theirs = median(LongStream.of(direct));
@@ -140,5 +151,13 @@ final class SidecarBench implements Runnable {
                             .filter(count -> Integer.parseInt(count) >= wanted));
             System.out.printf("Resident after %d WAL files: %s MiB%n", wanted, resident.get());
         }
+        instance.backUp(Map.of("start-fast", "y"));
+        space.await(
+                Kind.ARCHIVE,
+                "store",
+                archive -> requireNonNull(archive.getStatus().stanzas().get("small"))
+                                .recoveryWindow()
+                        != null);
+        System.out.printf("Resident after a backup and its report: %s MiB%n", resident.get());
     }
 }

@@ -7,7 +7,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: "%{cluster}"}
 rules:
-  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [postgresql.cnpg.io], resources: [backups], verbs: [list, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -263,7 +263,8 @@ class PluginHooksIT {
                 .extracting(PolicyRule::getResources, PolicyRule::getVerbs, PolicyRule::getResourceNames)
                 .containsExactly(
                         tuple(List.of("archives"), List.of("get"), List.of("a", "s")),
-                        tuple(List.of("secrets"), List.of("get"), List.of("ca", "keys-a", "keys-s")));
+                        tuple(List.of("secrets"), List.of("get"), List.of("ca", "keys-a", "keys-s")),
+                        tuple(List.of("archives/status"), List.of("patch"), List.of("a")));
         assertThat(Meta.controller(role).orElseThrow().getName()).isEqualTo("db");
         String bindingVersion =
                 rig.space.get(Kind.ROLE_BINDING, "db-pgbackrest").getMetadata().getResourceVersion();
@@ -287,7 +288,7 @@ class PluginHooksIT {
                 .isEqualTo("BEHAVIOR_CONTINUE");
         assertThat(rig.space.get(Kind.ROLE, "db-pgbackrest").getRules())
                 .extracting(PolicyRule::getResources)
-                .containsExactly(List.of("archives"));
+                .containsExactly(List.of("archives"), List.of("archives/status"));
         assertThat(rig.space.get(Kind.ROLE_BINDING, "db-pgbackrest").getSubjects())
                 .extracting(Subject::getName)
                 .containsExactly("shared");

@@ -488,6 +488,7 @@ class PluginNodeIT extends BackedUpSource {
         awaitArchived(after);
 
         assertThat(recover(target, recovery("far", "before", ""))).isEqualTo("234");
+        before.shell("pg_ctl stop --silent --mode=immediate; rm -r /var/lib/postgresql/tablespaces/fast/data");
         assertThat(recover(before, recovery("far", "before", "backupID: " + older)))
                 .isEqualTo("1");
     }

@@ -22,6 +22,8 @@ import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -105,6 +107,24 @@ class BrowserIT {
     }
 
     @Test
+    void theStanzasPageFollowsAnArchivesStatus() throws IOException {
+        rig.start();
+        open("/");
+        browser.find("header a.section").click();
+        await("No stanza has been reported");
+
+        String healthy = """
+                checkedAt: '%s', recoveryWindow: {start: '2026-01-01T03:00:01Z', end: '2026-01-08T11:57:00Z'},
+                lastBackup: {id: 20260101-025500F_20260108-025900I, stoppedAt: '2026-01-08T03:00:00Z'}""".formatted(Instant.now().truncatedTo(ChronoUnit.SECONDS));
+        reportStanzas(rig.space, """
+                shop: {cluster: shop, %s}, billing: {cluster: billing, %1$s,
+                  lastBackupFailedAt: '2026-01-09T03:00:00Z', lastFailure: {work: Backup, failedAt: '2026-01-09T03:00:00Z', message: '%s'}}, retired: {checkedAt: '2026-01-01T00:00:00Z'}""".formatted(healthy, MARKUP));
+
+        assertThat(await("Recoverable")).contains("Failing", "Stale", "2026-01-08T11:57:00Z", MARKUP);
+        browser.photograph("stanzas");
+    }
+
+    @Test
     void markupStaysTextAndAPlantedPasswordAppearsNowhere() throws IOException {
         rig.start();
         rig.cluster("replicas: 1, serviceVersion: 15.0.0", "env: [{name: PGPASSWORD, value: " + PASSWORD + "}]");
@@ -184,6 +204,12 @@ class BrowserIT {
                 .getToken();
     }
 
+    private static void reportStanzas(Space in, String stanzas) {
+        in.apply(
+                "{apiVersion: pgbackrest.cnpg.opera.com/v1, kind: Archive, metadata: {name: store}, spec: {configuration: {repositories: []}}}");
+        in.setStatus(Kind.ARCHIVE, "store", "stanzas: {%s}".formatted(stanzas));
+    }
+
     private void failingRestore(Space in, String name) {
         in.apply(
                 "{apiVersion: rekindle.dev/v1alpha1, kind: Restore, metadata: {name: %s}, spec: {backup: {name: absent, namespace: '%%{namespace}'}}}"
@@ -210,7 +236,13 @@ class BrowserIT {
         rig.start();
         failingRestore(rig.other, "theirs");
         failingRestore(rig.space, "ours");
-        assertThat(Stream.of("/", "/api/v1/restores", "/api/v1/requests", "/api/v1/events")
+        assertThat(Stream.of(
+                                "/",
+                                "/stanzas",
+                                "/api/v1/stanzas",
+                                "/api/v1/restores",
+                                "/api/v1/requests",
+                                "/api/v1/events")
                         .map(path -> get(path, "wrong", HttpResponse.BodyHandlers.discarding())
                                 .statusCode()))
                 .containsOnly(401);
@@ -229,6 +261,14 @@ class BrowserIT {
         assertThat(get("/api/v1/restores?namespace=" + rig.other.name(), token, HttpResponse.BodyHandlers.ofString())
                         .body())
                 .isEqualTo("{\"items\":[]}");
+
+        Stream.of(rig.other, rig.space).forEach(space -> reportStanzas(space, "any: {}"));
+        assertThat(rig.space.until(
+                        "the stanza to be listed",
+                        () -> Optional.of(get("/api/v1/stanzas", token, HttpResponse.BodyHandlers.ofString())
+                                        .body())
+                                .filter(body -> body.contains(rig.space.name()))))
+                .doesNotContain(rig.other.name());
 
         try (Stream<String> events = get("/api/v1/events", token, HttpResponse.BodyHandlers.ofLines())
                 .body()) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Crds;
 import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.api.cnpg.StanzaStatus;
 import dev.rekindle.cnpg.plan.Injection;
 import dev.rekindle.deploy.Kubeconfigs;
 import dev.rekindle.deploy.Operator;
@@ -24,10 +25,12 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -39,11 +42,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CloudNativePgInterop {
     private static final String SYSTEM = "cnpg-system";
     private static final String PLUGIN = "rekindle-pgbackrest";
-    private static final Kind<GenericKubernetesResource> BACKUP =
-            new Kind<>(PostgresCluster.API_VERSION, "Backup", "backups", true, GenericKubernetesResource.class);
 
     private Host host;
     private Space space;
+    private ObjectStore store;
     private String postgres;
 
     static Stream<Path> versions() {
@@ -63,6 +65,7 @@ class CloudNativePgInterop {
                 awaitReady("shop", 1, sidecars -> sidecars.equals(List.of(ours)));
                 recover();
                 failOverAndRecover();
+                expire();
             });
         }
     }
@@ -76,6 +79,8 @@ class CloudNativePgInterop {
                 "COPY manager /operator/manager_amd64\nRUN ln -s operator/manager_amd64 /manager\nUSER 65532");
         host.apply(manifest.replace(Host.imageIn(manifest, "(?:cloudnative-pg|controller):"), image)
                 .replace("imagePullPolicy: Always", "imagePullPolicy: IfNotPresent"));
+        // Those who switch keep the Go plugin's CRD.
+        host.apply(Scratch.read(Host.FOLDER.resolve("go-plugin-crd.yaml")));
         String ours = host.cluster.load(Image.PLUGIN);
         new Helm(host.cluster, SYSTEM)
                 .install("{operator: {enabled: false}, plugin: {enabled: true, image: %s}}".formatted(ours));
@@ -109,7 +114,7 @@ class CloudNativePgInterop {
 
     /** Its sidecar is all of it that touches the repository. */
     private void writeWithTheGoPlugin() {
-        ObjectStore store = ObjectStore.start(space, "s3", host.cluster.load(Image.MINIO));
+        store = ObjectStore.start(space, "s3", host.cluster.load(Image.MINIO));
         injectFromNowOn(host.cluster.derive(
                 "localhost/go-plugin:real",
                 Image.PLUGIN,
@@ -123,20 +128,25 @@ class CloudNativePgInterop {
     }
 
     private void recover() {
+        snapshot("shop");
         insert("shop", 3);
         String recovery = Rig.example("cnpg-recovery.yaml");
         apply(recovery);
+        apply(
+                recovery.replace("instances: 2", "instances: 1")
+                        .replace("name: copy", "name: thawed")
+                        .replace("size: 1Gi", "size: 1Gi, storageClass: snapshot")
+                        .replace(
+                                "{source: origin}",
+                                "{source: origin, volumeSnapshots: {storage: {apiGroup: '', kind: PersistentVolumeClaim, name: shop-1}}}"));
         awaitReady("copy", 2, List::isEmpty);
         assertThat(rows("copy"))
                 .as("from the Go plugin's backup, and the WAL of both")
                 .isEqualTo("123");
-        host.apply(String.join("---\n", Crds.own()));
-        try (Operator operator = Operator.start(
-                Kubeconfigs.from(host.cluster.kubeconfig()),
-                Settings.local(false, Set.of(), new JobImages("", ""), false))) {
-            assertThat(Rig.http(operator.httpPort(), "/api/v1/restores").body())
-                    .contains("\"name\":\"copy\",\"phase\":\"Completed\"", "\"stanza\":\"shop\"");
-        }
+        awaitReady("thawed", 1, List::isEmpty);
+        assertThat(rows("thawed")).as("from the snapshot, and the WAL after it").isEqualTo("123");
+        space.delete(Kind.POSTGRES_CLUSTER, "thawed");
+        checkTheDashboard();
         space.delete(Kind.POSTGRES_CLUSTER, "copy");
 
         String label = backUp("shop", "by-us");
@@ -168,6 +178,67 @@ class CloudNativePgInterop {
                 .contains("rekindle_pgbackrest_last_backup_timestamp_seconds");
     }
 
+    /** A copy of the idle instance's folder, in a volume of the class "snapshot", stands in for a CSI driver. */
+    private void snapshot(String cluster) {
+        String volume = space.get(Kind.CLAIM, cluster + "-1").getSpec().getVolumeName();
+        Path folder = Path.of(host.client
+                .persistentVolumes()
+                .withName(volume)
+                .get()
+                .getSpec()
+                .getHostPath()
+                .getPath());
+        sql(cluster, "checkpoint");
+        space.exec("opener", "cp", "-a", "/all/" + folder.getFileName(), "/all/snapshot");
+        host.apply("""
+                apiVersion: v1
+                kind: PersistentVolume
+                metadata: {name: snapshot}
+                spec: {storageClassName: snapshot, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /tmp/hostpath_pv/snapshot}}
+                """);
+    }
+
+    /** The Go plugin's CRD drops the Archive's status. It is replaced with Rekindle's afterwards, as the manual says. */
+    private void checkTheDashboard() {
+        host.apply(String.join("---\n", Crds.own()));
+        try (Operator operator = Operator.start(
+                Kubeconfigs.from(host.cluster.kubeconfig()),
+                Settings.local(false, Set.of(), new JobImages("", ""), false))) {
+            assertThat(Rig.http(operator.httpPort(), "/api/v1/restores").body())
+                    .contains("\"name\":\"copy\",\"phase\":\"Completed\"", "\"stanza\":\"shop\"");
+            String byGo = space.get(Kind.POSTGRES_BACKUP, "by-go").get("status", "backupId");
+            assertThat(Rig.http(operator.httpPort(), "/api/v1/stanzas").body())
+                    .contains("\"state\":\"Recoverable\"", byGo);
+        }
+        assertThat(statusOf("shop")).isEmpty();
+        host.apply(Crds.plugin().get(0), "--force-conflicts");
+    }
+
+    private Optional<StanzaStatus> statusOf(String stanza) {
+        return Optional.ofNullable(space.get(Kind.ARCHIVE, "store").getStatus())
+                .map(status -> status.stanzas().get(stanza));
+    }
+
+    /** Retention removes the data of both plugins' backups, and their Backup objects go with it. */
+    private void expire() {
+        space.apply(Rig.example("cnpg.yaml")
+                .split("---")[0]
+                .replace("s3.example.com", store.host())
+                .replace("full: 7", "full: 1"));
+        // The sidecar keeps an Archive's settings for ten seconds, so the first of these may expire nothing.
+        AtomicInteger taken = new AtomicInteger();
+        space.until("the older Backups to go", () -> {
+            backUp("shop", "last-" + taken.incrementAndGet());
+            return Optional.of(space.list(Kind.POSTGRES_BACKUP))
+                    .filter(all ->
+                            all.stream().noneMatch(backup -> Meta.name(backup).startsWith("by-")));
+        });
+        assertThat(space.list(Kind.POSTGRES_BACKUP))
+                .map(Meta::name)
+                .contains("last-" + taken.get())
+                .anyMatch(name -> name.startsWith("yearly-"));
+    }
+
     /**
      * A recovered Cluster archives into a stanza of its own and fails over. A recovery from that stanza must then
      * follow a new timeline.
@@ -182,6 +253,7 @@ class CloudNativePgInterop {
         awaitReady("heir", 2, sidecars -> sidecars.size() == 2);
         backUpByDefaultSchedule("heir");
         insert("heir", 7);
+        Instant beforeFailover = Instant.now();
 
         space.client()
                 .pods()
@@ -199,6 +271,14 @@ class CloudNativePgInterop {
                 "the former primary to rejoin",
                 () -> Optional.of(sql("heir", "select count(*) from pg_stat_replication where state = 'streaming'"))
                         .filter("1"::equals));
+        StanzaStatus status = space.until(
+                "the new primary's report",
+                () -> statusOf("heir")
+                        .filter(found -> found.recoveryWindow() != null
+                                && found.recoveryWindow().end().isAfter(beforeFailover)));
+        assertThat(status.recoveryWindow().start())
+                .as("the window reaches across the failover")
+                .isBefore(beforeFailover.plusSeconds(1));
 
         apply(recovery.replace("instances: 2", "instances: 1")
                 .replace("name: copy", "name: later")
@@ -228,7 +308,7 @@ class CloudNativePgInterop {
         space.apply(Rig.example("cnpg-backup.yaml")
                 .replace("name: first", "name: " + name)
                 .replace("name: shop", "name: " + cluster));
-        return space.await(BACKUP, name, found -> "completed".equals(found.get("status", "phase")))
+        return space.await(Kind.POSTGRES_BACKUP, name, found -> "completed".equals(found.get("status", "phase")))
                 .get("status", "backupId");
     }
 
@@ -239,7 +319,7 @@ class CloudNativePgInterop {
                   schedule: '0 0 0 1 1 *', immediate: true, method: plugin, pluginConfiguration: {name: %s}}}""".formatted(cluster, PostgresCluster.PLUGIN));
         GenericKubernetesResource ended = space.until(
                 "the scheduled Backup to end",
-                () -> space.list(BACKUP).stream()
+                () -> space.list(Kind.POSTGRES_BACKUP).stream()
                         .filter(backup -> Meta.name(backup).startsWith("yearly-"))
                         .filter(backup -> Set.of("completed", "failed")
                                 .contains(String.valueOf(backup.<Object>get("status", "phase"))))

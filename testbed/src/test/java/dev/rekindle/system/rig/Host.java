@@ -59,13 +59,11 @@ public final class Host implements AutoCloseable {
                         .toList());
     }
 
-    public void apply(String manifest) {
+    public void apply(String manifest, String... options) {
         try (Scratch scratch = Scratch.create()) {
-            kubectl(
-                    "apply",
-                    "--server-side",
-                    "-f",
-                    scratch.write("manifest.yaml", manifest).toString());
+            String file = scratch.write("manifest.yaml", manifest).toString();
+            kubectl(Stream.concat(Stream.of("apply", "--server-side", "-f", file), Stream.of(options))
+                    .toArray(String[]::new));
         }
     }
 

@@ -201,7 +201,7 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackage("..deploy..")
                 .and()
-                .doNotHaveSimpleName("CachingStanzaResolver")
+                .doNotHaveSimpleName("BlockingCalls")
                 .and()
                 .doNotHaveSimpleName("ProcessRunner")
                 .should()

@@ -50,4 +50,18 @@ public record TimelineHistory(long timeline, Map<Long, Lsn> switchPoints) {
                                 .filter(end -> end.compareTo(switchPoint) <= 0)
                                 .isPresent());
     }
+
+    /**
+     * Names the segment with this number that a replay towards this timeline reads. A timeline's first segment begins with a
+     * copy of its parent's WAL, so the segment that holds a switch point is read from the later timeline.
+     */
+    public String segmentName(long number, long segmentSize) {
+        long owner = switchPoints.entrySet().stream()
+                .filter(ancestor -> number < ancestor.getValue().position() / segmentSize)
+                .mapToLong(Map.Entry::getKey)
+                .min()
+                .orElse(timeline);
+        long perLog = (1L << 32) / segmentSize;
+        return "%08X%08X%08X".formatted(owner, number / perLog, number % perLog);
+    }
 }

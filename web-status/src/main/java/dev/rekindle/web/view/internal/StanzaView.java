@@ -1,0 +1,154 @@
+package dev.rekindle.web.view.internal;
+
+import dev.rekindle.api.Json;
+import dev.rekindle.api.cnpg.Archive;
+import dev.rekindle.api.cnpg.StanzaStatus;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One stanza of a CloudNativePG Archive, as the dashboard and its JSON API show it.
+ *
+ * @param state one word for whether the stanza protects its Cluster, which {@code message} explains
+ */
+public record StanzaView(
+        String namespace,
+        String archive,
+        String stanza,
+        @Nullable String cluster,
+        State state,
+        String message,
+        @Nullable Instant checkedAt,
+        StanzaStatus.@Nullable Window recoveryWindow,
+        StanzaStatus.@Nullable LastBackup lastBackup,
+        StanzaStatus.@Nullable Failure lastFailure) {
+
+    /** A sidecar reports every five minutes, so it has missed two reports by then. */
+    private static final Duration STALE_AFTER = Duration.ofMinutes(15);
+
+    public enum State {
+        Recoverable("good"),
+        Failing("bad"),
+        Unrecoverable("bad"),
+        Stale("warn");
+
+        private final String tone;
+
+        State(String tone) {
+            this.tone = tone;
+        }
+
+        /** The style sheet's class for the state's colour. */
+        public String tone() {
+            return tone;
+        }
+    }
+
+    private record Judgement(State state, String message) {}
+
+    /** The stanzas of an Archive, from its status and from the Events that stand in for that status. */
+    public static Stream<StanzaView> allOf(Archive archive, List<GenericKubernetesResource> events, Instant now) {
+        Map<String, StanzaStatus> stanzas = new TreeMap<>();
+        Optional.ofNullable(archive.getStatus()).ifPresent(status -> stanzas.putAll(status.stanzas()));
+        for (GenericKubernetesResource event : events) {
+            // Both sources have a stanza for an hour after the CRD or the Role has changed.
+            Meta.annotation(event, StanzaStatus.STANZA_ANNOTATION)
+                    .ifPresent(name ->
+                            statusIn(event).ifPresent(status -> stanzas.merge(name, status, StanzaView::newer)));
+        }
+        return stanzas.entrySet().stream().map(stanza -> of(archive, stanza.getKey(), stanza.getValue(), now));
+    }
+
+    /** No schema checks an annotation, and an Event that cannot be read must not hide the other stanzas. */
+    private static Optional<StanzaStatus> statusIn(GenericKubernetesResource event) {
+        ObjectNode status = Json.MAPPER.createObjectNode();
+        try {
+            event.getMetadata().getAnnotations().forEach((name, value) -> {
+                if (name.startsWith(StanzaStatus.FIELD_PREFIX)) {
+                    status.set(name.substring(StanzaStatus.FIELD_PREFIX.length()), Json.MAPPER.readTree(value));
+                }
+            });
+            return Optional.of(Json.MAPPER.treeToValue(status, StanzaStatus.class));
+        } catch (JacksonException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    private static StanzaStatus newer(StanzaStatus one, StanzaStatus other) {
+        return other.lastReport().isAfter(one.lastReport()) ? other : one;
+    }
+
+    private static StanzaView of(Archive archive, String stanza, StanzaStatus status, Instant now) {
+        Judgement judgement = judge(status, now);
+        return new StanzaView(
+                archive.getMetadata().getNamespace(),
+                Meta.name(archive),
+                stanza,
+                status.cluster(),
+                judgement.state(),
+                judgement.message(),
+                status.checkedAt(),
+                status.recoveryWindow(),
+                status.lastBackup(),
+                status.lastFailure());
+    }
+
+    private static Judgement judge(StanzaStatus status, Instant now) {
+        StanzaStatus.Window window = status.recoveryWindow();
+        if (isAfter(lastFailureOf(StanzaStatus.Work.Archiving, status), status.lastArchivedAt())) {
+            return new Judgement(State.Failing, "WAL cannot be archived, so newer commits cannot be recovered.");
+        }
+        if (isAfter(lastFailureOf(StanzaStatus.Work.Reading, status), status.checkedAt())) {
+            return new Judgement(State.Failing, "The repositories cannot be read.");
+        }
+        if (isAfter(
+                status.lastBackupFailedAt(),
+                status.lastBackup() == null ? null : status.lastBackup().stoppedAt())) {
+            return new Judgement(
+                    State.Failing, "The last backup failed, at %s.".formatted(status.lastBackupFailedAt()));
+        }
+        if (isAfter(now.minus(STALE_AFTER), status.checkedAt())) {
+            return new Judgement(
+                    State.Stale,
+                    "No sidecar reports on this stanza. Its Cluster may be stopped or deleted, or may archive elsewhere.");
+        }
+        if (window == null) {
+            return new Judgement(
+                    State.Unrecoverable,
+                    "No backup of the Cluster's present database and timeline can be restored. Take a backup.");
+        }
+        if (window.missingWal() != null) {
+            return new Judgement(
+                    State.Failing,
+                    "WAL segment %s is missing, so later commits cannot be recovered. Take a backup."
+                            .formatted(window.missingWal()));
+        }
+        if (window.strayWal() != null) {
+            return new Judgement(
+                    State.Failing,
+                    "The Cluster's WAL segment %s is not on the stanza's latest timeline, so a recovery would leave out its newer commits. Another Cluster may have archived here. Move the Cluster to a new stanza, and take a backup."
+                            .formatted(window.strayWal()));
+        }
+        return new Judgement(State.Recoverable, "The WAL is unbroken throughout the window.");
+    }
+
+    private static @Nullable Instant lastFailureOf(StanzaStatus.Work work, StanzaStatus status) {
+        StanzaStatus.Failure failure = status.lastFailure();
+        return failure != null && failure.work() == work ? failure.failedAt() : null;
+    }
+
+    /** Null stands for never. */
+    private static boolean isAfter(@Nullable Instant one, @Nullable Instant other) {
+        return one != null && (other == null || one.isAfter(other));
+    }
+}
