@@ -15,6 +15,7 @@ import io.vertx.core.file.FileSystemOptions;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
@@ -78,7 +79,23 @@ abstract class SidecarCommand implements Callable<Integer> {
                 "in " + sockets,
                 "Check that the folder can be written.");
         LoggerFactory.getLogger(SidecarCommand.class).info("Serving in {}", sockets);
+        collectWhenTheHeapGrows(vertx);
         return ServerLifecycle.runUntilSignal(() -> vertx.undeploy(deployment).await());
+    }
+
+    /**
+     * The serial collector grows the heap to its maximum before it collects old objects, and the sidecar shares its memory
+     * limit with pgBackRest. A full collection of so small a heap takes some tens of milliseconds.
+     */
+    private static void collectWhenTheHeapGrows(Vertx vertx) {
+        Runtime runtime = Runtime.getRuntime();
+        AtomicLong afterCollection = new AtomicLong();
+        vertx.setPeriodic(1000, timer -> {
+            if (runtime.totalMemory() > afterCollection.get()) {
+                System.gc();
+                afterCollection.set(runtime.totalMemory());
+            }
+        });
     }
 
     private static Vertx smallVertx() {
