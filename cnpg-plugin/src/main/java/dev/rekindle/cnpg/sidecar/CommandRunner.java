@@ -12,6 +12,17 @@ interface CommandRunner {
     /** Runs one command to its end. {@code command} is the name by which logs and errors refer to the command. */
     Exit run(String command, List<String> arguments) throws IOException, InterruptedException;
 
+    /** A command that runs in the background. */
+    interface Running {
+        Exit await() throws IOException, InterruptedException;
+
+        /** Kills the command, unless it has ended. */
+        void cancel();
+    }
+
+    /** Starts one command, and does not wait for it. */
+    Running start(String command, List<String> arguments);
+
     /** Runs several command lines at the same time, and returns their results in the same order. */
     List<Exit> runAll(String command, List<List<String>> lines) throws IOException, InterruptedException;
 

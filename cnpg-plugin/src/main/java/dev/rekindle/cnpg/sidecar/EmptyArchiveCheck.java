@@ -3,6 +3,7 @@ package dev.rekindle.cnpg.sidecar;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Catalog;
 import dev.rekindle.cnpg.plan.PluginException;
+import dev.rekindle.cnpg.plan.internal.Storage;
 import dev.rekindle.kube.model.Names;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -70,8 +71,8 @@ record EmptyArchiveCheck(Layout layout) {
      */
     private static List<String> locationsOf(PgBackRest stanza) {
         Stream<String> repositories = stanza.configuration().repositories().stream()
-                .map(repository ->
-                        repository.endpointURL() + " " + repository.bucket() + " " + repository.destinationPath());
+                .map(repository -> Storage.of(repository).address() + " " + repository.bucket() + " "
+                        + repository.destinationPath());
         return Stream.concat(Stream.of(stanza.commands().stanza()), repositories)
                 .map(Names::digest)
                 .toList();

@@ -75,25 +75,40 @@ final class ProcessRunner implements CommandRunner {
     }
 
     @Override
+    public Running start(String command, List<String> arguments) {
+        return new InBackground(threads.submit(() -> run(command, arguments)));
+    }
+
+    private record InBackground(Future<Exit> exit) implements Running {
+        @Override
+        public Exit await() throws IOException, InterruptedException {
+            return resultOf(exit);
+        }
+
+        @Override
+        public void cancel() {
+            exit.cancel(true);
+        }
+    }
+
+    @Override
     public List<Exit> runAll(String command, List<List<String>> lines) throws IOException, InterruptedException {
-        List<Future<Exit>> others = lines.stream()
-                .skip(1)
-                .map(line -> threads.submit(() -> run(command, line)))
-                .toList();
+        List<Running> others =
+                lines.stream().skip(1).map(line -> start(command, line)).toList();
         try {
             List<Exit> exits = new ArrayList<>(List.of(run(command, lines.get(0))));
-            for (Future<Exit> other : others) {
-                exits.add(resultOf(other));
+            for (Running other : others) {
+                exits.add(other.await());
             }
             return exits;
         } finally {
-            others.forEach(other -> other.cancel(true));
+            others.forEach(Running::cancel);
         }
     }
 
     @Override
     public Exit run(String command, List<String> arguments) throws IOException, InterruptedException {
-        Process process = start(arguments);
+        Process process = launch(arguments);
         Future<String> output = threads.submit(() -> readOutput(command, process.getInputStream()));
         Future<String> log = threads.submit(() -> readLog(command, process.errorReader(UTF_8)));
         try {
@@ -105,7 +120,7 @@ final class ProcessRunner implements CommandRunner {
         }
     }
 
-    private Process start(List<String> arguments) throws IOException {
+    private Process launch(List<String> arguments) throws IOException {
         List<String> line =
                 Stream.concat(Stream.of("pgbackrest"), arguments.stream()).toList();
         ProcessBuilder builder =

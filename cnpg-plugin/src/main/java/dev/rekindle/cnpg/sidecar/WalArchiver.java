@@ -9,19 +9,10 @@ import dev.rekindle.cnpg.plan.Segments;
 import dev.rekindle.cnpg.plan.internal.RecoveryWindow;
 import dev.rekindle.kube.model.Text;
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -32,12 +23,6 @@ import org.jspecify.annotations.Nullable;
  * very file in every repository.
  */
 final class WalArchiver {
-    /**
-     * A file that was pushed before PostgreSQL asked for it. It is remembered only in memory: after a restart the file
-     * is pushed again, which is harmless.
-     */
-    private record PushedFile(String stanza, String name, FileTime modified) {}
-
     /** A segment that was acknowledged to PostgreSQL, and the stanza that holds it. */
     private record Acknowledged(String stanza, RecoveryWindow.Archived segment) {}
 
@@ -45,13 +30,13 @@ final class WalArchiver {
     private final EmptyArchiveCheck emptyArchiveCheck;
     private final StanzaUpgrade stanzaUpgrade;
     /** The lock is fair, so that a backlog of pushes does not keep a backup from starting. */
-    private final ReentrantLock batchLock = new ReentrantLock(true);
+    private final ReentrantLock turn = new ReentrantLock(true);
 
-    private final Set<PushedFile> pushedAhead = new HashSet<>();
+    private final WalPushes walPushes = new WalPushes();
     private volatile Instant lastSuccess = Instant.EPOCH;
     private volatile String lastFailure = "";
     private volatile @Nullable Acknowledged newest;
-    private final Semaphore pushes = new Semaphore(0);
+    private final Semaphore successes = new Semaphore(0);
 
     WalArchiver(StanzaResolver stanzas, Layout layout) {
         this.stanzas = stanzas;
@@ -77,8 +62,8 @@ final class WalArchiver {
 
     /** Waits for the next successful push, and returns false if none comes in time. */
     boolean awaitPush(Duration atMost) throws InterruptedException {
-        pushes.drainPermits();
-        return pushes.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
+        successes.drainPermits();
+        return successes.tryAcquire(atMost.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     /**
@@ -86,11 +71,11 @@ final class WalArchiver {
      * upgrade. It takes turns with the pushes, since a push does the same.
      */
     void requireOwnStanza(PostgresCluster cluster, PgBackRest stanza) throws IOException, InterruptedException {
-        batchLock.lockInterruptibly();
+        turn.lockInterruptibly();
         try {
             prepare(stanza, emptyArchiveCheck.isDue(cluster));
         } finally {
-            batchLock.unlock();
+            turn.unlock();
         }
     }
 
@@ -107,30 +92,33 @@ final class WalArchiver {
                     "source_file_name must be the absolute path of a WAL file, but is "
                             + Text.shorten(file.toString(), 200));
         }
-        batchLock.lockInterruptibly();
+        turn.lockInterruptibly();
         try {
             PgBackRest stanza =
                     stanzas.require(cluster, PostgresCluster.Role.ARCHIVE).fitFor(ArchiveCheck.Work.ARCHIVING);
             prepare(stanza, checkEmptyArchive);
-            PushedFile pushed = identify(stanza, file);
-            if (!pushedAhead.remove(pushed)) {
-                pushCreatingStanza(stanza, file);
-            }
+            WalPushes.Push push = WalPushes.Push.of(stanza, file);
+            pushCreatingStanza(stanza, push);
             lastSuccess = Instant.now();
-            rememberIfSegment(pushed, String.valueOf(file.getFileName()));
+            rememberIfSegment(push);
             lastFailure = "";
-            pushes.release();
+            successes.release();
             emptyArchiveCheck.walWasStored();
             stanzaUpgrade.recordArchiving(stanza);
         } catch (PluginException failure) {
             lastFailure = Text.describe(failure);
+            walPushes.forget();
+            throw failure;
+        } catch (IOException | InterruptedException | RuntimeException failure) {
+            walPushes.forget();
             throw failure;
         } finally {
-            batchLock.unlock();
+            turn.unlock();
         }
     }
 
-    private void rememberIfSegment(PushedFile pushed, String name) {
+    private void rememberIfSegment(WalPushes.Push pushed) {
+        String name = String.valueOf(pushed.file().getFileName());
         if (Segments.isSegment(name)) {
             newest = new Acknowledged(
                     pushed.stanza(),
@@ -145,64 +133,16 @@ final class WalArchiver {
         stanzaUpgrade.runIfDue(stanza);
     }
 
-    private void pushCreatingStanza(PgBackRest stanza, Path file) throws IOException, InterruptedException {
-        Exit exit = pushBatch(stanza, file);
+    private void pushCreatingStanza(PgBackRest stanza, WalPushes.Push push) throws IOException, InterruptedException {
+        Exit exit = walPushes.push(stanza, push);
         // The stanza is looked for only after a failure, so that a healthy push takes one process.
         if (!exit.succeeded()
                 && exit.log().contains("archive.info")
                 && stanza.configuration().stanzaCreation() == ArchiveConfiguration.StanzaCreation.OnFirstArchive) {
+            walPushes.forget();
             stanza.createStanzaIfMissing();
-            exit = pushBatch(stanza, file);
+            exit = walPushes.push(stanza, push);
         }
         exit.orThrow();
-    }
-
-    /** Pushes the requested file and, in parallel, some that wait behind it. Returns the requested file's result. */
-    private Exit pushBatch(PgBackRest stanza, Path requested) throws IOException, InterruptedException {
-        List<Path> batch = new ArrayList<>(List.of(requested));
-        batch.addAll(oldestReadyFiles(requested, stanza.configuration().parallelism() - 1));
-        List<Exit> exits = stanza.runAll(
-                "archive-push",
-                batch.stream()
-                        .map(file -> stanza.commands().push(file.toString()))
-                        .toList());
-        pushedAhead.clear();
-        for (int index = 1; index < batch.size(); index++) {
-            if (exits.get(index).succeeded()) {
-                pushedAhead.add(identify(stanza, batch.get(index)));
-            }
-        }
-        return exits.get(0);
-    }
-
-    /** Lists the oldest WAL files that PostgreSQL has marked ready, apart from the requested file. */
-    private static List<Path> oldestReadyFiles(Path requested, int count) throws IOException {
-        if (count == 0) {
-            return List.of();
-        }
-        // The set never grows beyond the count: after an outage there can be more names than fit the heap.
-        TreeSet<Path> oldest = new TreeSet<>();
-        try (DirectoryStream<Path> markers =
-                Files.newDirectoryStream(requested.resolveSibling("archive_status"), "*.ready")) {
-            for (Path marker : markers) {
-                Path file = requested.resolveSibling(
-                        String.valueOf(marker.getFileName()).replace(".ready", ""));
-                if (!file.equals(requested) && oldest.add(file) && oldest.size() > count) {
-                    oldest.pollLast();
-                }
-            }
-        } catch (NoSuchFileException notInPgWal) {
-            return List.of();
-        }
-        return List.copyOf(oldest);
-    }
-
-    private static PushedFile identify(PgBackRest stanza, Path file) throws IOException {
-        if (!Files.isRegularFile(file)) {
-            throw PluginException.refusal(
-                    "The WAL file %s does not exist in the sidecar. Check that it mounts the same volumes as PostgreSQL."
-                            .formatted(file));
-        }
-        return new PushedFile(stanza.commands().identity(), file.toString(), Files.getLastModifiedTime(file));
     }
 }

@@ -12,6 +12,7 @@ import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Commands;
 import dev.rekindle.cnpg.plan.Exit;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -30,6 +31,9 @@ final class PgBackRestStandIn implements CommandRunner, StanzaResolver {
 
     /** The name of each command that was run, in order. */
     final List<String> ran = new ArrayList<>();
+
+    /** The last argument of each command in the background that was cancelled. */
+    final List<String> cancelled = new ArrayList<>();
 
     private final Map<String, Script> scripts = new HashMap<>();
     private final Archive archive;
@@ -86,6 +90,31 @@ final class PgBackRestStandIn implements CommandRunner, StanzaResolver {
         ran.add(command);
         return requireNonNull(scripts.get(command), "unexpected command " + command)
                 .run(arguments);
+    }
+
+    /** Runs the command at once, and keeps its result. */
+    @Override
+    public Running start(String command, List<String> arguments) {
+        Exit exit;
+        try {
+            exit = run(command, arguments);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return new Running() {
+            @Override
+            public Exit await() throws InterruptedException {
+                if (Thread.interrupted()) {
+                    throw new InterruptedException();
+                }
+                return exit;
+            }
+
+            @Override
+            public void cancel() {
+                cancelled.add(arguments.get(arguments.size() - 1));
+            }
+        };
     }
 
     @Override

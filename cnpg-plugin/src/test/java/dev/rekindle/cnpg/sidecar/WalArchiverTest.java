@@ -11,6 +11,7 @@ import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.layoutIn;
 import static dev.rekindle.cnpg.sidecar.PgBackRestStandIn.success;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.cnpg.plan.Exit;
@@ -23,6 +24,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WalArchiverTest {
     private static final PostgresCluster CLUSTER = cluster(ARCHIVES, RUNNING);
@@ -52,12 +55,62 @@ class WalArchiverTest {
         return success("");
     }
 
-    @Test
-    void theOldestWaitingFileIsPushedAheadAndNotPushedAgain() throws Exception {
-        archiver.archive(CLUSTER, file(1));
-        archiver.archive(CLUSTER, file(2));
+    private void archiveAsPostgreSqlDoes(int number) throws Exception {
+        archiver.archive(CLUSTER, file(number));
+        Files.delete(layout.wal().resolve("archive_status").resolve(segment(number) + ".ready"));
+    }
 
-        assertThat(pushed).containsExactly(segment(1), segment(2));
+    @Test
+    void eachRequestStartsTheNextPushAndNoFileIsPushedTwice() throws Exception {
+        archiveAsPostgreSqlDoes(1);
+        assertThat(pushed).containsExactlyInAnyOrder(segment(1), segment(2));
+
+        archiveAsPostgreSqlDoes(2);
+        assertThat(pushed).endsWith(segment(3));
+
+        archiveAsPostgreSqlDoes(3);
+        assertThat(pushed).hasSize(3);
+    }
+
+    @Test
+    void aCallerThatLeavesEndsThePushesAheadAndAcknowledgesNothing() throws Exception {
+        archiveAsPostgreSqlDoes(1);
+        pgBackRest.on("archive-push", line -> {
+            Thread.currentThread().interrupt();
+            return success("");
+        });
+
+        assertThatThrownBy(() -> archiver.archive(CLUSTER, file(2))).isInstanceOf(InterruptedException.class);
+
+        assertThat(pgBackRest.cancelled).contains(file(2).toString(), file(3).toString());
+    }
+
+    /** Whoever mends the failure may empty the repository. */
+    @ParameterizedTest
+    @ValueSource(strings = {"has a different checksum", "archive.info is missing"})
+    void aPushAheadCountsNoLongerOnceAnotherPushHasFailed(String error) throws Exception {
+        pgBackRest.on("info", line -> info("repo: [{status: {code: 1}}]"));
+        pgBackRest.on("stanza-create", line -> {
+            pgBackRest.on("archive-push", this::push);
+            return success("");
+        });
+        pgBackRest.on("archive-push", line -> line.contains(file(1).toString()) ? failure(45, error) : success(""));
+        catchThrowable(() -> archiver.archive(CLUSTER, file(1)));
+
+        pgBackRest.on("archive-push", this::push);
+        archiveAsPostgreSqlDoes(1);
+        archiveAsPostgreSqlDoes(2);
+
+        assertThat(pushed).contains(segment(2));
+    }
+
+    @Test
+    void aMarkerWithoutItsFileStopsNoOtherPush() throws Exception {
+        Files.delete(file(2));
+
+        archiver.archive(CLUSTER, file(1));
+
+        assertThat(pushed).containsExactly(segment(1));
     }
 
     @Test
@@ -68,7 +121,7 @@ class WalArchiverTest {
 
         archiver.archive(CLUSTER, file(2));
 
-        assertThat(pushed).startsWith(segment(2));
+        assertThat(pushed).contains(segment(2));
     }
 
     @Test
@@ -93,7 +146,7 @@ class WalArchiverTest {
 
         archiver.archive(CLUSTER, file(1));
 
-        assertThat(pushed).startsWith(segment(1));
+        assertThat(pushed).contains(segment(1));
     }
 
     private Path markAsNew() throws IOException {

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Base64;
+import java.util.stream.Stream;
 
 /** Measures how fast the sidecar drains a backlog of WAL into a distant store. */
 record BacklogBench(SidecarStage stage, String sidecarImage) {
@@ -33,7 +34,11 @@ record BacklogBench(SidecarStage stage, String sidecarImage) {
                   name=$(printf '0000000100000001%%08X' $n); ln -f ${real[n %% ${#real[@]}]} $name; touch archive_status/$name.ready
                 done""".formatted(SEGMENTS));
 
-        long direct = SidecarStage.timeDirectPushes(instance, archive, "one-by-one", "/controller/backlog/0*");
+        // One command for all of them could outlast the testbed's patience.
+        long direct = Stream.of("[0-5]", "[6-9A-F]")
+                .mapToLong(digit -> SidecarStage.timeDirectPushes(
+                        instance, archive, "one-by-one", "/controller/backlog/0*" + digit + "?"))
+                .sum();
         requireStoredAndRemove("one-by-one");
 
         instance.become(SidecarStage.archivingTo("large", "distant", "drained"));

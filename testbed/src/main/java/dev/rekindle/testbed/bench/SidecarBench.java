@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -29,7 +28,7 @@ import picocli.CommandLine.Option;
         name = "sidecar",
         mixinStandardHelpOptions = true,
         description = "Measures the shipped CloudNativePG sidecar in a Pod, against a real S3 server.")
-@SuppressWarnings("FieldCanBeFinal") // picocli sets the field.
+@SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 final class SidecarBench implements Runnable {
     private static final int SEGMENTS = 10;
     private static final int ROUNDS = 3;
@@ -44,6 +43,9 @@ final class SidecarBench implements Runnable {
 
     @Option(names = "--only", split = ",", paramLabel = "PART", description = "Any of: ${COMPLETION-CANDIDATES}.")
     private List<Part> parts = List.of(Part.values());
+
+    @Option(names = "--compression", description = "The backlog's compression. Default: ${DEFAULT-VALUE}.")
+    private String compression = "zst";
 
     @Override
     public void run() {
@@ -77,8 +79,7 @@ final class SidecarBench implements Runnable {
             throughput(large, archive);
         }
         if (parts.contains(Part.backlog)) {
-            Stream.of("zst", "gz")
-                    .forEach(compression -> new BacklogBench(stage, sidecarImage).run(large, compression));
+            new BacklogBench(stage, sidecarImage).run(large, compression);
         }
         if (parts.contains(Part.memory)) {
             memory(stage.space(), stage.start("small", "store"));

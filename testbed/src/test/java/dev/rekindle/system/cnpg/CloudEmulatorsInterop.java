@@ -31,6 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The shipped sidecar with repositories in Azurite and fake-gcs-server, the emulators of Azure and GCS. */
 class CloudEmulatorsInterop extends PluginFixture {
     private static final String ACCOUNT = "testbed";
+    private static final String EXPIRY = "2099-01-01T00:00:00Z";
     private static final byte[] ACCOUNT_KEY = "the key of the testbed's account".getBytes(UTF_8);
 
     private String host;
@@ -52,10 +53,9 @@ class CloudEmulatorsInterop extends PluginFixture {
                 Map.of("image", image, "account", ACCOUNT + ":" + key));
         space.await(Kind.POD, "emulators", Pods::available);
 
-        String signature = sharedAccessSignature();
         String create =
                 "fetch('https://%s:10000/%s/backups?restype=container&%s', {method: 'PUT'}).then(answer => console.log(answer.status), () => {})"
-                        .formatted(host, ACCOUNT, signature);
+                        .formatted(host, ACCOUNT, accountSignature());
         space.until(
                 "the container to be created",
                 () -> Optional.of(space.execIn("emulators", "azure", "/azurite/node", "-e", create))
@@ -71,7 +71,7 @@ class CloudEmulatorsInterop extends PluginFixture {
                 "shared",
                 key + "\n",
                 "sas",
-                signature,
+                containerSignature(),
                 "wrong",
                 Base64.getEncoder().encodeToString(new byte[32]),
                 "gcs",
@@ -80,14 +80,24 @@ class CloudEmulatorsInterop extends PluginFixture {
                 "{apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: %s}".formatted(Json.write(keys)));
     }
 
-    /** A signature that allows everything in the account's blob service. */
-    private static String sharedAccessSignature() throws GeneralSecurityException {
+    /** A shared access signature for the whole account, which can create a container. */
+    private static String accountSignature() throws GeneralSecurityException {
+        return sign("ss=b&srt=sco", "%s|rwdlac|b|sco||%s||https|2019-12-12|".formatted(ACCOUNT, EXPIRY));
+    }
+
+    /** A shared access signature for the container alone. Azurite takes no other kind for pgBackRest's deletions. */
+    private static String containerSignature() throws GeneralSecurityException {
+        return sign("sr=c", "rwdlac||%s|/blob/%s/backups|||https|2019-12-12|c||||||".formatted(EXPIRY, ACCOUNT));
+    }
+
+    /** Each bar in the text to sign stands for a line break. */
+    private static String sign(String scope, String text) throws GeneralSecurityException {
         Mac mac = Mac.getInstance("HmacSHA256");
         mac.init(new SecretKeySpec(ACCOUNT_KEY, "HmacSHA256"));
-        byte[] signed = mac.doFinal(
-                (ACCOUNT + "\nrwdlac\nb\nsco\n\n2099-01-01T00:00:00Z\n\nhttps\n2019-12-12\n").getBytes(UTF_8));
-        return "sv=2019-12-12&ss=b&srt=sco&sp=rwdlac&se=2099-01-01T00%3A00%3A00Z&spr=https&sig="
-                + URLEncoder.encode(Base64.getEncoder().encodeToString(signed), UTF_8);
+        String signed = Base64.getEncoder()
+                .encodeToString(mac.doFinal(text.replace('|', '\n').getBytes(UTF_8)));
+        return "sv=2019-12-12&%s&sp=rwdlac&se=%s&spr=https&sig=%s"
+                .formatted(scope, URLEncoder.encode(EXPIRY, UTF_8), URLEncoder.encode(signed, UTF_8));
     }
 
     private String repositoryAt(int port, String path, String credentials) {
