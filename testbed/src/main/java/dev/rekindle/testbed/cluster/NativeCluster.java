@@ -27,7 +27,8 @@ public final class NativeCluster implements TestCluster {
         this.script = script;
     }
 
-    public static NativeCluster start(Form form) {
+    /** Starts a cluster whose API server has these admission plugins beside the default ones. */
+    public static NativeCluster start(Form form, String... admissionPlugins) {
         try {
             Toolbox toolbox = new Toolbox();
             toolbox.provide(form);
@@ -48,7 +49,14 @@ public final class NativeCluster implements TestCluster {
                             toolbox.cache().toString(),
                             Integer.toString(Programs.freePort()))
                     .redirectErrorStream(true);
-            builder.environment().putAll(Map.of("KUBERNETES", Toolbox.KUBERNETES, "SANDBOX_IMAGE", sandbox));
+            builder.environment()
+                    .putAll(Map.of(
+                            "KUBERNETES",
+                            Toolbox.KUBERNETES,
+                            "SANDBOX_IMAGE",
+                            sandbox,
+                            "ADMISSION_PLUGINS",
+                            String.join(",", admissionPlugins)));
             NativeCluster cluster = new NativeCluster(toolbox, work, builder.start());
             cluster.awaitAnswer();
             return cluster;

@@ -97,7 +97,7 @@ api_server() {
   spawn kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address="$GATEWAY" \
     --service-cluster-ip-range="$SERVICE_RANGE" --authorization-mode=RBAC --token-auth-file=tokens \
     --tls-cert-file=serving.crt --tls-private-key-file=serving.key --kubelet-preferred-address-types=InternalIP \
-    --service-account-issuer=https://kubernetes.default.svc \
+    --service-account-issuer=https://kubernetes.default.svc --enable-admission-plugins="${ADMISSION_PLUGINS:-}" \
     --service-account-key-file=signing.key --service-account-signing-key-file=signing.key
   api_process=$!
   until_true kubectl get --raw=/readyz

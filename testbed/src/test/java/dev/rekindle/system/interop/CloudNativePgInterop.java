@@ -56,7 +56,8 @@ class CloudNativePgInterop {
     @MethodSource("versions")
     @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void archivesBacksUpAndRecovers(Path version) {
-        try (Host started = new Host()) {
+        // OpenShift has this admission plugin.
+        try (Host started = new Host("OwnerReferencesPermissionEnforcement")) {
             host = started;
             host.run(() -> {
                 String ours = install(version);
@@ -249,6 +250,8 @@ class CloudNativePgInterop {
         String archiving =
                 "  plugins: [{name: %s, isWALArchiver: true, parameters: {pgbackrestObjectName: store}}]\n  bootstrap:"
                         .formatted(PostgresCluster.PLUGIN);
+        // A Role without an owner, as in a namespace that was restored from a backup, cannot be adopted here.
+        space.apply("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: heir-pgbackrest}}");
         apply(recovery.replace("name: copy", "name: heir").replace("  bootstrap:", archiving));
         awaitReady("heir", 2, sidecars -> sidecars.size() == 2);
         backUpByDefaultSchedule("heir");

@@ -21,8 +21,13 @@ import java.util.stream.Stream;
 public final class Host implements AutoCloseable {
     public static final Path FOLDER = Path.of(System.getProperty("rekindle.hosts", ""));
 
-    public final NativeCluster cluster = NativeCluster.start(TestCluster.Form.NODE);
-    public final KubernetesClient client = Space.connect(Kubeconfigs.from(cluster.kubeconfig()));
+    public final NativeCluster cluster;
+    public final KubernetesClient client;
+
+    public Host(String... admissionPlugins) {
+        cluster = NativeCluster.start(TestCluster.Form.NODE, admissionPlugins);
+        client = Space.connect(Kubeconfigs.from(cluster.kubeconfig()));
+    }
 
     /** The versions of one product that the folder holds. -Drekindle.host narrows them by name. */
     public static Stream<Path> versions(String product) {
