@@ -38,6 +38,8 @@ public final class Masking {
     private static final Pattern PASSWORD_IN_URL = Pattern.compile("(://[^\\s/:@]{0,200}:)[^\\s@]{1,200}(?=@)");
     private static final Pattern ASSIGNED_CREDENTIAL = Pattern.compile(
             "(?i)((?:password|passwd|passphrase|pwd|secret|token|_key)\\w{0,30}[\"']? ?[=:] ?)(?:\"[^\"\\n]*\"|'[^'\\n]*'|\\S+)");
+    /** The quotes around a value in datasafed's configuration. A tool prints the value without them. */
+    private static final Pattern INI_QUOTES = Pattern.compile("(?dm)^(\\w+ = )(?:\"\"\"|`)|(?:\"\"\"|`)$");
 
     private final Set<String> values = new HashSet<>();
 
@@ -132,9 +134,14 @@ public final class Masking {
     private void addSecretValue(String encoded) {
         String value = new String(Base64.getDecoder().decode(encoded), UTF_8);
         add(encoded);
-        add(value);
-        // A Secret may hold a whole configuration file, of which a tool prints one setting.
-        value.lines()
+        addFile(value);
+        addFile(INI_QUOTES.matcher(value).replaceAll("$1"));
+    }
+
+    /** A Secret may hold a whole configuration file, of which a tool prints one setting. */
+    private void addFile(String text) {
+        add(text);
+        text.lines()
                 .filter(line -> line.contains("="))
                 .map(line -> line.split("=", 2))
                 .forEach(setting -> addSetting(setting[0], setting[1].strip()));

@@ -23,6 +23,7 @@ class MaskingTest {
                 .addToData("password", encoded("hunter22"))
                 .addToData("pin", encoded("42"))
                 .addToData("conf", encoded("[storage]\naccess_key_id = AKIA1234\n"))
+                .addToData("quoted", encoded("one = \"\"\"with#hash\"\"\"\ntwo = `line-one\nline-two`\n"))
                 .build();
         return Masking.of(List.of(pod), Set.of("DP_BACKUP_NAME"), List.of(secret), List.of())
                 .apply(log);
@@ -37,6 +38,8 @@ class MaskingTest {
             login with hunter22 failed         | login with *** failed
             got aHVudGVyMjI=                   | got ***
             key AKIA1234 is unknown            | key *** is unknown
+            signed by with#hash                | signed by ***
+            from line-one to line-two          | from *** to ***
             using from-the-caller              | using ***
             pin 42 in line 1420                | pin *** in line 1420
             postgres://app:never-given@db/x    | postgres://app:***@db/x

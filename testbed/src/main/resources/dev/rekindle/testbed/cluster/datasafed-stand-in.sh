@@ -9,10 +9,32 @@ set -eu
 config=/etc/datasafed/datasafed.conf
 options="--config=/dev/null --retries=1 --low-level-retries=1 --contimeout=5s --log-level=ERROR --use-server-modtime"
 root=${DATASAFED_LOCAL_BACKEND_PATH:-}
+# Reads the settings by datasafed's rules for quotes and comments, which are not rclone's, and gives them to rclone.
+export_settings() {
+  while IFS= read -r line; do
+    name=${line%% = *} value=${line#* = }
+    case $value in
+      "$line") continue ;;
+      '"""'*) quote='"""' ;;
+      '`'*) quote='`' ;;
+      *) quote= value=${value%%[#;]*} ;;
+    esac
+    if [ -n "$quote" ]; then
+      value=${value#"$quote"}
+      while [ "${value%"$quote"*}" = "$value" ]; do
+        IFS= read -r line
+        value="$value
+$line"
+      done
+      value=${value%"$quote"*}
+    fi
+    export "RCLONE_CONFIG_STORAGE_$(echo "$name" | tr a-z A-Z)=$value"
+  done <$config
+}
 if [ -z "$root" ] && [ "$1" != config ]; then
-  root=storage:$(sed -n 's/^root = //p' $config)
-  options="$options --config=$config"
-  ! grep -qx 'no_check_certificate = true' $config || options="$options --no-check-certificate"
+  export_settings
+  root=storage:$RCLONE_CONFIG_STORAGE_ROOT
+  [ "${RCLONE_CONFIG_STORAGE_NO_CHECK_CERTIFICATE:-}" != true ] || options="$options --no-check-certificate"
 fi
 rclone() { "${0%/*}/rclone" $options "$@"; }
 at() { echo "$root/${DATASAFED_BACKEND_BASE_PATH:-}/$1" | sed 's#//*#/#g; s#/$##'; }
