@@ -10,7 +10,9 @@ import java.util.Map;
  */
 public record ObjectStore(Space space, String name) {
     public static final String ACCESS_KEY = "testbed-access-id";
-    public static final String SECRET_KEY = "testbed-secret-key";
+    /** Unless it is quoted, the # starts a comment in datasafed's configuration. */
+    public static final String SECRET_KEY = "testbed#secret-key";
+
     private static final String RESUME =
             ": >/data/log; touch /data/on; until grep -q ^API: /data/log; do sleep 0.1; done";
 

@@ -3,7 +3,6 @@ package dev.rekindle.dp.backup.plan;
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.api.decision.Verdict.waitFor;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Labels;
@@ -12,6 +11,7 @@ import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.backup.plan.internal.DatasafedConfig;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.api.model.Condition;
@@ -109,6 +109,7 @@ public final class Repositories {
      */
     public static PersistentVolumeClaim claim(BackupRepo repo, String namespace) {
         Map<String, String> config = repo.getSpec().config();
+        String accessMode = config.getOrDefault("accessMode", "");
         return new PersistentVolumeClaimBuilder()
                 .withNewMetadata()
                 .withName(repo.accessName())
@@ -116,7 +117,7 @@ public final class Repositories {
                 .addToLabels(Labels.BACKUP_REPO, Names.fit(Meta.name(repo)))
                 .endMetadata()
                 .withNewSpec()
-                .withAccessModes(config.getOrDefault("accessMode", "ReadWriteOnce"))
+                .withAccessModes(accessMode.isEmpty() ? "ReadWriteOnce" : accessMode)
                 .withStorageClassName(config.get("storageClassName"))
                 .withNewResources()
                 .addToRequests("storage", repo.getSpec().volumeCapacity())
@@ -138,7 +139,7 @@ public final class Repositories {
         metadata.setNamespace(namespace);
         return new SecretBuilder()
                 .withMetadata(metadata)
-                .addToData("datasafed.conf", Base64.getEncoder().encodeToString(configuration.getBytes(UTF_8)))
+                .addToData("datasafed.conf", Base64.getEncoder().encodeToString(DatasafedConfig.bytesOf(configuration)))
                 .build();
     }
 }

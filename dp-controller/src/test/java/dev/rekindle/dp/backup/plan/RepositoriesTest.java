@@ -132,6 +132,13 @@ class RepositoriesTest {
     }
 
     @Test
+    void anEmptyAccessModeIsTheDefault() {
+        BackupRepo repo = repoWith("name: store", "volumeCapacity: 5Gi, config: {accessMode: ''}", "");
+
+        assertThat(Repositories.claim(repo, "prod").getSpec().getAccessModes()).containsExactly("ReadWriteOnce");
+    }
+
+    @Test
     void theConfigurationSecretIsOwnedSoThatCredentialsGoWithTheRepository() {
         Secret secret = Repositories.toolConfig(
                 repoWith("name: store, uid: repo-uid", "accessMethod: Tool", "toolConfigSecretName: config"),

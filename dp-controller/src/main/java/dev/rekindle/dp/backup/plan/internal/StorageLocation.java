@@ -27,22 +27,14 @@ public final class StorageLocation {
             // A repository that has no status yet will get this name.
             return "claim " + Repositories.named(repo, "", List.of()).backupPVCName();
         }
-        String endpoint = option(configuration, "endpoint")
+        String endpoint = DatasafedConfig.read(configuration, "endpoint")
                 .map(url -> " at " + withoutSchemeAndCredentials(url))
                 .orElse("");
-        return "s3://" + option(configuration, "root").orElse("") + endpoint;
+        return "s3://" + DatasafedConfig.read(configuration, "root").orElse("") + endpoint;
     }
 
     private static String withoutSchemeAndCredentials(String url) {
         return url.replaceAll("^\\w+://|[^/]*@|/+$", "");
-    }
-
-    private static Optional<String> option(String configuration, String name) {
-        return configuration
-                .lines()
-                .filter(line -> line.startsWith(name + " = "))
-                .map(line -> line.substring(name.length() + 3))
-                .findFirst();
     }
 
     /** Refuses to use a BackupRepo that no longer points to where the Backup was stored. */

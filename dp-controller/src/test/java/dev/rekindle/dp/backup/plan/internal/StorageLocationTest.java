@@ -43,6 +43,13 @@ class StorageLocationTest {
     }
 
     @Test
+    void quotesAreNotPartOfTheLocationAndNeitherIsALineOfTheSecretKey() {
+        String configuration = "root = \"\"\"first#1\"\"\"\nsecret_access_key = `a\nendpoint = hunter2\nb`\n";
+
+        assertThat(StorageLocation.of(BUCKET, configuration)).isEqualTo("s3://first#1");
+    }
+
+    @Test
     void aRepositoryThatNowPointsElsewhereIsRefusedWithBothLocations() {
         Problem problem = StorageLocation.moved(storedAt("s3://first"), BUCKET, "root = second\n")
                 .orElseThrow();
