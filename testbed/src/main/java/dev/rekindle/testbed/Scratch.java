@@ -1,12 +1,12 @@
 package dev.rekindle.testbed;
 
-import dev.rekindle.testbed.cluster.Programs;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 
 /** A temporary folder, with a path short enough for a Unix socket. */
 public record Scratch(Path path) implements AutoCloseable {
@@ -37,6 +37,28 @@ public record Scratch(Path path) implements AutoCloseable {
 
     @Override
     public void close() {
-        Programs.run(Map.of(), List.of("rm", "-rf", "--one-file-system", path.toString()));
+        try {
+            if (Files.exists(path)) {
+                remove(path, deviceOf(path));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Follows no link, and stops with an error at a file system that is still mounted in the folder. */
+    private static void remove(Path entry, Object device) throws IOException {
+        if (Files.isDirectory(entry, NOFOLLOW_LINKS) && deviceOf(entry).equals(device)) {
+            try (DirectoryStream<Path> children = Files.newDirectoryStream(entry)) {
+                for (Path child : children) {
+                    remove(child, device);
+                }
+            }
+        }
+        Files.deleteIfExists(entry);
+    }
+
+    private static Object deviceOf(Path folder) throws IOException {
+        return Files.getAttribute(folder, "unix:dev");
     }
 }

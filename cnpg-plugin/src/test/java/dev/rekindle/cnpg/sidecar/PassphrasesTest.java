@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.cnpg.PostgresCluster;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -40,9 +39,9 @@ class PassphrasesTest {
     @Test
     void everyByteReachesTheChildProcess() throws Exception {
         Process child = new ExactVariables(Map.of("PASS", SPECIAL))
-                .applyTo(new ProcessBuilder("printenv", "-0", "PASS"))
+                .applyTo(new ProcessBuilder("sh", "-c", "printf %s \"$PASS\""))
                 .start();
-        assertThat(child.getInputStream().readAllBytes()).isEqualTo(Arrays.copyOf(SPECIAL, SPECIAL.length + 1));
+        assertThat(child.getInputStream().readAllBytes()).isEqualTo(SPECIAL);
     }
 
     @Test

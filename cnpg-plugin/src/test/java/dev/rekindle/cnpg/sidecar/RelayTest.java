@@ -63,15 +63,17 @@ class RelayTest {
         Files.createFile(standby.dataDirectory().resolve("standby.signal"));
     }
 
-    /** One authority signs everything, and the keys have the form that CloudNativePG writes. */
+    /** One authority signs everything, and the keys have the form that CloudNativePG writes. The commands keep to options that LibreSSL has too, since that is the openssl of macOS. */
     @BeforeAll
     static void issueCertificates() throws IOException, InterruptedException {
         String script = """
                 for name in ca server other-server replica application; do
                   openssl ecparam -name prime256v1 -genkey -noout -out $name.key
-                  signer="-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE"
-                  [ $name != ca ] || signer=
-                  openssl req -x509 -days 2 -key $name.key -subj /CN=$name $signer -out $name.crt
+                  signer="-CA ca.crt -CAkey ca.key -CAcreateserial" authority=FALSE
+                  [ $name != ca ] || signer="-signkey ca.key" authority=TRUE
+                  echo basicConstraints=CA:$authority >extensions
+                  openssl req -new -key $name.key -subj /CN=$name |
+                    openssl x509 -req -sha256 -days 2 -extfile extensions $signer -out $name.crt
                   [ $name = ca ] || cat ca.crt >>$name.crt
                 done""";
         Process openssl = new ProcessBuilder("sh", "-ec", script)

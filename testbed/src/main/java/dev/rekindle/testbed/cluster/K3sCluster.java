@@ -75,14 +75,29 @@ final class K3sCluster implements TestCluster {
 
     /** Puts the image into Docker's store, and returns its name there. */
     private static String buildOrPull(Image image) {
-        if (image != Image.DATASAFED_STAND_IN) {
-            return new RemoteDockerImage(DockerImageName.parse(image.official())).get();
-        }
-        return new ImageFromDockerfile(image.local())
+        return switch (image) {
+            case DATASAFED_STAND_IN -> buildDatasafed();
+            case MINIO -> buildMinio();
+            default -> new RemoteDockerImage(DockerImageName.parse(image.official())).get();
+        };
+    }
+
+    private static String buildDatasafed() {
+        return new ImageFromDockerfile(Image.DATASAFED_STAND_IN.local())
                 .withFileFromString("install", Resources.text(Image.class, "datasafed-stand-in.sh"))
-                .withDockerfileFromBuilder(file -> file.from(image.official())
+                .withDockerfileFromBuilder(file -> file.from(Image.DATASAFED_STAND_IN.official())
                         .copy("install", "/scripts/install-datasafed.sh")
                         .run("chmod +x /scripts/install-datasafed.sh"))
+                .get();
+    }
+
+    /** The tests run grep and find beside MinIO, and its official image has neither. */
+    private static String buildMinio() {
+        return new ImageFromDockerfile(Image.MINIO.local())
+                .withFileFromString(
+                        "Dockerfile",
+                        "FROM %s AS official\nFROM %s\nCOPY --from=official /usr/bin/minio /bin/minio\n"
+                                .formatted(Image.MINIO.official(), Image.SHELL.official()))
                 .get();
     }
 

@@ -12,9 +12,12 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Runs programs of this machine. */
@@ -23,7 +26,16 @@ public final class Programs {
 
     /** Finds a program on the PATH, or else among the programs that the testbed takes from conda-forge. */
     public static Path tool(String name) {
-        return find(name).orElseGet(() -> new Toolbox().programs().resolve(name));
+        return find(name).orElseGet(() -> new Toolbox().tool(name));
+    }
+
+    /** Whether the program is on the PATH, or can be taken from conda-forge. */
+    public static boolean canProvide(String name) {
+        return isOnPath(name) || Toolbox.conda().isPresent();
+    }
+
+    public static boolean isOnPath(String name) {
+        return find(name).isPresent();
     }
 
     static Optional<Path> find(String name) {
@@ -56,13 +68,21 @@ public final class Programs {
 
     /** Runs a program and returns its output. If the program fails, the exception holds the end of the output. */
     public static String run(Map<String, String> environment, List<String> command) {
+        return run(environment, command, Duration.ofDays(1));
+    }
+
+    /** Like {@link #run(Map, List)}, but kills the program and its children once the time is up, which is a failure. */
+    public static String run(Map<String, String> environment, List<String> command, Duration patience) {
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectInput(new File("/dev/null"));
         builder.environment().putAll(environment);
         try {
             Process process = builder.start();
+            CompletableFuture<Process> inTime = process.onExit()
+                    .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+                    .exceptionally(late -> killWithChildren(process));
             String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-            if (process.onExit().join().exitValue() != 0) {
+            if (inTime.join().onExit().join().exitValue() != 0) {
                 throw new TestbedException(
                         "%s failed:%n%s".formatted(String.join(" ", command), Text.tail(output, 3000)));
             }
@@ -70,5 +90,13 @@ public final class Programs {
         } catch (IOException e) {
             throw new TestbedException("%s cannot be run: %s".formatted(command.get(0), e.getMessage()));
         }
+    }
+
+    private static Process killWithChildren(Process process) {
+        List<ProcessHandle> children = process.descendants().toList();
+        // Unlike the process itself, its handle leaves the output open to be read.
+        process.toHandle().destroyForcibly();
+        children.forEach(ProcessHandle::destroyForcibly);
+        return process;
     }
 }

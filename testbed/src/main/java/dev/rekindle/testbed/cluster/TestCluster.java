@@ -1,10 +1,6 @@
 package dev.rekindle.testbed.cluster;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.rekindle.testbed.TestbedException;
 import java.nio.file.Path;
-import org.testcontainers.DockerClientFactory;
 
 /** A real Kubernetes that exists until it is closed, or until this process ends in any way. */
 public interface TestCluster extends AutoCloseable {
@@ -16,17 +12,11 @@ public interface TestCluster extends AutoCloseable {
         NODE
     }
 
-    /**
-     * Starts k3s if a Docker engine answers, and otherwise Kubernetes' own binaries. REKINDLE_CLUSTER=k3s or native
-     * overrides the choice.
-     */
+    /** Starts a cluster from {@link ClusterProvider#ofThisMachine this machine's provider}. */
     static TestCluster start(Form form) {
-        return switch (requireNonNullElse(System.getenv("REKINDLE_CLUSTER"), "")) {
-            case "k3s" -> new K3sCluster(form);
-            case "native" -> NativeCluster.start(form);
-            case "" ->
-                DockerClientFactory.instance().isDockerAvailable() ? new K3sCluster(form) : NativeCluster.start(form);
-            default -> throw new TestbedException("REKINDLE_CLUSTER must be k3s, native or unset.");
+        return switch (ClusterProvider.ofThisMachine()) {
+            case K3S -> new K3sCluster(form);
+            case NATIVE -> NativeCluster.start(form);
         };
     }
 

@@ -18,16 +18,22 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Finds, installs and caches what a native cluster is made of. */
+/** Finds, installs and caches what a native cluster is made of, and the clients that tests run. */
 final class Toolbox {
     static final String KUBERNETES = "kubernetes-1.34.3";
+    private static final String KUBECTL = "kubernetes-client=1.34.3";
+    private static final String GRPCURL = "grpcurl=1.9.3";
+    private static final String HELM = "kubernetes-helm=4.2.0";
+    /** The package of each program that tests run on this machine, whichever provider the cluster has. */
+    private static final Map<String, String> CLIENTS = Map.of("kubectl", KUBECTL, "grpcurl", GRPCURL, "helm", HELM);
+
     static final List<String> CONDA_PACKAGES = List.of(
             "kubernetes-server=1.34.3",
             "kubernetes-node=1.34.3",
-            "kubernetes-client=1.34.3",
+            KUBECTL,
             "coredns=1.8.4",
-            "grpcurl=1.9.3",
-            "kubernetes-helm=4.2.0",
+            GRPCURL,
+            HELM,
             "minio-server=2025.01.20.14.49.07",
             "rclone=1.73.3");
     private static final Map<String, String> SERVICES = Map.of("etcd-server", "etcd", "containerd", "containerd");
@@ -41,6 +47,8 @@ final class Toolbox {
             "debian-archive-keyring",
             "iptables",
             "mmdebstrap");
+
+    private static final Object CONDA_LOCK = new Object();
 
     private final Path cache = Optional.ofNullable(System.getenv("XDG_CACHE_HOME"))
             .filter(path -> !path.isEmpty())
@@ -68,7 +76,7 @@ final class Toolbox {
         }
         Files.createDirectories(cache.resolve("images"));
         installDebian(packages);
-        installKubernetes();
+        install(cache.resolve(KUBERNETES), CONDA_PACKAGES);
     }
 
     static boolean canInstall() {
@@ -104,37 +112,70 @@ final class Toolbox {
         }
     }
 
-    /** The folder of conda-forge's programs. */
+    /** The folder of the native cluster's programs from conda-forge. */
     Path programs() {
-        try {
-            installKubernetes();
-            return cache.resolve(KUBERNETES).resolve("bin");
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return install(cache.resolve(KUBERNETES), CONDA_PACKAGES);
     }
 
-    private void installKubernetes() throws IOException {
-        Path prefix = cache.resolve(KUBERNETES);
-        Path finished = prefix.resolve("installed-" + Names.digest(CONDA_PACKAGES.toString()));
-        if (Files.exists(finished)) {
-            return;
+    /**
+     * A program from conda-forge. Where no native cluster has been installed, a client is installed alone, because some
+     * of that cluster's packages exist only for Linux.
+     */
+    Path tool(String name) {
+        String client = CLIENTS.get(name);
+        if (client == null || Files.exists(finishedMarker(cache.resolve(KUBERNETES), CONDA_PACKAGES))) {
+            return programs().resolve(name);
         }
-        Path installer = Stream.of("micromamba", "mamba", "conda")
+        if (conda().isEmpty()) {
+            throw new TestbedException(
+                    "This test runs %1$s, but %1$s is not on the PATH. Install it, or install micromamba, with which the testbed takes %2$s from conda-forge."
+                            .formatted(name, client));
+        }
+        return install(cache.resolve(name), List.of(client)).resolve(name);
+    }
+
+    static Optional<Path> conda() {
+        return Stream.of("micromamba", "mamba", "conda")
                 .flatMap(name -> Programs.find(name).stream())
-                .findFirst()
-                .orElseThrow(() -> new TestbedException(
-                        "Kubernetes comes from conda-forge (%s), but neither micromamba nor conda is on the PATH. Install one of them, or start a Docker engine."
-                                .formatted(String.join(" ", CONDA_PACKAGES))));
-        System.err.println("Installing from conda-forge into " + prefix + ": " + String.join(" ", CONDA_PACKAGES));
+                .findFirst();
+    }
+
+    private static Path finishedMarker(Path prefix, List<String> packages) {
+        return prefix.resolve("installed-" + Names.digest(packages.toString()));
+    }
+
+    /** Installs the packages from conda-forge unless they are there already, and gives the folder of their programs. */
+    private static Path install(Path prefix, List<String> packages) {
+        Path finished = finishedMarker(prefix, packages);
+        synchronized (CONDA_LOCK) {
+            if (!Files.exists(finished)) {
+                createEnvironment(prefix, packages);
+                mark(finished);
+            }
+        }
+        return prefix.resolve("bin");
+    }
+
+    private static void createEnvironment(Path prefix, List<String> packages) {
+        Path installer = conda().orElseThrow(() -> new TestbedException(
+                "Kubernetes comes from conda-forge (%s), but neither micromamba nor conda is on the PATH. Install one of them, or start a Docker engine."
+                        .formatted(String.join(" ", packages))));
+        System.err.println("Installing from conda-forge into " + prefix + ": " + String.join(" ", packages));
         // The leftovers of an interrupted installation would stop this installation.
         Programs.run(Map.of(), List.of("rm", "-rf", prefix.toString()));
         List<String> create =
                 new ArrayList<>(List.of(installer.toString(), "create", "--yes", "--prefix", prefix.toString()));
         create.addAll(List.of("--override-channels", "--channel", "conda-forge"));
-        create.addAll(CONDA_PACKAGES);
+        create.addAll(packages);
         Programs.run(Map.of(), create);
-        Files.createFile(finished);
+    }
+
+    private static void mark(Path finished) {
+        try {
+            Files.createFile(finished);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /**

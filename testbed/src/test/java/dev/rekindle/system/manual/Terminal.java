@@ -10,6 +10,7 @@ import dev.rekindle.testbed.cluster.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -17,7 +18,7 @@ import java.util.stream.Stream;
 
 /** A reader's shell, with kubectl and rekindle, in a copy of the manifests that the guides apply. */
 final class Terminal implements AutoCloseable {
-    private static final String PATIENCE = "6m";
+    private static final Duration PATIENCE = Duration.ofMinutes(6);
 
     private final Scratch home = Scratch.create();
     private final Path kubeconfig = home.path().resolve("kubeconfig");
@@ -54,7 +55,8 @@ final class Terminal implements AutoCloseable {
         try {
             Programs.run(
                     Map.of("KUBECONFIG", kubeconfig.toString(), "CLASSPATH", System.getProperty("java.class.path")),
-                    List.of("timeout", PATIENCE, "bash", script.toString()));
+                    List.of("bash", script.toString()),
+                    PATIENCE);
         } catch (TestbedException failure) {
             throw new AssertionError(
                     "The command with the last number below failed, or did not end.\n" + steps + failure.getMessage(),
