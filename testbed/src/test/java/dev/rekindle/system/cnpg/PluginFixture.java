@@ -3,6 +3,7 @@ package dev.rekindle.system.cnpg;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.kube.Kind;
+import dev.rekindle.system.rig.Needs;
 import dev.rekindle.system.rig.SharedCluster;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.Space;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The fixture of the plugin's node tests: the plugin's controller, an S3 server, and ways to start and recover Pods. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Needs(Needs.Need.PLUGIN)
 abstract class PluginFixture {
     private static final String VOLUMES = "walStorage: {size: 1Gi}, tablespaces: [{name: fast}]";
 

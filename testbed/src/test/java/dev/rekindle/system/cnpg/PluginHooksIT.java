@@ -14,6 +14,7 @@ import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Transport;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.system.rig.AdmissionBlock;
+import dev.rekindle.system.rig.Needs;
 import dev.rekindle.system.rig.Rig;
 import dev.rekindle.testbed.SelfSigned;
 import dev.rekindle.testbed.TestbedException;
@@ -45,6 +46,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The plugin's controller, called by a Go client, against a real API server. */
 @Tag("own-crds")
+@Needs(Needs.Need.GRPCURL)
 class PluginHooksIT {
     private static final String POD = """
             {kind: Pod, metadata: {name: db-1}, spec: {unknownToUs: 1, initContainers: [{name: bootstrap-controller}],

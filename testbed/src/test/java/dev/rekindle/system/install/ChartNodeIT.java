@@ -7,6 +7,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.system.rig.Helm;
 import dev.rekindle.system.rig.ImagesFirst;
+import dev.rekindle.system.rig.Needs;
 import dev.rekindle.system.rig.NodeRig;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Scenes;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The chart and the operator's image on a real node. No operator runs in this process. */
+@Needs(Needs.Need.SHIPPED_IMAGES)
 class ChartNodeIT {
     @RegisterExtension
     static final ImagesFirst IMAGES = new ImagesFirst(List.of(Image.PLUGIN, Image.OPERATOR));

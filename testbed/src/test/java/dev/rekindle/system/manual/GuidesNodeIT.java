@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.system.rig.Needs;
 import dev.rekindle.system.rig.NodeRig;
 import dev.rekindle.system.rig.Rig;
 import dev.rekindle.testbed.Space;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.parallel.ResourceLock;
  */
 @ResourceLock(NodeRig.STANDALONE)
 @Tag("long")
+@Needs(Needs.Need.KUBECTL)
 class GuidesNodeIT {
     private static final String REPOSITORY = "main";
     private static final List<String> GUIDES =

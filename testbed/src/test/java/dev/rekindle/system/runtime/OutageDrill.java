@@ -7,6 +7,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.system.rig.Needs;
 import dev.rekindle.system.rig.NodeRig;
 import dev.rekindle.testbed.OperatorProcess;
 import dev.rekindle.testbed.Resources;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The packaged operator on a real node. It takes the API server away from every other test, so it runs only by name. */
+@Needs(Needs.Need.NATIVE_CLUSTER)
 class OutageDrill {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

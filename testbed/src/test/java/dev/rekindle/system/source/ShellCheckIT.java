@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rekindle.system.rig.Needs;
 import dev.rekindle.testbed.cluster.Checkout;
 import dev.rekindle.testbed.cluster.Programs;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
  * package} works on a machine that cannot install ShellCheck, and has the tag so that it runs only once.
  */
 @Tag("own-crds")
+@Needs(Needs.Need.SHELLCHECK)
 class ShellCheckIT {
     private static final String VERSION = "0.11.0";
     /** Build output, and files that are not edited here. */
