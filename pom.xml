@@ -32,9 +32,14 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- The last Error Prone that runs on JDK 17. -->
+    <error-prone.version>2.42.0</error-prone.version>
     <fabric8.version>8.0.0</fabric8.version>
     <jte.version>3.2.5</jte.version>
     <micrometer.version>1.17.2</micrometer.version>
+    <!-- Layouts differ between versions, so the formatter's jar and its native program must both exist in this one. -->
+    <palantir.version>2.89.0</palantir.version>
+    <palantir.platform>linux-glibc_x86-64</palantir.platform>
     <protobuf.version>4.36.2</protobuf.version>
     <record-builder.version>49</record-builder.version>
   </properties>
@@ -200,6 +205,11 @@
           <version>3.11.0</version>
         </plugin>
         <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
           <configuration>
@@ -235,7 +245,7 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>${error-prone.version}</version>
                 </path>
                 <path>
                   <groupId>com.uber.nullaway</groupId>
@@ -259,7 +269,7 @@
         <configuration>
           <java>
             <palantirJavaFormat>
-              <version>2.103.0</version>
+              <version>${palantir.version}</version>
             </palantirJavaFormat>
           </java>
         </configuration>
@@ -299,4 +309,103 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Error Prone and the formatter use javac's internals, and JDK 27 removed some of those. -->
+      <id>new-jdk</id>
+      <activation>
+        <jdk>[26,)</jdk>
+      </activation>
+      <properties>
+        <error-prone.version>2.54.0</error-prone.version>
+        <palantir.program>${maven.multiModuleProjectDirectory}/target/palantir-java-format-native-${palantir.version}-nativeImage-${palantir.platform}.bin</palantir.program>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <!-- No release of the formatter's jar runs on JDK 27. Its native program needs no JDK. -->
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>fetch-formatter</id>
+                <inherited>false</inherited>
+                <phase>validate</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <skip>${spotless.check.skip}</skip>
+                  <artifact>com.palantir.javaformat:palantir-java-format-native:${palantir.version}:bin:nativeImage-${palantir.platform}</artifact>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>make-formatter-executable</id>
+                <inherited>false</inherited>
+                <phase>validate</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <skip>${spotless.check.skip}</skip>
+                  <executable>chmod</executable>
+                  <arguments>
+                    <argument>+x</argument>
+                    <argument>${palantir.program}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
+            <configuration>
+              <java combine.self="override">
+                <nativeCmd>
+                  <name>palantir-java-format</name>
+                  <pathToExe>${palantir.program}</pathToExe>
+                  <arguments>
+                    <argument>--palantir</argument>
+                    <argument>--skip-reflowing-long-strings</argument>
+                    <argument>-</argument>
+                  </arguments>
+                </nativeCmd>
+              </java>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>linux-on-arm</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <palantir.platform>linux-glibc_aarch64</palantir.platform>
+      </properties>
+    </profile>
+    <profile>
+      <id>macos</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <palantir.platform>macos_aarch64</palantir.platform>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -71,7 +71,6 @@
         <!-- The chart's CRDs are what the command prints. -->
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
-        <version>3.6.4</version>
         <executions>
           <execution>
             <phase>prepare-package</phase>

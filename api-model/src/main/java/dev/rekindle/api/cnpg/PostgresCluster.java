@@ -103,12 +103,14 @@ public record PostgresCluster(JsonNode tree) {
     }
 
     public Optional<Use> use(Role role) {
-        Stream<JsonNode> entries = switch (role) {
-            case ARCHIVE -> tree.at("/spec/plugins").valueStream();
-            case RECOVERY ->
-                Stream.of(external("/spec/bootstrap/recovery/source").path("plugin"));
-            case REPLICA_SOURCE -> Stream.of(external("/spec/replica/source").path("plugin"));
-        };
+        Stream<JsonNode> entries =
+                switch (role) {
+                    case ARCHIVE -> tree.at("/spec/plugins").valueStream();
+                    case RECOVERY ->
+                        Stream.of(external("/spec/bootstrap/recovery/source").path("plugin"));
+                    case REPLICA_SOURCE ->
+                        Stream.of(external("/spec/replica/source").path("plugin"));
+                };
         return entries.filter(plugin -> plugin.path("name").asString("").equals(PLUGIN)
                         && plugin.path("enabled").asBoolean(true))
                 .map(plugin -> new Use(

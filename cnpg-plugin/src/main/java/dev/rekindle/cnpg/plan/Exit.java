@@ -55,11 +55,12 @@ public record Exit(String command, int code, String output, String log) {
     }
 
     public PluginException failure() {
-        PluginException.Code status = switch (cause()) {
-            case 1, 39, 49, 82, 101, 103, 104 -> PluginException.Code.UNAVAILABLE;
-            case 50 -> PluginException.Code.ABORTED;
-            default -> PluginException.Code.FAILED_PRECONDITION;
-        };
+        PluginException.Code status =
+                switch (cause()) {
+                    case 1, 39, 49, 82, 101, 103, 104 -> PluginException.Code.UNAVAILABLE;
+                    case 50 -> PluginException.Code.ABORTED;
+                    default -> PluginException.Code.FAILED_PRECONDITION;
+                };
         return new PluginException(
                 status,
                 "pgbackrest %s ended with %d. %s pgBackRest said:\n%s"

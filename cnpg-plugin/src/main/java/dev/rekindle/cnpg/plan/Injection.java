@@ -144,10 +144,11 @@ public final class Injection {
 
     private ObjectNode sidecar(
             PostgresCluster cluster, JsonNode main, SortedMap<Role, Archive> archives, String image) {
-        Role configuredBy = switch (subject) {
-            case POD -> archives.firstKey();
-            case JOB -> Role.RECOVERY;
-        };
+        Role configuredBy =
+                switch (subject) {
+                    case POD -> archives.firstKey();
+                    case JOB -> Role.RECOVERY;
+                };
         Archive.Sidecar settings = requireNonNull(archives.get(configuredBy)).sidecar();
         ObjectNode sidecar = Json.MAPPER
                 .createObjectNode()

@@ -15,10 +15,11 @@ interface StanzaResolver {
     }
 
     private static PluginException noArchiveNamed(PostgresCluster.Role role) {
-        String where = switch (role) {
-            case ARCHIVE -> "spec.plugins";
-            case RECOVERY, REPLICA_SOURCE -> "the external cluster";
-        };
+        String where =
+                switch (role) {
+                    case ARCHIVE -> "spec.plugins";
+                    case RECOVERY, REPLICA_SOURCE -> "the external cluster";
+                };
         return PluginException.refusal(
                 "The Cluster names no Archive for this. Set parameters.pgbackrestObjectName on the plugin %s in %s."
                         .formatted(PostgresCluster.PLUGIN, where));

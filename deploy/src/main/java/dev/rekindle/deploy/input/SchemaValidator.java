@@ -64,14 +64,15 @@ final class SchemaValidator {
 
     private void checkValue(String path, JsonNode value, JsonNode schema) {
         String type = schema.path("type").asString("");
-        boolean fits = switch (type) {
-            case "object" -> value.isObject();
-            case "array" -> value.isArray();
-            case "string" -> value.isString();
-            case "boolean" -> value.isBoolean();
-            case "integer" -> value.isNumber() && value.canConvertToExactIntegral() && value.canConvertToLong();
-            default -> true;
-        };
+        boolean fits =
+                switch (type) {
+                    case "object" -> value.isObject();
+                    case "array" -> value.isArray();
+                    case "string" -> value.isString();
+                    case "boolean" -> value.isBoolean();
+                    case "integer" -> value.isNumber() && value.canConvertToExactIntegral() && value.canConvertToLong();
+                    default -> true;
+                };
         if (!fits) {
             String actual = value.getNodeType().name().toLowerCase(Locale.ROOT);
             String advice = type.equals("string") && value.isValueNode() ? "; put it in quotes" : "";

@@ -62,10 +62,12 @@ public sealed interface Move {
             if (actions.stream().anyMatch(action -> stopsLaterJobs(step, action))) {
                 break;
             }
-            Optional<Move> start = switch (step.kind()) {
-                case PrepareData -> startPrepareData(spec, plan, step, actions.size());
-                case PostReadyJob, PostReadyExec -> actions.isEmpty() ? Optional.of(new Load(step)) : Optional.empty();
-            };
+            Optional<Move> start =
+                    switch (step.kind()) {
+                        case PrepareData -> startPrepareData(spec, plan, step, actions.size());
+                        case PostReadyJob, PostReadyExec ->
+                            actions.isEmpty() ? Optional.of(new Load(step)) : Optional.empty();
+                    };
             if (start.isPresent()) {
                 return start.get();
             }

@@ -152,11 +152,12 @@ public record Summary(
 
     /** The path of the page with the details. */
     public String link() {
-        String collection = switch (kind) {
-            case "Restore" -> "/restores/";
-            case Recovery.KIND -> "/recoveries/";
-            default -> "/requests/";
-        };
+        String collection =
+                switch (kind) {
+                    case "Restore" -> "/restores/";
+                    case Recovery.KIND -> "/recoveries/";
+                    default -> "/requests/";
+                };
         return collection + namespace + "/" + name;
     }
 }
