@@ -37,6 +37,8 @@
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [get]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [get]}
 - {apiGroups: [apps.kubeblocks.io], resources: [componentdefinitions, shardingdefinitions], verbs: [get]}
+# This lets the operator notice a kind that is installed later, without polling for it.
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [watch]}
 {{- if .Values.dashboard.expose }}
 - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

@@ -1,10 +1,7 @@
 package dev.rekindle.deploy;
 
-import dev.rekindle.kube.model.Text;
-import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
 import java.nio.file.Path;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -23,17 +20,6 @@ final class ClusterOptions {
     private @Nullable String context;
 
     Config config() {
-        Config config =
-                kubeconfig == null ? Kubeconfigs.fromEnvironment(context) : Kubeconfigs.from(kubeconfig, context);
-        // For an unknown name, fabric8 falls back on the current context, which may be a different cluster.
-        if (context != null
-                && (config.getCurrentContext() == null
-                        || !context.equals(config.getCurrentContext().getName()))) {
-            List<String> names =
-                    config.getContexts().stream().map(NamedContext::getName).toList();
-            throw new StartException(
-                    "The kubeconfig has no context %s. It has: %s.".formatted(context, Text.list(names)));
-        }
-        return config;
+        return Kubeconfigs.asKubectl(kubeconfig, context);
     }
 }

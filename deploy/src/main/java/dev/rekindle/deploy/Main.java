@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.deploy.input.InputException;
+import dev.rekindle.kube.connection.internal.KubeconfigException;
 import dev.rekindle.kube.model.Text;
 import java.io.PrintWriter;
 import java.util.Optional;
@@ -46,7 +47,7 @@ public final class Main {
     /** Prints an error that the user can mend as one message. Any other exception keeps its stack trace. */
     private static int reportUserError(Exception failure, CommandLine command, CommandLine.ParseResult parsed)
             throws Exception {
-        if (!(failure instanceof StartException || failure instanceof InputException)) {
+        if (!(failure instanceof StartException || failure instanceof KubeconfigException || failure instanceof InputException)) {
             throw failure;
         }
         command.getErr().println(errorLine(failure));

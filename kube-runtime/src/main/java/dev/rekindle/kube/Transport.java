@@ -1,120 +1,164 @@
 package dev.rekindle.kube;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.rekindle.api.Json;
+import dev.rekindle.kube.connection.internal.ApiEndpoint;
+import dev.rekindle.kube.connection.internal.ConfigCredentials;
+import dev.rekindle.kube.connection.internal.Credential;
+import dev.rekindle.kube.connection.internal.Credentials;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.ConfigBuilder;
-import io.fabric8.kubernetes.client.http.AsyncBody;
-import io.fabric8.kubernetes.client.http.HttpClient;
-import io.fabric8.kubernetes.client.http.HttpRequest;
-import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
-import io.vertx.core.http.PoolOptions;
-import io.vertx.core.http.WebSocketClientOptions;
-import io.vertx.ext.web.client.WebClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpResponseExpectation;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** HTTP to the API server, with fabric8's authentication, on the operator's own Vert.x. */
+/**
+ * HTTP to the API server, on the operator's own Vert.x. It repeats a call only if the API server rejected a credential
+ * that could then be renewed. Whether to try again after any other failure is the work queue's decision.
+ */
 public final class Transport implements Channel, AutoCloseable {
-    private static final int IDLE_SECONDS = 20;
-
-    private final HttpClient client;
-    private final String server;
+    private final ApiEndpoint endpoint;
+    private final Credentials credentials;
     private final Duration timeout;
 
     /** Reads certificates from disk, so call it off the event loop. */
     public Transport(Vertx vertx, Config config, Duration timeout) {
-        // fabric8 would repeat even a POST in silence. Whether to try again is the work queue's decision.
-        Config noRetries = new ConfigBuilder(config)
-                .withRequestRetryBackoffLimit(0)
-                .withUserAgent("rekindle")
-                .build();
-        this.client = new Vertx5HttpClientFactory(vertx) {
-            /**
-             * The API server compresses only long lists. Inflating such a list takes less time than decrypting it
-             * uncompressed would.
-             */
-            @Override
-            protected void additionalConfig(WebClientOptions http, WebSocketClientOptions sockets, PoolOptions pool) {
-                http.setDecompressionSupported(true);
-                // A network fault that silences one connection silences the idle ones too, and each of them would cost
-                // a whole timeout.
-                http.setKeepAliveTimeout(IDLE_SECONDS);
-            }
-        }.newBuilder(noRetries).build();
-        this.server = config.getMasterUrl().replaceAll("/*$", "") + "/";
+        this.endpoint = new ApiEndpoint(vertx, config);
+        this.credentials = ConfigCredentials.of(vertx, config);
         this.timeout = timeout;
     }
 
     @Override
     public Uni<String> send(String method, String path, @Nullable Object body) {
-        return Async.from(() -> {
-                    HttpRequest.Builder request = request(path);
-                    if (body != null) {
-                        String patch =
-                                body instanceof List ? "application/json-patch+json" : "application/merge-patch+json";
-                        request.method(method, method.equals("PATCH") ? patch : "application/json", Json.write(body));
-                    }
-                    // The request's own timeout ends when the headers arrive, and a body can stall too.
-                    return client.sendAsync(request.build(), String.class)
-                            .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
-                })
-                .onFailure()
-                .transform(Transport::withoutCredential)
-                .map(response -> {
-                    String text = requireNonNullElse(response.body(), "");
-                    if (!response.isSuccessful()) {
-                        throw ApiException.answering(method, path, response.code(), text)
-                                .retryAfter(response.header("Retry-After"));
-                    }
-                    return text;
-                });
+        return authenticated(credential -> {
+            Future<HttpClientRequest> opened = endpoint.open(method, path, credential, timeout);
+            Future<String> text = opened.compose(request ->
+                    submit(request, body, response -> read(response, method, path)));
+            // The request's own timeout ends when the headers arrive, and a body can stall too.
+            return Async.from(() -> inTime(text.toCompletionStage().toCompletableFuture()))
+                    .onFailure(TimeoutException.class)
+                    .invoke(() -> opened.onSuccess(HttpClientRequest::reset));
+        });
     }
 
     @Override
     public Uni<Void> stream(String path, Consumer<String> onLine) {
-        return Uni.createFrom().deferred(() -> {
-            Lines lines = new Lines(onLine);
-            return Async.from(() ->
-                            client.consumeBytes(request(path).forStreaming().build(), (chunks, body) -> {
-                                chunks.forEach(lines::accept);
-                                body.consume();
-                            }))
-                    .onFailure()
-                    .transform(Transport::withoutCredential)
-                    .chain(response -> {
-                        AsyncBody body = response.body();
-                        if (!response.isSuccessful()) {
-                            body.cancel();
-                            throw ApiException.answering("WATCH", path, response.code(), response.message());
-                        }
-                        body.consume();
-                        return Async.from(body::done).onTermination().invoke(body::cancel);
-                    });
+        return authenticated(credential -> {
+            Future<HttpClientRequest> opened = endpoint.open("GET", path, credential, timeout);
+            Future<Void> ended =
+                    opened.compose(request -> submit(request, null, response -> readLines(response, path, onLine)));
+            return Async.from(ended::toCompletionStage)
+                    .onCancellation()
+                    .invoke(() -> opened.onSuccess(HttpClientRequest::reset));
         });
+    }
+
+    private <T> Uni<T> authenticated(Function<Credential, Uni<T>> call) {
+        return awaitCredential(credentials::current)
+                .chain(used -> call.apply(used)
+                        .onFailure(ApiException.withCode(401))
+                        .recoverWithUni(rejection -> repeatRenewed(call, used, rejection)))
+                .onFailure()
+                .transform(Transport::withoutCredential);
+    }
+
+    /** Repeating even a write is safe, since the API server does nothing for a call that it cannot authenticate. */
+    private <T> Uni<T> repeatRenewed(
+            Function<Credential, Uni<T>> call, Credential rejected, Throwable rejection) {
+        return awaitCredential(() -> credentials.replace(rejected))
+                .chain(fresh -> fresh.sameAs(rejected)
+                        ? Uni.createFrom().<T>failure(rejection)
+                        : call.apply(fresh));
+    }
+
+    /** A credential that is at hand costs no turn of the event loop. */
+    private Uni<Credential> awaitCredential(Supplier<CompletableFuture<Credential>> ask) {
+        return Uni.createFrom().deferred(() -> {
+            CompletableFuture<Credential> credential = ask.get();
+            return credential.isDone()
+                    ? Uni.createFrom().completionStage(credential)
+                    : Async.from(() -> inTime(credential))
+                            .onFailure(TimeoutException.class)
+                            .transform(late -> new TimeoutException(
+                                    "the kubeconfig's credential was not renewed in time; check its exec plugin"));
+        });
+    }
+
+    private <T> CompletableFuture<T> inTime(CompletableFuture<T> work) {
+        return work.orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    private static <T> Future<T> submit(
+            HttpClientRequest request, @Nullable Object body, Function<HttpClientResponse, Future<T>> reader) {
+        // The reader is in place before the request leaves, so that it misses no part of the answer.
+        Future<T> answer = request.response().compose(reader);
+        if (body == null) {
+            request.end();
+        } else {
+            request.putHeader(HttpHeaders.CONTENT_TYPE, contentType(request, body))
+                    .end(Json.write(body));
+        }
+        return answer;
+    }
+
+    private static String contentType(HttpClientRequest request, Object body) {
+        String patch = body instanceof List ? "application/json-patch+json" : "application/merge-patch+json";
+        return request.getMethod().name().equals("PATCH") ? patch : "application/json";
+    }
+
+    private static Future<String> read(HttpClientResponse response, String method, String path) {
+        return response.body().map(body -> {
+            if (!HttpResponseExpectation.SC_SUCCESS.test(response)) {
+                throw ApiException.answering(method, path, response.statusCode(), body.toString())
+                        .retryAfter(response.getHeader("Retry-After"));
+            }
+            return body.toString();
+        });
+    }
+
+    private static Future<Void> readLines(HttpClientResponse response, String path, Consumer<String> onLine) {
+        if (!HttpResponseExpectation.SC_SUCCESS.test(response)) {
+            return read(response, "WATCH", path).mapEmpty();
+        }
+        Lines lines = new Lines(onLine);
+        Promise<Void> ended = Promise.promise();
+        response.exceptionHandler(ended::tryFail).endHandler(ended::tryComplete).handler(chunk -> {
+            try {
+                if (!ended.future().isComplete()) {
+                    lines.accept(ByteBuffer.wrap(chunk.getBytes()));
+                }
+            } catch (RuntimeException unreadable) {
+                ended.tryFail(unreadable);
+                response.request().reset();
+            }
+        });
+        return ended.future();
     }
 
     /** When Vert.x cannot send a header, its error quotes the header, which would put the token into the log. */
     private static Throwable withoutCredential(Throwable failure) {
-        return Text.describe(failure).contains("Bearer ")
+        return !(failure instanceof ApiException) && Text.describe(failure).contains("Bearer ")
                 ? new IOException("the token holds a line break, or another character that HTTP cannot carry")
                 : failure;
     }
 
-    private HttpRequest.Builder request(String path) {
-        return client.newHttpRequestBuilder().uri(server + path).timeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
     @Override
     public void close() {
-        client.close();
+        endpoint.close();
     }
 }

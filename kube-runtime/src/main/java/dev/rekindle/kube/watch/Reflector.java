@@ -9,6 +9,8 @@ import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Loop;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.watch.internal.CrdWatch;
+import dev.rekindle.kube.watch.internal.ShortWatch;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.Future;
@@ -16,7 +18,6 @@ import io.vertx.core.Promise;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,18 +29,14 @@ import tools.jackson.databind.JsonNode;
  */
 public final class Reflector {
     private static final Logger LOG = LoggerFactory.getLogger(Reflector.class);
-    /** A watch is short, since its end is the only sign of life that a quiet watch is sure to give. */
-    private static final Duration WATCH_LENGTH = Duration.ofSeconds(35);
-
-    /** A connection that outlasts the requested length by this much has died without a reset. */
-    private static final Duration SILENCE = Duration.ofSeconds(10);
-
     private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(5));
 
     private final Loop loop;
     private final KubeApi api;
     private final Cache<?> cache;
     private final Query query;
+    private final ShortWatch watch;
+    private final CrdWatch crd;
     private final Promise<Void> synced = Promise.promise();
 
     /** The resource version to resume from. It is empty when a fresh list is needed. */
@@ -50,10 +47,16 @@ public final class Reflector {
     private @Nullable Cancellable running;
 
     public Reflector(Loop loop, KubeApi api, Cache<?> cache, String namespace) {
+        this(loop, api, cache, namespace, new CrdWatch(loop, api, cache.spec().kind()));
+    }
+
+    Reflector(Loop loop, KubeApi api, Cache<?> cache, String namespace, CrdWatch crd) {
         this.loop = loop;
         this.api = api;
         this.cache = cache;
         this.query = new Query(namespace, cache.spec().labels(), cache.spec().fields());
+        this.watch = new ShortWatch(loop, api, cache.spec().kind(), query);
+        this.crd = crd;
     }
 
     /**
@@ -68,6 +71,7 @@ public final class Reflector {
     /** Call it on the loop. */
     public void stop() {
         stopped = true;
+        crd.stop();
         if (running != null) {
             running.cancel();
         }
@@ -76,7 +80,7 @@ public final class Reflector {
     private void resume() {
         if (!stopped) {
             running = (version.isEmpty() ? list() : done())
-                    .chain(this::watch)
+                    .chain(() -> watch.after(version, this::apply))
                     .subscribe()
                     .with(ended -> resumeLater(), this::recover);
         }
@@ -104,16 +108,6 @@ public final class Reflector {
                 .replaceWithVoid();
     }
 
-    private Uni<Void> watch() {
-        Uni<Void> silence = Uni.createFrom()
-                .emitter(alarm -> alarm.onTermination(
-                        loop.schedule(WATCH_LENGTH.plus(SILENCE), () -> alarm.fail(new TimeoutException()))));
-        // Watch events move to the loop as the end of the stream does, so that they are applied before that end.
-        Uni<Void> events =
-                api.watch(cache.spec().kind(), query, version, WATCH_LENGTH, event -> loop.soon(() -> apply(event)));
-        return Uni.combine().any().of(silence, events).emitOn(loop::soon);
-    }
-
     private void apply(JsonNode event) {
         JsonNode object = event.path("object");
         String type = event.path("type").asString("");
@@ -137,8 +131,9 @@ public final class Reflector {
     }
 
     private void recover(Throwable failure) {
-        if (ApiException.withCode(404).test(failure)) {
-            // The kind is not installed, which is no error. Keep asking, so that its features come on when it appears.
+        boolean absent = ApiException.withCode(404).test(failure);
+        if (absent) {
+            // The kind is not installed, which is no error. Its features come on when its CRD appears.
             cache.retain(query.namespace(), Set.of());
             synced.tryComplete();
         } else if (!stopped && faults % 12 == 0) {
@@ -157,7 +152,11 @@ public final class Reflector {
             version = "";
         }
         faults++;
-        resumeLater();
+        if (absent && crd.applies() && !stopped) {
+            crd.whenInstalled(this::resumeLater);
+        } else {
+            resumeLater();
+        }
     }
 
     /** A first list can also fail for good without a 403, as when the kind's conversion webhook is down. */

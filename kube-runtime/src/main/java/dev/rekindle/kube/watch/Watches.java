@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Loop;
+import dev.rekindle.kube.watch.internal.CrdWatch;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Future;
 import io.vertx.core.VerticleBase;
@@ -67,7 +68,8 @@ public final class Watches extends VerticleBase {
     public Future<?> startOn(Loop loop) {
         caches.forEach((kind, cache) -> {
             Set<String> scopes = kind.namespaced() ? scopes() : Set.of("");
-            scopes.forEach(namespace -> reflectors.add(new Reflector(loop, api, cache, namespace)));
+            CrdWatch crd = new CrdWatch(loop, api, kind);
+            scopes.forEach(namespace -> reflectors.add(new Reflector(loop, api, cache, namespace, crd)));
         });
         return Future.all(reflectors.stream().map(Reflector::start).toList());
     }
