@@ -72,6 +72,7 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
             line(indent, "Replay:  stops at " + restoreTime);
         }
         plan.claims().forEach(claim -> line(indent, "Claim:   " + describe(claim)));
+        plan.notes().forEach(note -> line(indent, "Note:    " + note));
         plan.warnings().forEach(warning -> line(indent, "Warning: " + warning));
     }
 

@@ -17,6 +17,7 @@ import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.internal.DatabasePort;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -60,7 +61,8 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
     private Step<RestoreAction> ensure(SlotJob wanted) {
         Step<Job> job = wanted.exists()
                 ? Step.go(wanted.job())
-                : new JobRunner(pass).create(wanted.job(), images).invoke(created -> warnOfSkippedVolumes(wanted));
+                : new JobRunner(pass).create(wanted.job(), images).invoke(created -> warnOfSkippedVolumes(wanted))
+                        .invoke(created -> DatabasePort.warning(created).ifPresent(warning -> Events.warning(pass, order.restore(), "PortUnknown", warning)));
         return job.map(existing -> Receipt.actionFor(existing, order.step(), wanted.slot()));
     }
 

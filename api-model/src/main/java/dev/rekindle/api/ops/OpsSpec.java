@@ -172,7 +172,34 @@ public record OpsSpec(
             Boolean deferPostReadyUntilClusterRunning,
 
             @JsonPropertyDescription("Accepts a claim that holds no data after the restore.") @Nullable
-            Boolean allowEmptyClaims) {
+            Boolean allowEmptyClaims,
+
+            @JsonPropertyDescription(
+                    "The ServiceAccount for the Jobs of every Restore. Without it, a Job gets no API token.")
+            @Nullable
+            String serviceAccountName) {
+
+        /** A request whose Jobs get no API token. */
+        public RestoreCluster(
+                String backupName,
+                @Nullable String backupNamespace,
+                @Nullable String restorePointInTime,
+                PrepareDataConfig.@Nullable Order volumeRestorePolicy,
+                List<EnvVar> env,
+                List<Parameter> parameters,
+                @Nullable Boolean deferPostReadyUntilClusterRunning,
+                @Nullable Boolean allowEmptyClaims) {
+            this(
+                    backupName,
+                    backupNamespace,
+                    restorePointInTime,
+                    volumeRestorePolicy,
+                    env,
+                    parameters,
+                    deferPostReadyUntilClusterRunning,
+                    allowEmptyClaims,
+                    null);
+        }
 
         public ObjectKey backup(String ownNamespace) {
             return new ObjectKey(

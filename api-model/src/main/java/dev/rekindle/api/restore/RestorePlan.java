@@ -23,7 +23,21 @@ public record RestorePlan(
         List<PlanStep> steps,
 
         @JsonPropertyDescription("What may surprise you about the result. A warning does not stop the Restore.")
-        List<String> warnings) {
+        List<String> warnings,
+
+        @JsonPropertyDescription("What the Restore leaves out because it was not asked for, where that is usually right.")
+        List<String> notes) {
+
+    /** A plan without notes. */
+    public RestorePlan(
+            String sourceNamespace,
+            String selectedTarget,
+            List<PinnedBackup> backups,
+            List<PlannedClaim> claims,
+            List<PlanStep> steps,
+            List<String> warnings) {
+        this(sourceNamespace, selectedTarget, backups, claims, steps, warnings, List.of());
+    }
 
     /** A Backup with its UID, so that a later Backup of the same name cannot take its place. */
     public record PinnedBackup(

@@ -59,7 +59,13 @@ public final class Preflight {
         List<String> warnings = Stream.concat(plan.warnings().stream(), overwriteWarning(claims))
                 .toList();
         return new RestorePlan(
-                plan.sourceNamespace(), plan.selectedTarget(), plan.backups(), claims, plan.steps(), warnings);
+                plan.sourceNamespace(),
+                plan.selectedTarget(),
+                plan.backups(),
+                claims,
+                plan.steps(),
+                warnings,
+                plan.notes());
     }
 
     private static Stream<String> overwriteWarning(List<PlannedClaim> claims) {

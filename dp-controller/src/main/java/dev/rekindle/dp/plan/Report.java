@@ -59,10 +59,11 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
 
     public Report completed() {
         RestorePlan plan = requireNonNull(status.plan());
-        String message = "Restored Backup %s%s.%s"
+        String message = "Restored Backup %s%s.%s%s"
                 .formatted(
                         restore.getSpec().backup().key(),
                         plan.selectedTarget().isEmpty() ? "" : ", target " + plan.selectedTarget(),
+                        plan.notes().isEmpty() ? "" : " " + String.join(" ", plan.notes()),
                         plan.warnings().isEmpty() ? "" : " See status.plan.warnings.");
         return withStageConditions("Processing", "")
                 .conditions(all -> all.met(Conditions.READY, Reason.Completed.name(), message))

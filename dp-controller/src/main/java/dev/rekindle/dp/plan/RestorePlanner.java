@@ -148,8 +148,14 @@ public final class RestorePlanner {
                 .map(member -> new RestorePlan.PinnedBackup(member.name(), Meta.uid(member.backup()), member.type()))
                 .toList();
         String selectedTarget = sources.get(sources.size() - 1).target().nameOrEmpty();
-        List<String> warnings = new RestoreWarnings(restore, !claims.isEmpty(), oneStage, steps).of(chain, sources);
+        RestoreWarnings warnings = new RestoreWarnings(restore, !claims.isEmpty(), oneStage, steps);
         return new RestorePlan(
-                restore.getSpec().backup().namespace(), selectedTarget, pinned, planned, steps, warnings);
+                restore.getSpec().backup().namespace(),
+                selectedTarget,
+                pinned,
+                planned,
+                steps,
+                warnings.of(chain, sources),
+                warnings.notes(sources));
     }
 }

@@ -2,29 +2,109 @@ package dev.rekindle.dp.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.internal.PlanWarnings;
 import dev.rekindle.kube.model.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
- * Writes the warnings of a Restore's plan: what may surprise the user, but does not stop the Restore.
+ * Writes the warnings of a Restore's plan: what may surprise the user, but does not stop the Restore. What is left out
+ * and is unlikely to be missed gets a note instead.
  *
  * @param oneStage whether another Restore of the same OpsRequest runs the stage that this Restore leaves out
  */
 record RestoreWarnings(Restore restore, boolean hasClaims, boolean oneStage, List<PlanStep> steps) {
+    private static final Pattern KUBECTL = Pattern.compile("\\bkubectl\\b");
+
     List<String> of(BackupChain chain, List<ResolvedSource> sources) {
         List<String> warnings = new ArrayList<>(chain.warnings());
         warnings.addAll(aboutMixedTargets(sources));
         for (ResolvedSource resolved : sources) {
             warnings.addAll(aboutIgnoredSelectors(resolved));
+            if (skipsPostReady(resolved.source()) && !claimsHoldEverything(sources)) {
+                warnings.add(PlanWarnings.postReadySkipped(resolved.source().name()));
+            }
             warnings.addAll(aboutStages(resolved.source()));
+            aboutStepsAfterSnapshots(resolved.source()).ifPresent(warnings::add);
+            aboutApiAccess(resolved.source()).ifPresent(warnings::add);
         }
         return warnings.stream().distinct().toList();
+    }
+
+    List<String> notes(List<ResolvedSource> sources) {
+        Source source = sources.get(0).source();
+        if (!skipsPostReady(source) || !claimsHoldEverything(sources)) {
+            return List.of();
+        }
+        return List.of("Only claims were asked for. The later steps of Backup %s run only with a readyConfig."
+                .formatted(source.name()));
+    }
+
+    private boolean skipsPostReady(Source source) {
+        return !oneStage
+                && restore.getSpec().readyConfig() == null
+                && !source.postReady().isEmpty();
+    }
+
+    /**
+     * Tells whether prepareData restores the whole database, as far as the objects can show that. Each of these is a
+     * sign that it does not:
+     *
+     * <ul>
+     *   <li>a chain, whose log may be replayed once the database runs;
+     *   <li>a list of targets, whose data may be loaded once the shards have found each other;
+     *   <li>an exec step, which cannot read the repository, and so can only finish what prepareData began;
+     *   <li>claims that may stay empty; and
+     *   <li>variables or parameters of the Restore, which can tell prepareData to set the data aside for later.
+     * </ul>
+     */
+    private boolean claimsHoldEverything(List<ResolvedSource> sources) {
+        RestoreSpec spec = restore.getSpec();
+        Source source = sources.get(0).source();
+        return hasClaims
+                && sources.size() == 1
+                && source.prepareData().isPresent()
+                && source.backup().status().targets().isEmpty()
+                && source.postReady().stream().allMatch(step -> step.exec() == null)
+                && !Boolean.TRUE.equals(spec.allowEmptyClaims())
+                && spec.env().isEmpty()
+                && spec.parameters().isEmpty();
+    }
+
+    private static Optional<String> aboutStepsAfterSnapshots(Source source) {
+        return source.actionSet()
+                .filter(set -> source.method().takesSnapshots()
+                        && !set.restoreSteps().postReady().isEmpty())
+                .map(set ->
+                        "Backup %s consists of volume snapshots, so the postReady steps of ActionSet %s do not run, as in KubeBlocks. Read those steps, and do their work once the database is Ready."
+                                .formatted(source.name(), set.name()));
+    }
+
+    private Optional<String> aboutApiAccess(Source source) {
+        RestoreSpec spec = restore.getSpec();
+        if (spec.readyConfig() == null
+                || !requireNonNullElse(spec.serviceAccountName(), "").isEmpty()) {
+            return Optional.empty();
+        }
+        return source.actionSet()
+                .filter(set -> source.postReady().stream().anyMatch(RestoreWarnings::callsKubectl))
+                .map(set ->
+                        "A postReady script of ActionSet %s calls kubectl, but its Job gets no API token. Set serviceAccountName to a ServiceAccount with the rights that the script needs."
+                                .formatted(set.name()));
+    }
+
+    private static boolean callsKubectl(ActionSet.Step step) {
+        return Stream.ofNullable(step.job())
+                .flatMap(job -> job.command().stream())
+                .anyMatch(KUBECTL.asPredicate());
     }
 
     private static List<String> aboutMixedTargets(List<ResolvedSource> sources) {
@@ -64,9 +144,6 @@ record RestoreWarnings(Restore restore, boolean hasClaims, boolean oneStage, Lis
     private List<String> aboutStages(Source source) {
         boolean hasReadyConfig = restore.getSpec().readyConfig() != null;
         List<String> warnings = new ArrayList<>();
-        if (!oneStage && !hasReadyConfig && !source.postReady().isEmpty()) {
-            warnings.add(PlanWarnings.postReadySkipped(source.name()));
-        }
         if (hasReadyConfig && steps.stream().allMatch(step -> step.kind() == PlanStep.Action.PrepareData)) {
             warnings.add("readyConfig has no effect, since the chain has no postReady step to run.");
         }

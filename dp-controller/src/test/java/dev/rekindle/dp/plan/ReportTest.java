@@ -130,9 +130,21 @@ class ReportTest {
     }
 
     @Test
+    void completingRepeatsThePlansNotes() {
+        PlannedRestore claimsOnly = new PlannedRestore(
+                        "prepareData: SCRIPT, postReady: [{job: SCRIPT}]", "", Given.ONE_CLAIM)
+                .withClaimsCreated()
+                .job("prepareData-0", 0, Completed);
+
+        assertThat(readyMessage(Report.on(claimsOnly.restore, Given.NOON).completed()))
+                .isEqualTo(
+                        "Restored Backup prod/nightly. Only claims were asked for. The later steps of Backup nightly run only with a readyConfig.");
+    }
+
+    @Test
     void completingPointsToThePlansWarnings() {
         PlannedRestore skipsPostReady = new PlannedRestore(
-                        "prepareData: SCRIPT, postReady: [{job: SCRIPT}]", "", Given.ONE_CLAIM)
+                        "prepareData: SCRIPT, postReady: [{exec: {command: [finish]}}]", "", Given.ONE_CLAIM)
                 .withClaimsCreated()
                 .job("prepareData-0", 0, Completed);
 

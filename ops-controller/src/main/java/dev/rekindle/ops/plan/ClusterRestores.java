@@ -92,6 +92,7 @@ public final class ClusterRestores {
                 .restoreTime(time(request).map(Instant::toString).orElse(null))
                 .env(restoreSpec(request).env())
                 .parameters(restoreSpec(request).parameters())
+                .serviceAccountName(restoreSpec(request).serviceAccountName())
                 .allowEmptyClaims(restoreSpec(request).allowEmptyClaims());
     }
 

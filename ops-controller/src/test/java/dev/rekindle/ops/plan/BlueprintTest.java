@@ -44,11 +44,15 @@ class BlueprintTest {
     private String passwords = "{\"db\": {\"root\": \"sealed\", \"kb_admin\": \"sealed\"}}";
     private String definition = "systemAccounts: [{name: kb_admin}, {name: root, initAccount: true}]";
 
-    private Verdict<Blueprint> blueprint() {
-        OpsRequest request = Json.readYaml(
+    private OpsRequest request() {
+        return Json.readYaml(
                 "{metadata: {name: back, namespace: prod, uid: 01234567-89ab}, spec: {type: Restore, clusterName: shop, restore: {backupName: nightly, %s}}}"
                         .formatted(restore),
                 OpsRequest.class);
+    }
+
+    private Verdict<Blueprint> blueprint() {
+        OpsRequest request = request();
         String snapshot = Json.readYaml(
                         "{metadata: {name: old, namespace: prod}, spec: {%s}}".formatted(cluster), JsonNode.class)
                 .toString();
@@ -177,6 +181,21 @@ class BlueprintTest {
                         true,
                         "01234567-shop-db-postready",
                         null));
+    }
+
+    @Test
+    void theRequestsServiceAccountReachesTheRestoresOfBothStages() {
+        hasPostReady = true;
+        restore = "serviceAccountName: worker";
+        Blueprint blueprint = value(blueprint());
+
+        assertThat(blueprint.fillings())
+                .extracting(filling -> filling.getSpec().serviceAccountName())
+                .containsExactly("worker", "worker");
+        assertThat(ClusterRestores.loading(request(), blueprint.loads().get(0), request())
+                        .getSpec()
+                        .serviceAccountName())
+                .isEqualTo("worker");
     }
 
     @Test

@@ -20,6 +20,7 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.PodVariables;
 import dev.rekindle.kube.model.Variables;
+import dev.rekindle.kube.model.internal.DatabasePort;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +29,8 @@ import java.util.stream.Stream;
 
 /** Builds the variables of a restore script, layer on layer in KubeBlocks' order. An instance serves one Job. */
 final class JobEnvironment {
+    private static final String TARGET_NAMESPACE = "DP_TARGET_NAMESPACE";
+
     private final Environment environment = new Environment();
     private final StepOrder order;
     private final JobImages images;
@@ -75,7 +78,8 @@ final class JobEnvironment {
 
     private Environment addTargetPod(VerifiedTarget target, List<EnvVar> connection, List<Import> imports) {
         environment.merge(Layer.POD, admit(Layer.POD, PodVariables.of(target.pod()), Variables::choosesData));
-        environment.merge(Layer.CONNECTION, connection);
+        environment.merge(Layer.CONNECTION, withoutNeedlessUnknownPort(connection));
+        addTargetNamespace(target);
         addRepositoryAndStripTargetFacts();
         environment.prepend(Layer.VERIFIED, target.variables());
         imports.stream()
@@ -84,6 +88,21 @@ final class JobEnvironment {
                 .filter(name -> Variables.isTargetFact(name) || Variables.choosesData(name))
                 .forEach(this::hideImport);
         return environment;
+    }
+
+    /** A port that an earlier layer has set is better than none. */
+    private List<EnvVar> withoutNeedlessUnknownPort(List<EnvVar> connection) {
+        return connection.stream()
+                .filter(variable -> !DatabasePort.isUnknown(variable) || !environment.has(DatabasePort.VARIABLE))
+                .toList();
+    }
+
+    /** Without this variable, scripts read the namespace from the API token's folder, which a Job may not have. */
+    private void addTargetNamespace(VerifiedTarget target) {
+        if (!environment.has(TARGET_NAMESPACE)) {
+            String namespace = target.pod().getMetadata().getNamespace();
+            environment.append(Layer.CONNECTION, List.of(Environment.literal(TARGET_NAMESPACE, namespace)));
+        }
     }
 
     static Verdict<List<EnvVar>> connection(StepOrder order, VerifiedTarget target) {

@@ -12,6 +12,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.kube.model.Variables;
+import dev.rekindle.kube.model.internal.DatabasePort;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import java.util.List;
@@ -83,6 +84,36 @@ class JobEnvironmentTest {
                         "DP_DB_PASSWORD=secret password",
                         "DP_DB_PORT=5432")
                 .doesNotContain("MODE=restore", "DP_DB_HOST=elsewhere");
+    }
+
+    @Test
+    void aPortThatIsSetIsNotReplacedByZeroForAPodWithoutPorts() {
+        order.step = "{job: {image: tools, command: [sh, -c, 'load $DP_DB_PORT']}}";
+        order.methodEnv = "[{name: DP_DB_PORT, value: '6379'}]";
+        assertThat(env(order.postReady())).contains("DP_DB_PORT=5432").doesNotContain("DP_DB_PORT=6379");
+
+        order.ports = "[]";
+        assertThat(env(order.postReady())).contains("DP_DB_PORT=6379").doesNotContain("DP_DB_PORT=0");
+        assertThat(DatabasePort.warning(Order.job(order.postReady()))).isEmpty();
+    }
+
+    @Test
+    void anUnknownPortIsZeroWithAWarningIfTheScriptReadsIt() {
+        order.ports = "[]";
+        assertThat(env(order.postReady())).contains("DP_DB_PORT=0");
+        assertThat(DatabasePort.warning(Order.job(order.postReady()))).isEmpty();
+
+        order.step = "{job: {image: tools, command: [sh, -c, 'load $DP_DB_PORT']}}";
+        assertThat(DatabasePort.warning(Order.job(order.postReady())).orElseThrow())
+                .contains("declares no port", "set DP_DB_PORT");
+    }
+
+    @Test
+    void aScriptWithoutAnApiTokenIsToldItsTargetsNamespace() {
+        assertThat(env(order.postReady())).contains("DP_TARGET_NAMESPACE=prod");
+
+        order.spec = "env: [{name: DP_TARGET_NAMESPACE, value: mine}]";
+        assertThat(env(order.postReady())).contains("DP_TARGET_NAMESPACE=mine").doesNotContain("DP_TARGET_NAMESPACE=prod");
     }
 
     private void forgeEverywhere() {

@@ -35,6 +35,7 @@ final class Order {
     String step = "{job: {image: tools, command: [load]}}";
     String ready = "connectionCredential: {secretName: account}";
     String container = "env: []";
+    String ports = "[{containerPort: 5432}]";
     String version = "3.3.0";
     List<Import> imports = List.of();
     PlanStepBuilder planned = PlanStepBuilder.builder()
@@ -66,9 +67,9 @@ final class Order {
                   subdomain: db-headless
                   tolerations: [{key: dedicated}]
                   volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-0}}]
-                  containers: [{name: db, ports: [{containerPort: 5432}], %s}]
+                  containers: [{name: db, ports: %s, %s}]
                 status: {podIP: 192.0.2.7}
-                """.formatted(container), Pod.class);
+                """.formatted(ports, container), Pod.class);
         return jobs(
                         step.contains("exec") ? PlanStep.Action.PostReadyExec : PlanStep.Action.PostReadyJob,
                         new StepOrder.Slot(0, null, List.of(), new RestoreAction.TargetPod("db-0", "pod-uid")))

@@ -1,5 +1,6 @@
 package dev.rekindle.testbed.cluster;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.kube.model.Names;
@@ -95,6 +96,29 @@ record ImageArchives(Toolbox toolbox) {
                     folder.toString());
         }
         return save(name, toolbox.cache().resolve("images").resolve("derived.tar"));
+    }
+
+    /** Builds an image of Debian 13 with these packages. */
+    Path debianWith(String name, List<String> packages) throws IOException {
+        // The policy script keeps the packages from starting their servers during the build.
+        String lines = """
+                RUN echo 'exit 101' >/usr/sbin/policy-rc.d && chmod +x /usr/sbin/policy-rc.d && apt-get update \\
+                 && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends %s \\
+                 && rm -rf /var/lib/apt/lists /var/cache/apt
+                """.formatted(String.join(" ", packages));
+        Path archive = place(name, name + lines);
+        if (Files.exists(archive)) {
+            return archive;
+        }
+        Toolbox.installDebian(List.of("buildah"));
+        try (Scratch scratch = Scratch.create()) {
+            Path dockerfile = scratch.write("Dockerfile", "FROM " + base("trixie") + "\n" + lines);
+            buildah(
+                    List.of("build", "--isolation=chroot", "--pull-never", "--file=" + dockerfile),
+                    "--tag=" + name,
+                    requireNonNull(dockerfile.getParent()).toString());
+        }
+        return save(name, archive);
     }
 
     private Path save(String image, Path archive) throws IOException {

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -94,6 +95,18 @@ public final class NativeCluster implements TestCluster {
                             .derived(name, base, folder, lines)
                             .getFileName());
             return name;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Makes an image of that name available to Pods: Debian 13 with these packages. It is built once, and cached. */
+    public synchronized void loadDebian(String name, String... packages) {
+        try {
+            ask("import "
+                    + new ImageArchives(toolbox)
+                            .debianWith(name, List.of(packages))
+                            .getFileName());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

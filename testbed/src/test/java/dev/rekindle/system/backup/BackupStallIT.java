@@ -243,6 +243,16 @@ class BackupStallIT {
     }
 
     @Test
+    void aScriptThatReadsAnUnknownPortGetsAWarning() {
+        rig.space.patch(
+                Kind.ACTION_SET, rig.space.name(), "spec: {backup: {backupData: {command: [store, $DP_DB_PORT]}}}");
+
+        startBackup();
+
+        rig.awaitEvents("nightly", "PortUnknown");
+    }
+
+    @Test
     void aFailedJobLetsGoOfAClaimThatIsDeleted() {
         mountDataAndTls();
         rig.space.patch(

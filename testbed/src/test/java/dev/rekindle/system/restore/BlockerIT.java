@@ -196,6 +196,19 @@ class BlockerIT {
     }
 
     @Test
+    void aLoadThatReadsAnUnknownPortGetsAWarning() {
+        rig.backup("backupType: Full, restore: {postReady: [{job: {image: tools, command: [load, $DP_DB_PORT]}}]}", "");
+        rig.space.apply(
+                "{apiVersion: v1, kind: Pod, metadata: {name: db-0, labels: {app: db}}, spec: {nodeName: node, containers: [{name: db, image: db}]}}");
+        rig.markReady("db-0");
+        rig.start();
+
+        rig.restore("r", "readyConfig: {jobAction: {target: {podSelector: {matchLabels: {app: db}}}}}");
+
+        rig.awaitEvents("r", "PortUnknown");
+    }
+
+    @Test
     void aFailedJobLetsGoOfAClaimThatIsDeletedAndAnyOtherHolderIsNamed() {
         rig.backup(ApiRig.PHYSICAL, "");
         rig.claim("{name: data}");

@@ -114,7 +114,7 @@ record JobResults(Pass pass, Restore restore, RestorePlan plan) {
     private Problem explain(RestoreAction action, ObservedJob job, String details) {
         if (job.failedByPolicy()) {
             return Reason.ClaimEmpty.because(
-                    "Its script succeeded, but left a claim without data. Check that the repository holds the Backup's files, or set allowEmptyClaims. "
+                    "Its script succeeded, but left a claim without data. Check that the repository holds the Backup's files. Set allowEmptyClaims only if the script is meant to write nothing, or just an empty marker for a postReady step. "
                             + details);
         }
         String caveat =

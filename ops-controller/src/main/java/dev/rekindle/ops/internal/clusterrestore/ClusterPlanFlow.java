@@ -139,7 +139,7 @@ public record ClusterPlanFlow(
     /** KubeBlocks runs these actions only for a shard that it has named itself. */
     private static Problem lifecycleActionsUnsupported(GenericKubernetesResource definition) {
         return Reason.UnsupportedField.because(
-                "ShardingDefinition %s has lifecycleActions, which a shard whose name is known beforehand would lack. Restore it with KubeBlocks' own OpsRequest."
+                "ShardingDefinition %s has lifecycleActions. KubeBlocks gives those only to shards that it creates, and Rekindle would create these, so removing a shard later could lose its data. Restore this Backup with KubeBlocks' own OpsRequest."
                         .formatted(Meta.name(definition)));
     }
 
