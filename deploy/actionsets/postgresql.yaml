@@ -6,6 +6,7 @@ apiVersion: dataprotection.kubeblocks.io/v1alpha1
 kind: ActionSet
 metadata:
   name: rekindle-postgresql-physical
+  annotations: {rekindle.dev/non-root: "true"}
 spec:
   backupType: Full
   backup:
@@ -35,7 +36,10 @@ spec:
         - |
           set -o pipefail
           export PATH=$PATH:$DP_DATASAFED_BIN_PATH DATASAFED_BACKEND_BASE_PATH=$DP_BACKUP_BASE_PATH
-          mkdir -p "$DATA_DIR"
+          if ! mkdir -p "$DATA_DIR" || [[ $EUID != 0 && ! -O $DATA_DIR ]]; then
+            echo "User $EUID cannot own $DATA_DIR, which is left alone. Annotate the Restore with rekindle.dev/run-as: root." >&2
+            exit 1
+          fi
           cd "$DATA_DIR"
           if [[ `df --output=target . | tail -1` == / ]]; then
             echo "DATA_DIR $DATA_DIR is on no claim. Make it match the method's targetVolumes." >&2
@@ -74,6 +78,7 @@ apiVersion: dataprotection.kubeblocks.io/v1alpha1
 kind: ActionSet
 metadata:
   name: rekindle-postgresql-wal
+  annotations: {rekindle.dev/non-root: "true"}
 spec:
   backupType: Continuous
   backup:
@@ -384,6 +389,7 @@ apiVersion: dataprotection.kubeblocks.io/v1alpha1
 kind: ActionSet
 metadata:
   name: rekindle-postgresql-logical
+  annotations: {rekindle.dev/non-root: "true"}
 spec:
   backupType: Selective
   parametersSchema:

@@ -40,6 +40,9 @@ jobs:
   pullSecrets: []
   # For a cloud identity. Jobs that name no service account then run as rekindle-jobs, which gets these annotations.
   serviceAccountAnnotations: {}
+  # A partial Pod template for every Job: labels, annotations, tolerations, a node selector, a priority class, resources
+  # and security contexts. The container named "*" stands for all containers. See docs/jobs.md.
+  podTemplate: {}
 
 # The CloudNativePG plugin.
 plugin:

@@ -5,7 +5,10 @@
 
 set -o pipefail
 . ./datasafed-env.sh
-mkdir -p "$DATA_DIR"
+if ! mkdir -p "$DATA_DIR" || [[ $EUID != 0 && ! -O $DATA_DIR ]]; then
+  echo "User $EUID cannot own $DATA_DIR, which is left alone. Annotate the Restore with rekindle.dev/run-as: root." >&2
+  exit 1
+fi
 cd "$DATA_DIR"
 if [[ `df --output=target . | tail -1` == / ]]; then
   echo "DATA_DIR $DATA_DIR is on no claim. Make it match the method's targetVolumes." >&2

@@ -35,10 +35,11 @@
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [actionsets, backuprepos], verbs: [get, list, watch]}
 - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [persistentvolumes], verbs: [get]}
+- {apiGroups: [""], resources: [nodes], verbs: [list]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [get]}
 - {apiGroups: [apps.kubeblocks.io], resources: [componentdefinitions, shardingdefinitions], verbs: [get]}
 # This lets the operator notice a kind that is installed later, without polling for it.
-- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [watch]}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
 {{- if .Values.dashboard.expose }}
 - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

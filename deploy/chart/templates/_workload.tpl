@@ -12,7 +12,7 @@ namespace: {{ .namespace }}
 labels: {{- include "rekindle.labels" . | nindent 2 }}
 {{- end }}
 
-{{/* A ServiceAccount, a Deployment and a PodDisruptionBudget. The dict also has args, and may have env, mounts and volumes. */}}
+{{/* A ServiceAccount, a Deployment and a PodDisruptionBudget. The dict also has args, and may have annotations, env, mounts and volumes. */}}
 {{- define "rekindle.workload" -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -30,6 +30,9 @@ spec:
   template:
     metadata:
       labels: {{- include "rekindle.labels" . | nindent 8 }}
+      {{- with .annotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
     spec:
       serviceAccountName: {{ .name }}
       enableServiceLinks: false

@@ -9,6 +9,14 @@
 {{- range .Values.jobs.pullSecrets }}{{ $args = append $args (print "--job-pull-secret=" .) }}{{ end }}
 {{- range $key, $value := .Values.jobs.serviceAccountAnnotations }}{{ $args = append $args (printf "--job-account-annotation=%s=%s" $key $value) }}{{ end }}
 {{- $part := dict "root" . "component" "operator" "name" .Release.Name "namespace" .Release.Namespace "values" $values "args" $args }}
+{{- with .Values.jobs.podTemplate }}
+{{- /* The file comes from an annotation of the operator's own Pod, so that a change of the template replaces the Pod. */}}
+{{- $item := dict "path" "template.json" "fieldRef" (dict "fieldPath" "metadata.annotations['rekindle.dev/job-template']") }}
+{{- $_ := set $part "annotations" (dict "rekindle.dev/job-template" (toJson .)) }}
+{{- $_ = set $part "volumes" (list (dict "name" "jobs" "downwardAPI" (dict "items" (list $item)))) }}
+{{- $_ = set $part "mounts" (list (dict "name" "jobs" "mountPath" "/etc/rekindle/jobs" "readOnly" true)) }}
+{{- $_ = set $part "args" (append $args "--job-template=/etc/rekindle/jobs/template.json") }}
+{{- end }}
 {{ include "rekindle.workload" $part }}
 {{ include "rekindle.grant" (dict "part" $part "role" "cluster" "in" "" "rules" (include "rekindle.rules.cluster" .)) }}
 {{ include "rekindle.grant" (dict "part" $part "role" "home" "in" .Release.Namespace "rules" (include "rekindle.rules.home" .)) }}

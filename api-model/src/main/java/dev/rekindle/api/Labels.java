@@ -30,6 +30,21 @@ public final class Labels {
     /** An annotation on a Backup or a BackupPolicy: how long a Backup may take. */
     public static final String BACKUP_TIMEOUT = "rekindle.dev/backup-timeout";
 
+    /** An annotation on a Backup or a Restore: the user that its Jobs run as, where they need not run as root. */
+    public static final String RUN_AS = "rekindle.dev/run-as";
+
+    /** An annotation on a Backup that --standalone took: its database's tolerations, as JSON. */
+    public static final String TOLERATIONS = "rekindle.dev/tolerations";
+
+    /** An annotation on an ActionSet whose scripts need no root, or on a repository's claim that any user can write to. */
+    public static final String NON_ROOT = "rekindle.dev/non-root";
+
+    /** On a Job's Pod that mounts a repository's claim, which only one node can attach. The value stands for the claim. */
+    public static final String REPOSITORY_CLAIM = "rekindle.dev/repository-claim";
+
+    /** On a Job that Kueue admits. */
+    public static final String KUEUE_QUEUE = "kueue.x-k8s.io/queue-name";
+
     public static final String FINALIZER = "rekindle.dev/cleanup";
 
     public static final String MANAGED_BY = "app.kubernetes.io/managed-by";

@@ -1,14 +1,18 @@
 package dev.rekindle.deploy;
 
+import dev.rekindle.deploy.input.JobTemplateFile;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.internal.AdminTemplate;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-/** The options that set the images, pull Secrets and service account of every Job. */
+/** The options that set the images, pull Secrets, service account and Pod template of every Job. */
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 public final class ImageOptions {
     public static final String DATASAFED = "docker.io/apecloud/datasafed:0.2.3";
@@ -47,12 +51,20 @@ public final class ImageOptions {
                     "For a cloud identity: Jobs that name no service account run as rekindle-jobs, which gets this annotation.")
     private Map<String, String> accountAnnotations = new HashMap<>();
 
+    @Option(
+            names = "--job-template",
+            paramLabel = "FILE",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "A partial Pod template for every Job. Its container named * stands for all containers.")
+    private @Nullable Path podTemplate;
+
     JobImages images() {
         return new JobImages(
                 datasafedImage,
                 execImage,
                 Map.copyOf(registries),
                 List.copyOf(pullSecrets),
-                Map.copyOf(accountAnnotations));
+                Map.copyOf(accountAnnotations),
+                podTemplate == null ? AdminTemplate.NONE : JobTemplateFile.read(podTemplate));
     }
 }

@@ -47,7 +47,9 @@ public final class Main {
     /** Prints an error that the user can mend as one message. Any other exception keeps its stack trace. */
     private static int reportUserError(Exception failure, CommandLine command, CommandLine.ParseResult parsed)
             throws Exception {
-        if (!(failure instanceof StartException || failure instanceof KubeconfigException || failure instanceof InputException)) {
+        if (!(failure instanceof StartException
+                || failure instanceof KubeconfigException
+                || failure instanceof InputException)) {
             throw failure;
         }
         command.getErr().println(errorLine(failure));

@@ -2,6 +2,7 @@ package dev.rekindle.deploy;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Names;
 import io.fabric8.kubernetes.client.Config;
 import java.time.Clock;
@@ -89,8 +90,9 @@ final class OperatorCommand implements Callable<Integer> {
         if (logFormat == LogFormat.json) {
             JsonLogs.enable();
         }
+        JobImages jobs = imageOptions.images();
         Config cluster = clusterOptions.config();
-        Operator operator = Operator.start(cluster, settings(cluster));
+        Operator operator = Operator.start(cluster, settings(cluster, jobs));
 
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",
@@ -110,11 +112,11 @@ final class OperatorCommand implements Callable<Integer> {
         }
     }
 
-    private Settings settings(Config cluster) {
+    private Settings settings(Config cluster, JobImages jobs) {
         return new Settings(
                 standalone,
                 namespaces,
-                imageOptions.images(),
+                jobs,
                 httpAddress,
                 httpPort,
                 httpAuth,

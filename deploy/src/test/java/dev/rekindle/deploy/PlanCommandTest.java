@@ -254,4 +254,18 @@ class PlanCommandTest {
         assertThat(result.errors())
                 .contains("spec.pathPrefix has the wrong form", "slashes between folders and none in front");
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            spec: {toleration: []} | spec.toleration is not a field
+            spec: [                | line 1
+            """)
+    void aBadJobTemplateStopsTheOperatorBeforeItLooksForACluster(String template, String cause) throws IOException {
+        Path file = Files.writeString(folder.resolve("template.yaml"), template);
+
+        Result result = run("operator", "--job-template=" + file, "--kubeconfig=" + folder.resolve("absent"));
+
+        assertThat(result.exit()).isNotZero();
+        assertThat(result.errors()).contains("--job-template " + file, cause);
+    }
 }

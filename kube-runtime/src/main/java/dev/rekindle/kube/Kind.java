@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -49,6 +50,7 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<GenericKubernetesResource> POSTGRES_BACKUP = peer(PostgresCluster.API_VERSION, "Backup");
 
     public static final Kind<Pod> POD = of(Pod.class);
+    public static final Kind<Node> NODE = of(Node.class);
     public static final Kind<Job> JOB = of(Job.class);
     public static final Kind<Event> EVENT = of(Event.class);
 

@@ -47,8 +47,8 @@ public final class Transport implements Channel, AutoCloseable {
     public Uni<String> send(String method, String path, @Nullable Object body) {
         return authenticated(credential -> {
             Future<HttpClientRequest> opened = endpoint.open(method, path, credential, timeout);
-            Future<String> text = opened.compose(request ->
-                    submit(request, body, response -> read(response, method, path)));
+            Future<String> text =
+                    opened.compose(request -> submit(request, body, response -> read(response, method, path)));
             // The request's own timeout ends when the headers arrive, and a body can stall too.
             return Async.from(() -> inTime(text.toCompletionStage().toCompletableFuture()))
                     .onFailure(TimeoutException.class)
@@ -78,12 +78,9 @@ public final class Transport implements Channel, AutoCloseable {
     }
 
     /** Repeating even a write is safe, since the API server does nothing for a call that it cannot authenticate. */
-    private <T> Uni<T> repeatRenewed(
-            Function<Credential, Uni<T>> call, Credential rejected, Throwable rejection) {
+    private <T> Uni<T> repeatRenewed(Function<Credential, Uni<T>> call, Credential rejected, Throwable rejection) {
         return awaitCredential(() -> credentials.replace(rejected))
-                .chain(fresh -> fresh.sameAs(rejected)
-                        ? Uni.createFrom().<T>failure(rejection)
-                        : call.apply(fresh));
+                .chain(fresh -> fresh.sameAs(rejected) ? Uni.createFrom().<T>failure(rejection) : call.apply(fresh));
     }
 
     /** A credential that is at hand costs no turn of the event loop. */

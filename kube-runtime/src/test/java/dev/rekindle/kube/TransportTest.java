@@ -79,11 +79,11 @@ class TransportTest {
 
     @Test
     void aStreamFailsIfALineCannotBeHandled() {
-        Transport transport = connectTo(request -> request.response().setChunked(true).write("first\n"));
+        Transport transport =
+                connectTo(request -> request.response().setChunked(true).write("first\n"));
 
-        assertThatThrownBy(() -> transport.stream("api", Integer::parseInt)
-                        .await()
-                        .atMost(PATIENCE))
+        assertThatThrownBy(
+                        () -> transport.stream("api", Integer::parseInt).await().atMost(PATIENCE))
                 .isInstanceOf(NumberFormatException.class);
     }
 

@@ -61,8 +61,11 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
     private Step<RestoreAction> ensure(SlotJob wanted) {
         Step<Job> job = wanted.exists()
                 ? Step.go(wanted.job())
-                : new JobRunner(pass).create(wanted.job(), images).invoke(created -> warnOfSkippedVolumes(wanted))
-                        .invoke(created -> DatabasePort.warning(created).ifPresent(warning -> Events.warning(pass, order.restore(), "PortUnknown", warning)));
+                : new JobRunner(pass)
+                        .create(wanted.job(), images)
+                        .invoke(created -> warnOfSkippedVolumes(wanted))
+                        .invoke(created -> DatabasePort.warning(created)
+                                .ifPresent(warning -> Events.warning(pass, order.restore(), "PortUnknown", warning)));
         return job.map(existing -> Receipt.actionFor(existing, order.step(), wanted.slot()));
     }
 

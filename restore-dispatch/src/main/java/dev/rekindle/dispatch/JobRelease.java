@@ -36,11 +36,20 @@ record JobRelease(Pass pass, StepOrder order, JobImages images) {
      * Gives the names of the Jobs that it has released. A Job that someone suspended after its release stays suspended.
      */
     Step<List<String>> run() {
-        JobRunner runner = new JobRunner(pass);
         return Step.from(Reads.allFound(order.slots(), this::readIfHeld))
                 .check(held -> Step.each(held, this::targetIsUnchanged))
                 .check(held -> Step.each(held, this::allowExec))
-                .thenAwait(held -> each(held, one -> runner.release(one.job()).map(Meta::name)));
+                .then(held -> held.isEmpty() ? Step.go(List.of()) : release(held));
+    }
+
+    /** If the first Job's place limits that of the next, only the first is released. That change brings the next pass. */
+    private Step<List<String>> release(List<HeldJob> held) {
+        HeldJob first = held.get(0);
+        return new PlacementReader(pass, order, first.slot().index(), first.job())
+                .nodeAffinity()
+                .thenAwait(nodes -> each(
+                        nodes.isPresent() ? List.of(first) : held,
+                        one -> new JobRunner(pass).release(one.job(), nodes).map(Meta::name)));
     }
 
     private Uni<Optional<HeldJob>> readIfHeld(StepOrder.Slot slot) {

@@ -18,6 +18,7 @@ enum Bug {
                 job.getMetadata()
                         .setName(Meta.name(job) + "-" + api.shelf(Kind.JOB).version());
                 job.getSpec().setSuspend(false);
+                job.getSpec().setParallelism(1);
             }
             return next.send(method, path, body);
         }

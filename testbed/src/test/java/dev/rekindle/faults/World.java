@@ -79,6 +79,7 @@ final class World {
             if (!started.contains(job.uid)
                     && !job.json.has("status")
                     && !job.at("spec", "suspend").asBoolean(false)
+                    && job.at("spec", "parallelism").asInt(1) > 0
                     && mountable(job.claims())) {
                 steps.add(new Step.Chore("the Job starts:", job.name, () -> start(job)));
             }

@@ -60,6 +60,7 @@ public enum Reason {
     QuotaExceeded,
     WaitingForReadinessProbe,
     JobSuspended,
+    VolumeAttachedElsewhere,
     JobFailed,
     JobVanished,
     NameTaken,

@@ -25,7 +25,8 @@ public record RestorePlan(
         @JsonPropertyDescription("What may surprise you about the result. A warning does not stop the Restore.")
         List<String> warnings,
 
-        @JsonPropertyDescription("What the Restore leaves out because it was not asked for, where that is usually right.")
+        @JsonPropertyDescription(
+                "What the Restore leaves out because it was not asked for, where that is usually right.")
         List<String> notes) {
 
     /** A plan without notes. */

@@ -85,7 +85,7 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
         }
     }
 
-    private static byte[] readBytes(String path, InputStream stdin, int limit) {
+    static byte[] readBytes(String path, InputStream stdin, int limit) {
         try (InputStream in = path.equals("-") ? stdin : Files.newInputStream(Path.of(path))) {
             return in.readNBytes(limit);
         } catch (IOException e) {

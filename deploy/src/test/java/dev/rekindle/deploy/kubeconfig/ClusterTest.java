@@ -57,7 +57,8 @@ class ClusterTest extends KubeconfigRig {
         Transport checking = connect(kubeconfig("tls-server-name: localhost", ""));
 
         assertThatThrownBy(() -> call(checking)).hasCauseInstanceOf(SSLHandshakeException.class);
-        assertThat(call(connect(kubeconfig("insecure-skip-tls-verify: true", ""))).path())
+        assertThat(call(connect(kubeconfig("insecure-skip-tls-verify: true", "")))
+                        .path())
                 .isEqualTo("/api");
     }
 
@@ -84,7 +85,8 @@ class ClusterTest extends KubeconfigRig {
         serve();
         int proxy = httpProxy(scheme.equals("https") ? tls() : new HttpServerOptions());
 
-        Call call = call(connect(kubeconfig("proxy-url: '%s://ann:p%%40ss:1@127.0.0.1:%d'".formatted(scheme, proxy), "")));
+        Call call =
+                call(connect(kubeconfig("proxy-url: '%s://ann:p%%40ss:1@127.0.0.1:%d'".formatted(scheme, proxy), "")));
 
         assertThat(tunnels)
                 .containsExactly("127.0.0.1:%d Basic %s"
@@ -128,9 +130,12 @@ class ClusterTest extends KubeconfigRig {
         serve("DNS:api.test.svc");
 
         Result result = status(Map.of(
-                "KUBECONFIG", kubeconfig("api.test.svc:" + port, "", "").toString(),
-                "HTTPS_PROXY", "http://127.0.0.1:" + httpProxy(new HttpServerOptions()),
-                "NO_PROXY", noProxy));
+                "KUBECONFIG",
+                kubeconfig("api.test.svc:" + port, "", "").toString(),
+                "HTTPS_PROXY",
+                "http://127.0.0.1:" + httpProxy(new HttpServerOptions()),
+                "NO_PROXY",
+                noProxy));
 
         assertThat(result.exit()).as(result.output()).isZero();
         assertThat(tunnels.contains("api.test.svc:" + port + " null")).isEqualTo(proxied);

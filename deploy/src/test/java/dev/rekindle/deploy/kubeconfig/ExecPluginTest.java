@@ -105,7 +105,8 @@ class ExecPluginTest extends KubeconfigRig {
         Config config = Kubeconfigs.from(kubeconfig("", exec("")));
         Transport impatient = new Transport(clients, config, Duration.ofMillis(100));
 
-        assertThatThrownBy(() -> impatient.send("POST", "late", Map.of()).await().indefinitely())
+        assertThatThrownBy(
+                        () -> impatient.send("POST", "late", Map.of()).await().indefinitely())
                 .hasMessageContaining("check its exec plugin");
         write("gate", "");
         call(new Transport(clients, config, Duration.ofSeconds(20)));

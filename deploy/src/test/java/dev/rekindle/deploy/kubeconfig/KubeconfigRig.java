@@ -69,9 +69,8 @@ abstract class KubeconfigRig {
         certificate("server", EC, names);
         PemTrustOptions trust = new PemTrustOptions().addCertPath(path("server.crt"));
         List.of(knownClients).forEach(name -> trust.addCertPath(path(name + ".crt")));
-        port = servers.createHttpServer(tls().setSni(true)
-                        .setClientAuth(ClientAuth.REQUEST)
-                        .setTrustOptions(trust))
+        port = servers.createHttpServer(
+                        tls().setSni(true).setClientAuth(ClientAuth.REQUEST).setTrustOptions(trust))
                 .requestHandler(this::answer)
                 .listen(0, "127.0.0.1")
                 .await()
@@ -107,8 +106,9 @@ abstract class KubeconfigRig {
 
     /** Writes NAME.key with the openssl command, and a self-signed NAME.crt for it. */
     void certificate(String name, String keyCommand, String names) throws Exception {
-        shell("openssl %2$s >%1$s.key && openssl req -x509 -key %1$s.key -subj /CN=%1$s -addext subjectAltName=%3$s >%1$s.crt"
-                .formatted(name, keyCommand, names));
+        shell(
+                "openssl %2$s >%1$s.key && openssl req -x509 -key %1$s.key -subj /CN=%1$s -addext subjectAltName=%3$s >%1$s.crt"
+                        .formatted(name, keyCommand, names));
     }
 
     void shell(String script) throws Exception {

@@ -44,11 +44,12 @@ class UserTest extends KubeconfigRig {
         assertThat(call(transport).authorization()).isEqualTo("Bearer second");
     }
 
-    @Test
-    void theTokenOfAnotherContextIsNeverSent() throws Exception {
+    @ParameterizedTest
+    @CsvSource({"here, elsewhere", "127.0.0.1, localhost", "'u([,}])', other$1"})
+    void theTokenOfAnotherContextServerOrUserIsNeverSent(String ours, String theirs) throws Exception {
         serve();
         Transport transport = connect(kubeconfig("", "token: ours"));
-        write("config", Files.readString(kubeconfig("", "token: theirs")).replace("here", "elsewhere"));
+        write("config", Files.readString(kubeconfig("", "token: theirs")).replaceAll(ours, theirs));
         accepted = call -> false;
 
         assertThatThrownBy(() -> call(transport)).matches(ApiException.withCode(401));
@@ -60,8 +61,9 @@ class UserTest extends KubeconfigRig {
         serve();
         int issuer = servers.createHttpServer(tls())
                 .requestHandler(request -> request.response()
-                        .end("{\"token_endpoint\": \"https://%s/token\", \"id_token\": \"fresh\", \"refresh_token\": \"r\"}"
-                                .formatted(request.getHeader("Host"))))
+                        .end(
+                                "{\"token_endpoint\": \"https://%s/token\", \"id_token\": \"fresh\", \"refresh_token\": \"r\"}"
+                                        .formatted(request.getHeader("Host"))))
                 .listen(0, "127.0.0.1")
                 .await()
                 .actualPort();
@@ -70,7 +72,8 @@ class UserTest extends KubeconfigRig {
 
         assertThat(call(connect(kubeconfig("", """
                         auth-provider: {name: oidc, config: {id-token: expired, refresh-token: r, client-id: c,
-                          idp-issuer-url: 'https://127.0.0.1:%d', idp-certificate-authority-data: '%s'}}""".formatted(issuer, authority)))).authorization())
+                          idp-issuer-url: 'https://127.0.0.1:%d', idp-certificate-authority-data: '%s'}}""".formatted(issuer, authority))))
+                        .authorization())
                 .isEqualTo("Bearer fresh");
     }
 
@@ -135,8 +138,8 @@ class UserTest extends KubeconfigRig {
     @Test
     void twoUsersToImpersonateAreRefused() throws Exception {
         serve();
-        Result result = status(Map.of(
-                "KUBECONFIG", kubeconfig("", "as: ann").toString(), "KUBERNETES_IMPERSONATE_USERNAME", "bob"));
+        Result result = status(
+                Map.of("KUBECONFIG", kubeconfig("", "as: ann").toString(), "KUBERNETES_IMPERSONATE_USERNAME", "bob"));
 
         assertThat(result.output()).contains("Both the kubeconfig's as and KUBERNETES_IMPERSONATE_USERNAME");
         assertThat(calls).isEmpty();
@@ -177,5 +180,13 @@ class UserTest extends KubeconfigRig {
         assertThatThrownBy(() -> Kubeconfigs.from(file))
                 .isInstanceOf(StartException.class)
                 .hasMessageContaining(words);
+    }
+
+    @Test
+    void anAuthProviderThatGivesNoTokenIsRefusedByName() throws Exception {
+        serve();
+
+        assertThatThrownBy(() -> connect(kubeconfig("", "auth-provider: {name: gcp}")))
+                .hasMessageContaining("auth-provider gcp");
     }
 }

@@ -3,6 +3,7 @@ package dev.rekindle.kube.model;
 import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import io.fabric8.kubernetes.api.model.ContainerState;
@@ -14,6 +15,10 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.batch.v1.JobStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,17 +34,17 @@ public final class JobDiagnosis {
         List<Event> warningsAbout(HasMetadata object);
     }
 
-    private static final Set<String> IMAGE_FAULTS =
-            Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull");
     private static final Set<String> STARTING_NORMALLY = Set.of("ContainerCreating", "PodInitializing");
+
+    private static final Duration USUAL_START = Duration.ofMinutes(1);
 
     private JobDiagnosis() {}
 
     /** Says what the Job is waiting for, or that it is running. */
     public static Problem of(Job job, List<Pod> pods, Surroundings around) {
         String name = "Job " + Meta.name(job);
-        if (Jobs.suspended(job)) {
-            return Reason.JobSuspended.because(name + " is suspended. Resume it, or cancel the request.");
+        if (Jobs.idle(job)) {
+            return Reason.JobSuspended.because(name + whyIdle(job));
         }
         List<PersistentVolumeClaim> unbound = Pods.claimNames(
                         job.getSpec().getTemplate().getSpec())
@@ -52,7 +57,32 @@ public final class JobDiagnosis {
                 .findFirst()
                 .or(() -> currentPod(pods).map(pod -> ofPod(pod, unbound, around)))
                 .orElseGet(() -> withoutPod(job, around))
-                .within(name);
+                .within(name + lateStart(job, pods));
+    }
+
+    private static String whyIdle(Job job) {
+        if (!Jobs.suspended(job)) {
+            return " has parallelism 0. Set that to 1, or cancel the request.";
+        }
+        return Meta.label(job, Labels.KUEUE_QUEUE)
+                .map(" waits for Kueue to admit it from queue %s. If this lasts, see its Workload."::formatted)
+                .orElse(" is suspended. Resume it, or cancel the request.");
+    }
+
+    /**
+     * An eviction uses up no retry, and usually leaves no Pod behind. A Job that starts over again and again must still
+     * not look as if it were doing well.
+     */
+    private static String lateStart(Job job, List<Pod> pods) {
+        Optional<Instant> began = Optional.ofNullable(job.getStatus())
+                .map(JobStatus::getStartTime)
+                .map(Instant::parse);
+        return began.flatMap(start -> currentPod(pods)
+                        .map(Meta::created)
+                        .filter(created -> created.isAfter(start.plus(USUAL_START)))
+                        .map(created -> " (it began at %s, but this Pod only at %s, as after a retry or an eviction)"
+                                .formatted(start, created)))
+                .orElse("");
     }
 
     private static Optional<Pod> currentPod(List<Pod> pods) {
@@ -80,10 +110,19 @@ public final class JobDiagnosis {
                 // not.
                 .map(warning -> warning.replaceFirst("^.*pods \"[^\"]*\" is forbidden: ", ""))
                 .map(warning -> (warning.contains("quota") ? Reason.QuotaExceeded : Reason.WaitingForPod)
-                        .because("its Pod cannot be created: " + warning))
+                        .because("its Pod cannot be created: " + warning + remedy(warning)))
                 .orElseGet(
                         () -> Reason.WaitingForPod.because(
                                 "waiting for the Job controller to create a Pod. If this lasts, check kube-controller-manager."));
+    }
+
+    private static String remedy(String refusal) {
+        if (refusal.contains("must specify")) {
+            return ". Set these resources in the operator's Job template, and create the request again. A LimitRange also helps this very Job.";
+        }
+        return refusal.contains("runAsUser")
+                ? ". See docs/jobs.md for which Jobs run as root, and how to change their user."
+                : "";
     }
 
     private static Problem ofPod(Pod pod, List<PersistentVolumeClaim> unbound, Surroundings around) {
@@ -120,7 +159,7 @@ public final class JobDiagnosis {
     }
 
     private static Problem stuckContainer(String pod, ContainerStatus container, ContainerStateWaiting waiting) {
-        if (IMAGE_FAULTS.contains(waiting.getReason())) {
+        if (Pods.lacksImage(container)) {
             return Reason.ImagePullFailed.because("%s cannot pull image %s. Check the name and the registry. %s"
                     .formatted(pod, container.getImage(), requireNonNullElse(waiting.getMessage(), "")));
         }
@@ -132,9 +171,23 @@ public final class JobDiagnosis {
             return Reason.JobRunning.because(name + " is running.");
         }
         String node = pod.getSpec().getNodeName();
-        return lastWarning(pod, around)
-                .map(warning -> notStarting(name, warning))
+        return attachedElsewhere(name, pod, around)
+                .or(() -> lastWarning(pod, around).map(warning -> notStarting(name, warning)))
                 .orElseGet(() -> Reason.WaitingForPod.because(name + " is starting on node " + node + "."));
+    }
+
+    /** The warning stays after the volume has been attached, so it counts only until the kubelet has started the Pod. */
+    private static Optional<Problem> attachedElsewhere(String name, Pod pod, Surroundings around) {
+        boolean mounted = Pods.condition(pod, "PodReadyToStartContainers")
+                .filter(ready -> "True".equals(ready.getStatus()))
+                .isPresent();
+        return around.warningsAbout(pod).stream()
+                .map(Event::getMessage)
+                .filter(warning -> !mounted && warning != null && warning.contains("Multi-Attach"))
+                .max(Comparator.naturalOrder())
+                .map(warning -> Reason.VolumeAttachedElsewhere.because(
+                        "%s on node %s waits for a ReadWriteOnce volume that another node has. It goes on when that node's Pods have ended. If an archiver holds the repository's claim there, stop its Continuous Backup for now, and then move to a bucket or a ReadWriteMany repository. %s"
+                                .formatted(name, pod.getSpec().getNodeName(), warning)));
     }
 
     private static Problem unscheduled(Pod pod, List<PersistentVolumeClaim> unbound) {

@@ -2,6 +2,7 @@ package dev.rekindle.kube.model;
 
 import static java.util.Comparator.comparing;
 
+import dev.rekindle.kube.model.internal.AdminTemplate;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -17,20 +18,35 @@ import java.util.stream.Stream;
  * @param registries replacements for the start of an image's full name, such as docker.io
  * @param accountAnnotations the annotations of the ServiceAccount {@link #ACCOUNT}. If there are any, a Job without a
  *     ServiceAccount of its own runs under that one.
+ * @param podTemplate what the administrator adds to every Job's Pod
  */
 public record JobImages(
         String datasafed,
         String exec,
         Map<String, String> registries,
         List<String> pullSecrets,
-        Map<String, String> accountAnnotations) {
+        Map<String, String> accountAnnotations,
+        AdminTemplate podTemplate) {
     public static final String ACCOUNT = "rekindle-jobs";
 
     public JobImages(String datasafed, String exec) {
         this(datasafed, exec, Map.of(), List.of(), Map.of());
     }
 
-    /** Applies the settings to the Job, in place. The shared ServiceAccount gives a cloud identity, and its API token is not mounted. */
+    public JobImages(
+            String datasafed,
+            String exec,
+            Map<String, String> registries,
+            List<String> pullSecrets,
+            Map<String, String> accountAnnotations) {
+        this(datasafed, exec, registries, pullSecrets, accountAnnotations, AdminTemplate.NONE);
+    }
+
+    public JobImages withPodTemplate(AdminTemplate template) {
+        return new JobImages(datasafed, exec, registries, pullSecrets, accountAnnotations, template);
+    }
+
+    /** Applies the registries, the pull Secrets and the ServiceAccount to the Job, in place. The shared ServiceAccount gives a cloud identity, and its API token is not mounted. */
     public Job applyTo(Job job) {
         PodSpec pod = job.getSpec().getTemplate().getSpec();
         Stream.concat(pod.getInitContainers().stream(), pod.getContainers().stream())

@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -42,9 +43,14 @@ public final class Jobs {
         return Boolean.TRUE.equals(job.getSpec().getSuspend());
     }
 
-    /** Whether the Job was created suspended and Rekindle has not yet resumed it. A Job that somebody suspended later is not held. */
+    /** Whether the Job can start no Pod, because it is suspended or its parallelism is zero. */
+    public static boolean idle(Job job) {
+        return suspended(job) || Objects.equals(job.getSpec().getParallelism(), 0);
+    }
+
+    /** Whether the Job was created idle and Rekindle has not yet released it. A Job that somebody suspended later is not held. */
     public static boolean held(Job job) {
-        return suspended(job) && Meta.annotation(job, Labels.RELEASED).isEmpty();
+        return idle(job) && Meta.annotation(job, Labels.RELEASED).isEmpty();
     }
 
     /** Whether the Job failed because a rule of its podFailurePolicy matched. */

@@ -10,6 +10,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimVolumeSource;
@@ -20,11 +21,15 @@ import io.fabric8.kubernetes.api.model.Volume;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Questions about Pods. */
 public final class Pods {
+    private static final Set<String> IMAGE_FAULTS =
+            Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable");
+
     private Pods() {}
 
     /** Whether the Pod is Ready and is not being deleted. */
@@ -45,6 +50,20 @@ public final class Pods {
         return pod.getStatus().getConditions().stream()
                 .filter(condition -> type.equals(condition.getType()))
                 .findFirst();
+    }
+
+    /** The condition of a Pod that the cluster is stopping or has stopped, as by a node drain or a preemption. */
+    public static Optional<PodCondition> disruption(Pod pod) {
+        return condition(pod, "DisruptionTarget").filter(target -> "True".equals(target.getStatus()));
+    }
+
+    /** Whether the container waits because its image cannot be pulled. */
+    public static boolean lacksImage(ContainerStatus container) {
+        return Optional.ofNullable(container.getState())
+                .map(ContainerState::getWaiting)
+                .map(ContainerStateWaiting::getReason)
+                .filter(IMAGE_FAULTS::contains)
+                .isPresent();
     }
 
     public static List<String> claimNames(PodSpec spec) {

@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -158,10 +159,9 @@ public final class Watched {
         BackupStatus status = backup.status();
         BackupMethod method = status.backupMethod();
         Optional<Backup.Spec> spec = Optional.ofNullable(backup.getSpec());
-        backup.getMetadata()
-                .setAnnotations(Meta.annotation(backup, Labels.STORED_AT)
-                        .map(place -> Map.of(Labels.STORED_AT, place))
-                        .orElse(Map.of()));
+        Map<String, String> annotations = new HashMap<>(backup.getMetadata().getAnnotations());
+        annotations.keySet().retainAll(Set.of(Labels.STORED_AT, Labels.RUN_AS));
+        backup.getMetadata().setAnnotations(Map.copyOf(annotations));
         backup.setSpec(new Backup.Spec(
                 spec.map(Backup.Spec::backupPolicyName).orElse(""),
                 "",
@@ -212,6 +212,7 @@ public final class Watched {
     private static PodSpec claimsOnly(PodSpec spec) {
         PodSpec kept = new PodSpec();
         kept.setNodeName(spec.getNodeName());
+        kept.setRestartPolicy(spec.getRestartPolicy());
         kept.setVolumes(spec.getVolumes().stream()
                 .filter(volume -> volume.getPersistentVolumeClaim() != null)
                 .toList());

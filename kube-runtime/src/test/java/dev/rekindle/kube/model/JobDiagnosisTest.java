@@ -156,4 +156,42 @@ class JobDiagnosisTest implements JobDiagnosis.Surroundings {
         assertThat(diagnose(pod).reason()).isEqualTo(Reason.PodTerminating);
         assertThat(diagnose(pod).message()).contains("node n1");
     }
+
+    @Test
+    void aVolumeThatAnotherNodeHasIsNamedWithItsRemedyUntilItIsMounted() {
+        warn(
+                "p",
+                "FailedAttachVolume",
+                "Multi-Attach error for volume \"pvc-1\" Volume is already used by pod(s) archiver");
+        Problem waiting = diagnose(pod("spec: {nodeName: n2}, status: {phase: Pending}"));
+        Problem mounted = diagnose(
+                pod(
+                        "spec: {nodeName: n2}, status: {phase: Pending, conditions: [{type: PodReadyToStartContainers, status: 'True'}]}"));
+
+        assertThat(waiting.reason()).isEqualTo(Reason.VolumeAttachedElsewhere);
+        assertThat(waiting.message()).contains("node n2", "ReadWriteMany", "pod(s) archiver");
+        assertThat(mounted.reason()).isNotEqualTo(Reason.VolumeAttachedElsewhere);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            failed quota: small: must specify limits.cpu for: restore       | Set these resources in the operator's Job template
+            violates PodSecurity "restricted:latest": runAsUser=0           | which Jobs run as root
+            """)
+    void aRefusalByAQuotaOrByPodSecurityComesWithItsRemedy(String refusal, String remedy) {
+        warn("j", "FailedCreate", "Error creating: pods \"j-x7k2p\" is forbidden: " + refusal);
+
+        assertThat(diagnose().message()).contains(refusal, remedy);
+    }
+
+    @Test
+    void aPodThatIsMuchYoungerThanItsJobShowsThatTheScriptStartedOver() {
+        Job job = Json.readYaml(
+                "{metadata: {name: j}, spec: {template: {spec: {}}}, status: {startTime: '2025-12-31T22:00:00Z'}}",
+                Job.class);
+
+        assertThat(JobDiagnosis.of(job, List.of(pod("spec: {nodeName: n1}, status: {phase: Running}")), this)
+                        .message())
+                .contains("began at 2025-12-31T22:00:00Z, but this Pod only at 2026-01-01T00:00:00Z");
+    }
 }

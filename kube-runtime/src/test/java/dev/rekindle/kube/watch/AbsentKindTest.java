@@ -135,6 +135,9 @@ class AbsentKindTest implements Channel, Loop {
 
     @Override
     public Uni<String> send(String method, String path, Object body) {
+        if (path.contains("customresourcedefinitions")) {
+            return Uni.createFrom().item("{\"metadata\": {\"resourceVersion\": \"1\"}, \"items\": []}");
+        }
         lists++;
         String page = """
                 {"metadata": {"resourceVersion": "1"}, "items": [{"metadata": {"namespace": "%s", "name": "one"}}]}

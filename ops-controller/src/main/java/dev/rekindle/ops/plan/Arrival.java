@@ -1,5 +1,7 @@
 package dev.rekindle.ops.plan;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
@@ -9,11 +11,11 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -22,7 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The progress of one new instance towards Ready, after replicas were raised or the Cluster was created. */
 public record Arrival(OpsStatus.State state, String message) {
-    /** What becomes of an instance that its InstanceSet reports as failed, as it can after one slow image pull. */
+    private static final Set<String> STARTING = Set.of("ContainerCreating", "PodInitializing");
+
+    /** What becomes of an instance that its InstanceSet reports as failed. A failed image pull never fails it. */
     public enum OnReportedFailure {
         FAIL,
         KEEP_WAITING
@@ -79,7 +83,9 @@ public record Arrival(OpsStatus.State state, String message) {
                     .formatted(name, Text.list(restoredClaims)));
         }
 
-        if (instanceSet.failed(instance.name()) && onReportedFailure == OnReportedFailure.FAIL) {
+        if (instanceSet.failed(instance.name())
+                && onReportedFailure == OnReportedFailure.FAIL
+                && !hasOnlyLackedImages(pod)) {
             return failed(name + " is reported as failed by its InstanceSet. "
                     + whyNotReady(pod).orElse("See its log."));
         }
@@ -88,6 +94,29 @@ public record Arrival(OpsStatus.State state, String message) {
                 : new Arrival(
                         OpsStatus.State.Processing,
                         name + " is not Ready. " + whyNotReady(pod).orElse("If this lasts, see its log."));
+    }
+
+    /**
+     * An InstanceSet reports a Pod as failed after one failed image pull, and still does for a moment after the next pull
+     * has succeeded. So its report is ignored while the Pod's containers show no other fault.
+     */
+    private static boolean hasOnlyLackedImages(Pod pod) {
+        return !Pods.ended(pod)
+                && Pods.containers(pod).findAny().isPresent()
+                && Pods.containers(pod).noneMatch(Arrival::hasFailed);
+    }
+
+    private static boolean hasFailed(ContainerStatus container) {
+        boolean crashed =
+                Pods.lastEnd(container).filter(end -> end.getExitCode() != 0).isPresent();
+        boolean stuck = waiting(container)
+                .filter(state -> !STARTING.contains(requireNonNullElse(state.getReason(), "")))
+                .isPresent();
+        return crashed || (stuck && !Pods.lacksImage(container));
+    }
+
+    private static Optional<ContainerStateWaiting> waiting(ContainerStatus container) {
+        return Optional.ofNullable(container.getState()).map(ContainerState::getWaiting);
     }
 
     private static boolean wasRestoredBy(OpsRequest request, @Nullable PersistentVolumeClaim claim) {
@@ -107,10 +136,12 @@ public record Arrival(OpsStatus.State state, String message) {
     }
 
     private static Stream<String> describeIfWaiting(ContainerStatus container) {
-        return Stream.ofNullable(container.getState())
-                .map(ContainerState::getWaiting)
-                .filter(Objects::nonNull)
-                .map(waiting -> "Container %s is in %s.".formatted(container.getName(), waiting.getReason()));
+        String advice = Pods.lacksImage(container) && container.getImage() != null
+                ? " The kubelet keeps trying to pull image %s. If this lasts, check the name and the registry."
+                        .formatted(container.getImage())
+                : "";
+        return waiting(container).stream()
+                .map(state -> "Container %s is in %s.%s".formatted(container.getName(), state.getReason(), advice));
     }
 
     /** Tells whether the instance has reached a final state. */

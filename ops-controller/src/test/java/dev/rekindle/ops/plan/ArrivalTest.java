@@ -92,4 +92,21 @@ class ArrivalTest {
         requestSpec = "restore: {backupName: nightly}";
         assertThat(arrival(podWith(""), FAILURE).state()).isEqualTo(OpsStatus.State.Processing);
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            Processing | keeps trying to pull image db:2 | state: {waiting: {reason: ErrImagePull}}
+            Processing | keeps trying to pull image db:2 | state: {waiting: {reason: ImagePullBackOff}}
+            Processing | is not Ready                    | state: {running: {}}
+            Failed     | CrashLoopBackOff                | state: {waiting: {reason: CrashLoopBackOff}}
+            Failed     | reported as failed              | state: {running: {}}, lastState: {terminated: {exitCode: 1}}
+            """)
+    void aFailedImagePullIsWaitedOutAndAnyOtherReportedFailureIsNot(
+            OpsStatus.State state, String words, String container) {
+        Arrival arrival =
+                arrival(podWith("containerStatuses: [{name: db, image: 'db:2', %s}]".formatted(container)), FAILURE);
+
+        assertThat(arrival.state()).isEqualTo(state);
+        assertThat(arrival.message()).contains(words);
+    }
 }

@@ -14,6 +14,7 @@ import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.dispatch.render.internal.WorkloadPlacement;
 import dev.rekindle.dispatch.verify.VerifiedTarget;
 import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Execs;
@@ -23,6 +24,7 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Variables;
 import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.model.internal.RunAs;
 import dev.rekindle.kube.model.internal.ShellScript;
 import dev.rekindle.kube.model.internal.Volumes;
 import io.fabric8.kubernetes.api.model.Container;
@@ -70,8 +72,32 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
         Receipt receipt = new Receipt(null, List.of(), environment.receipt());
         return scriptTemplate(script, environment, List.of())
                 .map(this::mountClaims)
+                .map(this::schedule)
                 .map(this::failOnEmptyClaims)
-                .map(template -> build(template, claimLabels(), PREPARE_DATA_RETRIES, receipt));
+                .then(template -> ownerOfRestoredFiles().map(template::runAs))
+                .map(template -> build(template.jobOnlyLabels(claimLabels()), PREPARE_DATA_RETRIES, receipt));
+    }
+
+    /** The Restore may name the user. Otherwise it is the user of the database that the chain's base was taken from. */
+    private Verdict<RunAs> ownerOfRestoredFiles() {
+        if (namesUser()) {
+            return RunAs.recordedOn(order.restore());
+        }
+        StepOrder.Sources sources = order.sources();
+        return RunAs.needsRoot(sources.actionSet())
+                ? go(RunAs.ROOT)
+                : RunAs.recordedOn(requireNonNullElse(sources.base(), sources.backup()));
+    }
+
+    private Verdict<RunAs> userBeside(Pod target) {
+        StepOrder.Sources sources = order.sources();
+        return namesUser()
+                ? RunAs.recordedOn(order.restore())
+                : RunAs.beside(target, sources.actionSet(), sources.backup(), sources.repo());
+    }
+
+    private boolean namesUser() {
+        return Meta.annotation(order.restore(), Labels.RUN_AS).isPresent();
     }
 
     private JobTemplate mountClaims(JobTemplate template) {
@@ -79,17 +105,27 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
             String volume = Names.fit("dp-claim-" + mount.claimName());
             template.mount(Volumes.ofClaim(volume, mount.claimName()), mount.mountPath());
         }
-        Optional.ofNullable(spec().prepareDataConfig())
-                .map(PrepareDataConfig::schedulingSpec)
-                .ifPresent(template::scheduling);
-        // The Pod gets the claims' labels, which are the workload's. If it were Ready, it would get the database's
-        // traffic.
+        // The administrator's template may add a label that a Service selects.
         return template.neverReady();
     }
 
-    private Map<String, String> claimLabels() {
+    private JobTemplate schedule(JobTemplate template) {
+        Optional.ofNullable(spec().prepareDataConfig())
+                .map(PrepareDataConfig::schedulingSpec)
+                .ifPresent(rules -> template.scheduling(WorkloadPlacement.rulesForJob(rules, workloadLabels()))
+                        .podOnlyLabels(WorkloadPlacement.labelsForJob(rules, workloadLabels())));
+        boolean forAWorkload = Meta.label(order.restore(), Labels.OPS_UID).isPresent();
+        return forAWorkload ? template.placedByWorkloadAlone() : template;
+    }
+
+    private Map<String, String> workloadLabels() {
         Map<String, String> labels = new HashMap<>();
         slot.mounts().forEach(mount -> labels.putAll(mount.labels()));
+        return labels;
+    }
+
+    private Map<String, String> claimLabels() {
+        Map<String, String> labels = workloadLabels();
         // KubeBlocks deletes Jobs that carry its own restore labels.
         labels.keySet().removeIf(key -> key.startsWith("dataprotection.kubeblocks.io/"));
         return labels;
@@ -140,6 +176,7 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
                         environment,
                         pod.getSpec().getContainers().get(0).getEnvFrom())
                 .then(template -> script.onTargetNode() ? template.shareVolumesOf(pod, mounts) : go(template))
+                .then(template -> userBeside(pod).map(template::runAs))
                 .map(template -> awaitReadiness(template, List.of()))
                 .map(template -> buildPostReady(template, target, environment));
     }
@@ -149,8 +186,14 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
         environment.append(Environment.Layer.VERIFIED, target.variables());
         return Execs.command(step, target.pod(), envCommand(target))
                 .map(command -> execTemplate(step, command, environment))
+                .then(template -> userOfExec(target.pod()).map(template::runAs))
                 .then(template -> probeConnection(target).map(connection -> awaitReadiness(template, connection)))
                 .map(template -> buildPostReady(template, target, environment));
+    }
+
+    /** kubectl needs no root, but a readinessProbe in the same Pod is a script like any other. */
+    private Verdict<RunAs> userOfExec(Pod target) {
+        return readyConfig().readinessProbe() == null ? go(RunAs.of(target).orNobody()) : userBeside(target);
     }
 
     /** Sets the verified facts for an exec step, which would otherwise see whatever the database's container sets. */
@@ -220,19 +263,20 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
 
     private Job buildPostReady(JobTemplate template, VerifiedTarget target, Environment environment) {
         Receipt receipt = new Receipt(target.cluster(), target.checked(), environment.receipt());
-        return build(template.tolerationsOf(target.pod()), Map.of(), POST_READY_RETRIES, receipt);
+        return build(template.tolerationsOf(target.pod()), POST_READY_RETRIES, receipt);
     }
 
-    private Job build(JobTemplate template, Map<String, String> inheritedLabels, int defaultRetries, Receipt receipt) {
-        Map<String, String> labels = new HashMap<>(inheritedLabels);
-        labels.put(Labels.MANAGED_BY, "rekindle");
-        labels.put(Labels.RESTORE_UID, order.restore().uid());
-        labels.put(Labels.JOB_ROLE, order.step().kind().name());
+    private Job build(JobTemplate template, int defaultRetries, Receipt receipt) {
+        Map<String, String> labels = Map.of(
+                Labels.MANAGED_BY, "rekindle",
+                Labels.RESTORE_UID, order.restore().uid(),
+                Labels.JOB_ROLE, order.step().kind().name());
         ObjectMeta metadata = Meta.childOf(order.restore(), name(), labels);
         metadata.setAnnotations(receipt.asAnnotation());
-        // The Job is resumed only once the Restore's status records it. So a create call that takes effect late, or
+        // The Job is released only once the Restore's status records it. So a create call that takes effect late, or
         // that comes from a former leader, does no harm.
-        return template.suspended()
+        return template.held()
+                .keepVolumeModes()
                 .podAnnotations(extras().isEmpty() ? Map.of() : Map.of(EXTRAS_ANNOTATION, Json.write(extras())))
                 .build(metadata, requireNonNullElse(spec().backoffLimit(), defaultRetries));
     }

@@ -113,7 +113,9 @@ class JobEnvironmentTest {
         assertThat(env(order.postReady())).contains("DP_TARGET_NAMESPACE=prod");
 
         order.spec = "env: [{name: DP_TARGET_NAMESPACE, value: mine}]";
-        assertThat(env(order.postReady())).contains("DP_TARGET_NAMESPACE=mine").doesNotContain("DP_TARGET_NAMESPACE=prod");
+        assertThat(env(order.postReady()))
+                .contains("DP_TARGET_NAMESPACE=mine")
+                .doesNotContain("DP_TARGET_NAMESPACE=prod");
     }
 
     private void forgeEverywhere() {

@@ -39,10 +39,11 @@ class RestoreJobsTest {
 
         assertThat(job.getSpec().getTemplate().getMetadata().getLabels())
                 .containsOnly(
-                        entry("app", "db"),
+                        entry(Labels.REPOSITORY_CLAIM, "repo"),
                         entry(Labels.RESTORE_UID, "01234567-89ab"),
                         entry(Labels.MANAGED_BY, "rekindle"),
                         entry(Labels.JOB_ROLE, "PrepareData"));
+        assertThat(job.getMetadata().getLabels()).containsEntry("app", "db");
         assertThat(Meta.controlledBy(job, "01234567-89ab")).isTrue();
         assertThat(job.getSpec().getBackoffLimit()).isEqualTo(1);
         assertThat(pod.getAutomountServiceAccountToken()).isFalse();

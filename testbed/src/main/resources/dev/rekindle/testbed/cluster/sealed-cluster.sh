@@ -98,6 +98,7 @@ api_server() {
     --service-cluster-ip-range="$SERVICE_RANGE" --authorization-mode=RBAC --token-auth-file=tokens \
     --tls-cert-file=serving.crt --tls-private-key-file=serving.key --kubelet-preferred-address-types=InternalIP \
     --service-account-issuer=https://kubernetes.default.svc --enable-admission-plugins="${ADMISSION_PLUGINS:-}" \
+    --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true \
     --service-account-key-file=signing.key --service-account-signing-key-file=signing.key
   api_process=$!
   until_true kubectl get --raw=/readyz

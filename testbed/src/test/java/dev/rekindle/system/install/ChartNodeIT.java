@@ -11,6 +11,7 @@ import dev.rekindle.system.rig.Needs;
 import dev.rekindle.system.rig.NodeRig;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Scenes;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -54,7 +55,7 @@ class ChartNodeIT {
                         .build());
         Helm helm = new Helm(rig.shared.cluster, rig.other.name());
         helm.install(
-                "{operator: {image: %s, standalone: true, namespaces: [%s]}, jobs: {datasafedImage: %s}, plugin: {enabled: true, image: %s, replicas: 1, namespace: %s}}"
+                "{operator: {image: %s, standalone: true, namespaces: [%s]}, jobs: {datasafedImage: %s, podTemplate: {metadata: {labels: {team: storage}}}}, plugin: {enabled: true, image: %s, replicas: 1, namespace: %s}}"
                         .formatted(
                                 rig.image(Image.OPERATOR),
                                 rig.space.name(),
@@ -72,6 +73,14 @@ class ChartNodeIT {
                                         () -> rig.space.list(Kind.RESTORE).stream()
                                                 .findAny());
                                 rig.other.delete(Kind.POD, first);
+                                Job job = rig.space.until(
+                                        "a Job",
+                                        () -> rig.space.list(Kind.JOB).stream().findAny());
+                                assertThat(job.getSpec()
+                                                .getTemplate()
+                                                .getMetadata()
+                                                .getLabels())
+                                        .containsEntry("team", "storage");
                             }));
                         }
                     })

@@ -126,8 +126,9 @@ class AddonsInterop {
                 mariadb -e "create user admin identified by '%s'; grant all on *.* to admin; create database shop; use shop;
                   create table orders (id int primary key, item text) select seq as id, md5(rand()) as item from seq_1_to_1000"
                 """.formatted(Engine.PASSWORD));
-        String read = "mariadb -h 127.0.0.1 -u admin -p%s -N -e 'select count(*) from shop.orders; checksum table shop.orders'"
-                .formatted(Engine.PASSWORD);
+        String read =
+                "mariadb -h 127.0.0.1 -u admin -p%s -N -e 'select count(*) from shop.orders; checksum table shop.orders'"
+                        .formatted(Engine.PASSWORD);
         String data = mariadb.shell("source", read);
         mariadb.backUp("nightly", "mariadb-physical-br");
         mariadb.shell("source", "mariadb -e 'drop database shop'");
@@ -168,8 +169,9 @@ class AddonsInterop {
                         "COPY . /opt/mongodb\nRUN ln -s /opt/mongodb/bin/mongo* /usr/bin");
         Addon mongodb =
                 Addon.install(rig, Engine.MONGODB, "root", fromTheFolder, "mongodb-physical-br", "mongodb-dump-br");
-        String createUser = "mongo --quiet admin --eval 'db.createUser({user: \"root\", pwd: \"%s\", roles: [\"root\"]})'"
-                .formatted(Engine.PASSWORD);
+        String createUser =
+                "mongo --quiet admin --eval 'db.createUser({user: \"root\", pwd: \"%s\", roles: [\"root\"]})'"
+                        .formatted(Engine.PASSWORD);
         mongodb.shell("source", createUser);
         mongodb.shell(
                 "source",

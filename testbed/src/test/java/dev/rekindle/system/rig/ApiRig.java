@@ -161,7 +161,7 @@ public class ApiRig extends Rig {
         return space.until(
                 count + " running Jobs",
                 () -> Optional.of(space.list(Kind.JOB).stream()
-                                .filter(job -> !Jobs.ended(job) && !Jobs.suspended(job))
+                                .filter(job -> !Jobs.ended(job) && !Jobs.idle(job))
                                 .toList())
                         .filter(jobs -> jobs.size() == count));
     }

@@ -39,9 +39,7 @@ public final class SharedCluster implements AutoCloseable {
                         Definitions.standIn(Kind.POSTGRES_CLUSTER),
                         Definitions.standIn(Kind.POSTGRES_BACKUP),
                         Crds.plugin().get(0)));
-        if (form == TestCluster.Form.API) {
-            installFaults();
-        }
+        installFaults();
         grantTheChartsRights();
     }
 

@@ -2,6 +2,7 @@ package dev.rekindle.system.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Channel;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
@@ -84,7 +85,10 @@ class AbsentKindIT {
         return new Channel() {
             @Override
             public Uni<String> send(String method, String path, Object body) {
-                return transport.send(method, path, body);
+                return transport
+                        .send(method, path, body)
+                        .onFailure(ApiException.withCode(403))
+                        .invoke(() -> refused.add(path));
             }
 
             @Override

@@ -35,9 +35,8 @@ class OutageDrill {
         rig.space.until(
                 "a Job of " + request,
                 () -> rig.space.list(Kind.JOB).stream()
-                        .filter(job -> Meta.label(job, Labels.RESTORE_UID).isPresent()
-                                && !Jobs.suspended(job)
-                                && !Jobs.ended(job))
+                        .filter(job ->
+                                Meta.label(job, Labels.RESTORE_UID).isPresent() && !Jobs.idle(job) && !Jobs.ended(job))
                         .findAny());
     }
 

@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.rekindle.kube.connection.internal.ClientCertificate;
 import dev.rekindle.kube.connection.internal.Credential;
 import dev.rekindle.kube.connection.internal.Credentials;
+import dev.rekindle.kube.connection.internal.KubeconfigException;
 import dev.rekindle.kube.connection.internal.Proxies;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.Cluster;
@@ -53,7 +54,7 @@ public final class KubeconfigLoader {
     public static KubeconfigLoader ofEnvironment(@Nullable String context) {
         List<File> files = Config.getKubeconfigFilenames().stream()
                 .map(File::new)
-                .filter(file -> file.isFile() && file.canRead() && file.length() > 0)
+                .filter(file -> file.isFile() && file.length() > 0)
                 .toList();
         if (files.isEmpty()
                 || !Utils.getSystemPropertyOrEnvVar(Config.KUBERNETES_AUTH_TRYKUBECONFIG_SYSTEM_PROPERTY, true)) {
@@ -118,6 +119,14 @@ public final class KubeconfigLoader {
         String token = requireNonNullElse(config.getAutoOAuthToken(), "");
         if (isNotNullOrEmpty(user.getTokenFile())) {
             return Optional.of(new TokenFile(besideUser(config, user.getTokenFile())).credentials(token));
+        }
+        if (user.getAuthProvider() != null
+                && !"oidc".equalsIgnoreCase(user.getAuthProvider().getName())
+                && token.isEmpty()
+                && !hasCertificate) {
+            throw new KubeconfigException(
+                    "The kubeconfig's user has the auth-provider %s, which cannot be used. Replace it with that provider's exec plugin."
+                            .formatted(user.getAuthProvider().getName()));
         }
         if (user.getExec() == null) {
             return Optional.empty();

@@ -137,7 +137,8 @@ record Archivers(Pass pass, BackupJobs jobs, ArchiverPods pods, Duration interva
                 .create(wanted.job(), jobs.images())
                 .invoke(created ->
                         skipped.ifPresent(warning -> Events.warning(pass, backup(), "VolumeSkipped", warning)))
-                .invoke(created -> DatabasePort.warning(created).ifPresent(warning -> Events.warning(pass, backup(), "PortUnknown", warning)))
+                .invoke(created -> DatabasePort.warning(created)
+                        .ifPresent(warning -> Events.warning(pass, backup(), "PortUnknown", warning)))
                 .map(ObservedJob::ofWhole);
     }
 

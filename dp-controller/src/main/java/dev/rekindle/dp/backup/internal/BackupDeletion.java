@@ -9,6 +9,7 @@ import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.Chores;
@@ -167,8 +168,9 @@ record BackupDeletion(Pass pass, Backup backup, JobImages images) {
         Verdict<List<Job>> preDelete = actionSet
                 .map(steps -> new BackupJobs(backup, steps, repo, images, 1).beforeDeletion())
                 .orElse(go(List.of()));
-        return preDelete.map(jobs -> Stream.concat(jobs.stream(), Stream.of(new Chores(repo, images).removing(backup)))
-                .toList());
+        Verdict<Job> removal = Chores.of(backup, actionSet, repo, images).map(chores -> chores.removing(backup));
+        return preDelete.then(jobs -> removal.map(
+                last -> Stream.concat(jobs.stream(), Stream.of(last)).toList()));
     }
 
     private Uni<Outcome<BackupStatus>> runInOrder(List<Job> jobs) {
@@ -178,7 +180,7 @@ record BackupDeletion(Pass pass, Backup backup, JobImages images) {
         Job first = jobs.get(0);
         return runner().existing(Meta.name(first), Meta.uid(backup))
                 .then(found -> found.map(Step::go).orElseGet(() -> runner().create(first, images)))
-                .thenAwait(job -> follow(ObservedJob.ofWhole(job), jobs.subList(1, jobs.size())))
+                .thenAwait(job -> follow(runner().observe(job), jobs.subList(1, jobs.size())))
                 .orElse(problem -> stuck(problem.message()));
     }
 
@@ -187,7 +189,11 @@ record BackupDeletion(Pass pass, Backup backup, JobImages images) {
             return runInOrder(rest);
         }
         if (!job.failed()) {
-            return just(save(Backup.DELETING, runner().progress(job).message()));
+            Problem progress = runner().progress(job);
+            // A new Job takes up a changed Pod template or user, which may be what gets its Pod admitted.
+            boolean refused = job.neverHadPod() && runner().wasRefusedPod(job);
+            Outcome<BackupStatus> waiting = save(Backup.DELETING, progress.message());
+            return just(refused ? waiting.andThen(() -> runner().retryAfter(job, RETRY)) : waiting);
         }
         return runner().failure(job, BackupJobs.SHOWN, Reads.nothing())
                 .map(details ->

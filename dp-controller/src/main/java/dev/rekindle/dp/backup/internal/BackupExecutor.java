@@ -2,6 +2,7 @@ package dev.rekindle.dp.backup.internal;
 
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.kube.Async.each;
+import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
@@ -13,11 +14,19 @@ import dev.rekindle.dp.backup.plan.Course;
 import dev.rekindle.dp.backup.plan.Task;
 import dev.rekindle.dp.backup.plan.internal.Deadlines;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.JobRunner;
+import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Meta;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * One pass over a Full or Selective Backup that is Running. It follows each running {@link Task}, and records the tasks
@@ -39,12 +48,22 @@ record BackupExecutor(Pass pass, Backup backup, Optional<BackupPolicy> policy, J
         }
         Course course = unchanged.get();
         Deadlines deadlines = Deadlines.of(backup, policy);
-        return Step.from(each(
-                        course.running(),
-                        task -> new BackupTask(pass, jobs, deadlines, course, task)
-                                .follow()
-                                .verdict()))
+        Function<Task, Uni<Verdict<UnaryOperator<Course>>>> follow = task ->
+                new BackupTask(pass, jobs, deadlines, course, task).follow().verdict();
+        return Step.from(deleteJobsThatOutliveTheirScripts())
+                .thenAwait(deleted -> each(course.running(), follow))
                 .decide(news -> merge(course, news));
+    }
+
+    /** Such a Job's Pod would keep the repository's claim from the next task. The Job goes once its result is on record. */
+    private Uni<List<ObservedJob>> deleteJobsThatOutliveTheirScripts() {
+        Set<String> recordedAsEnded = backup.status().actions().stream()
+                .filter(action -> !Backup.RUNNING.equals(action.phase()))
+                .flatMap(action -> Stream.ofNullable(action.objectRef()))
+                .map(ObjectReference::getUid)
+                .collect(toSet());
+        return new JobRunner(pass)
+                .deleteOwned(Meta.uid(backup), job -> job.outlivesScript() && recordedAsEnded.contains(job.uid()));
     }
 
     /** Applies the news of every task. If nothing has changed, the Backup waits for what its first task waits for. */

@@ -15,6 +15,7 @@ import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.Retention;
+import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.dp.backup.plan.internal.Deadlines;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Events;
@@ -84,6 +85,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
         return backup.ended()
                 && !Meta.terminating(backup)
                 && !lacksLocation(backup)
+                && !DatabaseRecord.isMissing(backup)
                 && leftoverJobs(pass, backup).isEmpty()
                 && BackupExpiry.withExpiry(backup, pass.now()).equals(backup.status())
                 && !BackupExpiry.hasExpired(backup.status(), pass.now());
@@ -113,7 +115,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
 
     @Override
     public Uni<Outcome<BackupStatus>> advance(Pass pass, Backup backup) {
-        return recordLocation(pass, backup)
+        return completeAnnotations(pass, backup)
                 .chain(recorded -> recorded ? just(Outcome.unchanged()) : nextStep(pass, backup));
     }
 
@@ -122,9 +124,15 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
         if (isImported(backup)) {
             return just(Outcome.removeFinalizer());
         }
-        return recordLocation(pass, backup)
+        return completeAnnotations(pass, backup)
                 .chain(recorded ->
                         recorded ? just(Outcome.unchanged()) : new BackupDeletion(pass, backup, images).run());
+    }
+
+    /** Gives whether the Backup was changed. Such a change brings the next pass. */
+    private static Uni<Boolean> completeAnnotations(Pass pass, Backup backup) {
+        return recordLocation(pass, backup)
+                .chain(recorded -> recorded ? just(true) : new DatabaseRecord(pass, backup).ensure());
     }
 
     /**

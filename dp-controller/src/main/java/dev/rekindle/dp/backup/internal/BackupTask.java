@@ -154,7 +154,8 @@ record BackupTask(Pass pass, BackupJobs jobs, Deadlines deadlines, Course course
 
     private Step<Job> render() {
         if (task.stage() == Task.Stage.RECORD) {
-            return Step.go(new Chores(jobs.repo(), jobs.images()).recording(backup(), task, pass.now()));
+            return Step.of(Chores.of(backup(), Optional.of(jobs.actionSet()), jobs.repo(), jobs.images()))
+                    .map(chores -> chores.recording(backup(), task, pass.now()));
         }
         Verdict<Job> gone = refuse(
                 Reason.TargetChanged,
@@ -171,7 +172,8 @@ record BackupTask(Pass pass, BackupJobs jobs, Deadlines deadlines, Course course
 
     private Step<Job> launch(Job job) {
         return runner().create(job, jobs.images())
-                .invoke(created -> DatabasePort.warning(created).ifPresent(warning -> Events.warning(pass, backup(), "PortUnknown", warning)))
+                .invoke(created -> DatabasePort.warning(created)
+                        .ifPresent(warning -> Events.warning(pass, backup(), "PortUnknown", warning)))
                 .invoke(created -> jobs.skippedVolumes(task, job)
                         .ifPresent(warning -> Events.warning(pass, backup(), "VolumeSkipped", warning)));
     }

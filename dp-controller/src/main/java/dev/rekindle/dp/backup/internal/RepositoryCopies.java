@@ -10,6 +10,7 @@ import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.Providers;
 import dev.rekindle.dp.backup.plan.Repositories;
+import dev.rekindle.dp.backup.plan.internal.RepositoryPermissions;
 import dev.rekindle.dp.backup.plan.internal.StorageLocation;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Children;
@@ -98,8 +99,13 @@ public record RepositoryCopies(Pass pass, BackupRepo repo) {
     }
 
     private Step<PersistentVolumeClaim> createClaim() {
-        return Step.of(Children.ensure(
-                pass, Kind.CLAIM, Repositories.claim(repo, pass.namespace()), existing -> true, Reason.NameTaken));
+        PersistentVolumeClaim claim = Repositories.claim(repo, pass.namespace())
+                .edit()
+                .editMetadata()
+                .addToAnnotations(Labels.NON_ROOT, RepositoryPermissions.ofNewClaim(repo))
+                .endMetadata()
+                .build();
+        return Step.of(Children.ensure(pass, Kind.CLAIM, claim, existing -> true, Reason.NameTaken));
     }
 
     private Step<Secret> ensureSecret(String configuration) {

@@ -11,6 +11,7 @@ import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.dp.backup.plan.internal.DatabaseTraits;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Execs;
@@ -18,6 +19,7 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.internal.JobTemplate;
+import dev.rekindle.kube.model.internal.RunAs;
 import dev.rekindle.kube.model.internal.ShellScript;
 import dev.rekindle.kube.model.internal.Volumes;
 import io.fabric8.kubernetes.api.model.Container;
@@ -75,8 +77,10 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         String name = task.jobName(backup);
         Container kubectl =
                 JobTemplate.container("exec", images.exec(), command).build();
-        JobTemplate template =
-                new JobTemplate(kubectl, images).serviceAccount(name).tolerationsOf(target);
+        JobTemplate template = new JobTemplate(kubectl, images)
+                .serviceAccount(name)
+                .tolerationsOf(target)
+                .runAs(RunAs.of(target).orNobody());
         Execs.deadline(step).ifPresent(template::podDeadlineSeconds);
         return template.build(metadata(name, PlanStep.Action.PostReadyExec.name()), retries);
     }
@@ -89,7 +93,7 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         if (task.stage() != Task.Stage.POST) {
             claimFolderFirst(template);
         }
-        return template.build(metadata(task.jobName(backup), SCRIPT_ROLE), retries);
+        return chores().withOpenFolders(template).build(metadata(task.jobName(backup), SCRIPT_ROLE), retries);
     }
 
     /** The archiver's Job. If it may prune, it keeps as much of the log as the Backup's retentionPeriod says. */
@@ -115,9 +119,10 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
     private Job archiverJob(Task task, JobTemplate template) {
         claimFolderFirst(template);
         template.sidecar(progressSidecar(template.mainContainer())).restartOnFailure();
-        String digest = Names.digest(Meta.uid(backup) + template.podJson());
+        String digest = Names.digest(Meta.uid(backup) + template.fingerprint());
         String name = Names.fit(task.name() + "-" + backup.name() + "-" + digest);
-        return template.build(metadata(name, SCRIPT_ROLE), Integer.MAX_VALUE);
+        // Open folders are no part of the digest, or the upgrade from release 77490fa would restart every archiver.
+        return chores().withOpenFolders(template).build(metadata(name, SCRIPT_ROLE), Integer.MAX_VALUE);
     }
 
     private Container progressSidecar(Container archiver) {
@@ -131,7 +136,11 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
     }
 
     private void claimFolderFirst(JobTemplate template) {
-        template.initContainer(new Chores(repo, images).claimFolderContainer(backup, template.mainContainer()));
+        template.initContainer(chores().claimFolderContainer(backup, template.mainContainer()));
+    }
+
+    private Chores chores() {
+        return new Chores(repo, images);
     }
 
     /**
@@ -151,7 +160,14 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
     private Verdict<Job> preDeleteJob(ActionSet.JobStep script, Copy copy) {
         String name = Names.fit(Names.uid8(backup) + "-" + copy.action("predelete", "") + "-" + backup.name());
         return scriptTemplate(script, copy, Optional.empty(), List.of())
+                .then(this::withRecordedTraits)
                 .map(template -> template.build(metadata(name, SCRIPT_ROLE), retries));
+    }
+
+    private Verdict<JobTemplate> withRecordedTraits(JobTemplate template) {
+        return DatabaseTraits.recordedOn(backup)
+                .map(traits -> traits.forScriptsOf(Optional.of(actionSet)))
+                .map(traits -> template.tolerations(traits.tolerations()).runAs(traits.user()));
     }
 
     /** Whether a script of the Backup has reported that it stored something. */
@@ -176,6 +192,7 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         List<VolumeMount> mounts = method().volumeMounts();
         return scriptTemplate(script, task.copy(), Optional.of(target), archiverSettings)
                 .map(template -> template.tolerationsOf(target))
+                .then(template -> RunAs.beside(target, actionSet, backup, repo).map(template::runAs))
                 .then(template -> script.onTargetNode() ? template.shareVolumesOf(target, mounts) : go(template));
     }
 

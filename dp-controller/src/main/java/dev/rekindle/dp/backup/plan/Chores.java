@@ -6,10 +6,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupStatusBuilder;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.backup.plan.internal.DatabaseTraits;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.JobImages;
@@ -41,17 +44,25 @@ import java.util.stream.IntStream;
  *
  * <p>Beside each Backup's folder lies an owner file with the Backup's UID. A Backup writes only into a folder that it
  * owns or that is empty, and deletes only a folder that it owns.
+ *
+ * @param database the tolerations of these Jobs, and the user that owns the files in a mounted repository
  */
-public record Chores(BackupRepo repo, JobImages images) {
+public record Chores(BackupRepo repo, JobImages images, DatabaseTraits database) {
     /** The variables whose values are not masked in the log of a failed Job. */
     public static final Set<String> SHOWN = Set.of("FOLDER", "OWNER");
 
     private static final ShellScript CHECK_REPOSITORY = ShellScript.load(Chores.class, "check-repository.sh");
     private static final ShellScript CLAIM_FOLDER = ShellScript.load(Chores.class, "claim-folder.sh");
+    private static final ShellScript OPEN_FOLDERS = ShellScript.load(Chores.class, "open-folders.sh");
     private static final ShellScript DELETE_FOLDER = ShellScript.load(Chores.class, "delete-folder.sh");
     private static final ShellScript RECORD_BACKUP = ShellScript.load(Chores.class, "record-backup.sh");
 
+    private static final String CLAIM_FOLDER_CONTAINER = "dp-claim-folder";
     private static final Duration CHECK_DEADLINE = Duration.ofMinutes(15);
+
+    /** The exit code of check-repository.sh for a user who may not write to a mounted repository. */
+    private static final int CANNOT_WRITE = 77;
+
     private static final int CHECK_RETRIES = 0;
     private static final int DELETE_RETRIES = 1;
     private static final int RECORD_RETRIES = 2;
@@ -62,6 +73,16 @@ public record Chores(BackupRepo repo, JobImages images) {
     private static final BackupStatus UNENCRYPTED =
             BackupStatusBuilder.builder().build();
 
+    public Chores(BackupRepo repo, JobImages images) {
+        this(repo, images, DatabaseTraits.UNKNOWN);
+    }
+
+    /** The Jobs for one Backup. On a claim they need root if the ActionSet's scripts did, or if the ActionSet is gone. */
+    public static Verdict<Chores> of(Backup backup, Optional<ActionSet> actionSet, BackupRepo repo, JobImages images) {
+        return DatabaseTraits.recordedOn(backup)
+                .map(traits -> new Chores(repo, images, repo.mounted() ? traits.forScriptsOf(actionSet) : traits));
+    }
+
     /** The Job that checks the repository by writing, reading and deleting one file. */
     public Job check(String namespace, String name) {
         String folder = ("/" + requireNonNullElse(repo.getSpec().pathPrefix(), "") + "/" + name).replaceAll("/+", "/");
@@ -69,15 +90,26 @@ public record Chores(BackupRepo repo, JobImages images) {
         metadata.setNamespace(namespace);
         return template(container("check", CHECK_REPOSITORY, folder, name))
                 .jobDeadline(CHECK_DEADLINE)
+                .failOnExitCode(CANNOT_WRITE)
+                .safeToRepeat()
                 .build(metadata, CHECK_RETRIES);
     }
 
     /** The init container that makes the Backup its folder's owner. The script's container must have the repository mounted. */
     Container claimFolderContainer(Backup backup, Container script) {
-        return container("dp-claim-folder", CLAIM_FOLDER, backup)
+        return container(CLAIM_FOLDER_CONTAINER, CLAIM_FOLDER, backup)
                 .withVolumeMounts(script.getVolumeMounts())
                 .withResources(script.getResources())
                 .build();
+    }
+
+    /** Lets other users write to the folders that {@link #claimFolderContainer} creates on a claim. */
+    JobTemplate withOpenFolders(JobTemplate template) {
+        return repo.mounted()
+                ? template.initCommand(
+                        CLAIM_FOLDER_CONTAINER,
+                        OPEN_FOLDERS.followedBy(CLAIM_FOLDER).commandWithArguments())
+                : template;
     }
 
     /** The Job that deletes the Backup's folder. */
@@ -141,7 +173,10 @@ public record Chores(BackupRepo repo, JobImages images) {
     }
 
     private JobTemplate template(ContainerBuilder container) {
-        return new JobTemplate(container.build(), images).repository(repo);
+        return new JobTemplate(container.build(), images)
+                .repository(repo)
+                .tolerations(database.tolerations())
+                .runAs(repo.mounted() ? database.user() : database.user().orNobody());
     }
 
     private static ObjectMeta metadata(HasMetadata owner, String name) {

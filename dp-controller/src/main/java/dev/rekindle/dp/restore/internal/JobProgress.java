@@ -1,6 +1,7 @@
 package dev.rekindle.dp.restore.internal;
 
 import static java.util.Comparator.comparing;
+import static java.util.function.Predicate.not;
 
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
@@ -38,6 +39,16 @@ final class JobProgress {
                 .filter(problem -> problem.reason() != Reason.WaitingForPod || !justCreated)
                 .map(report::waiting)
                 .orElse(report);
+    }
+
+    /** A Job may be held because an earlier Job has no node yet. Whatever blocks that earlier Job then says more. */
+    static Report whileHeld(Pass pass, Report report, List<ObservedJob> jobs, Problem held) {
+        return report.waiting(jobs.stream()
+                .filter(not(ObservedJob::awaitsRelease))
+                .map(new JobRunner(pass)::progress)
+                .filter(problem -> !HEALTHY.contains(problem.reason()))
+                .findFirst()
+                .orElse(held));
     }
 
     /** A Job that has failed outranks a Job that is blocked, and that outranks a Job that is doing well. */

@@ -57,13 +57,13 @@ record JobResults(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     /**
-     * Finds the recorded Job, never a namesake. A suspended Job is read afresh, since the cache can be behind its
+     * Finds the recorded Job, never a namesake. An idle Job is read afresh, since the cache can be behind its
      * release.
      */
     Uni<Optional<ObservedJob>> jobOf(RestoreAction action) {
         Predicate<ObservedJob> recorded = job -> job.uid().equals(action.jobUid());
         return new JobRunner(pass)
-                .find(action.jobName(), recorded.and(not(ObservedJob::suspended)))
+                .find(action.jobName(), recorded.and(not(ObservedJob::idle)))
                 .map(found -> found.filter(recorded));
     }
 

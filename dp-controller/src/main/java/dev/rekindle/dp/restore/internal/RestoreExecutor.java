@@ -1,6 +1,7 @@
 package dev.rekindle.dp.restore.internal;
 
 import static dev.rekindle.kube.Async.just;
+import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
@@ -9,10 +10,12 @@ import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.dp.plan.Move;
 import dev.rekindle.dp.plan.Report;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.internal.Step;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Set;
 
 /**
  * One pass over a Restore whose plan is pinned. The pass either records that Jobs have ended, or makes the next {@link
@@ -30,7 +33,8 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
         return reportOf(
                 report,
                 drift().checkFromCaches()
-                        .thenAwait(intact -> results().read())
+                        .thenAwait(intact -> deleteJobsThatOutliveTheirScripts())
+                        .thenAwait(deleted -> results().read())
                         .then(jobs ->
                                 hasNews(jobs) ? recordEnds(jobs.actions()) : makeNextMove(report, jobs.running())));
     }
@@ -43,6 +47,16 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
         return results()
                 .read()
                 .chain(jobs -> hasNews(jobs) ? reportOf(report, recordEnds(jobs.actions())) : just(stopped));
+    }
+
+    /** Such a Job's Pod would keep its volumes from the next step. The Job goes only once its result is on record. */
+    private Uni<List<ObservedJob>> deleteJobsThatOutliveTheirScripts() {
+        Set<String> recordedAsEnded = restore().status().allActions().stream()
+                .filter(action -> action.status() != RestoreAction.State.Processing)
+                .map(RestoreAction::jobUid)
+                .collect(toSet());
+        return new JobRunner(pass)
+                .deleteOwned(restore().uid(), job -> job.outlivesScript() && recordedAsEnded.contains(job.uid()));
     }
 
     private Restore restore() {

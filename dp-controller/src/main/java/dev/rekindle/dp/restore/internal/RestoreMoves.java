@@ -95,7 +95,7 @@ record RestoreMoves(Pass pass, Report report, RestorePlan plan, List<ObservedJob
     @Override
     public Step<Report> awaitJobs(Move.AwaitJobs move) {
         return running.stream().anyMatch(ObservedJob::awaitsRelease)
-                ? releaseJobs(move)
+                ? releaseJobs(move).onWait(held -> Step.go(JobProgress.whileHeld(pass, report, running, held)))
                 : Step.go(JobProgress.report(pass, report, running));
     }
 

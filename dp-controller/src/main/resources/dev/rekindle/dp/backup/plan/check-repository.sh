@@ -4,7 +4,14 @@
 
 . ./repository-functions.sh
 # shellcheck disable=SC2153 # OWNER is a variable of the container.
-printf %s "$OWNER" | datasafed push - "${FOLDER}_owner"
+if ! fault=`printf %s "$OWNER" | datasafed push - "${FOLDER}_owner" 2>&1`; then
+  printf '%s\n' "$fault" >&2
+  case $fault in
+    # On a claim, this exit code has the operator try again as root.
+    *[Pp]'ermission denied'*) [ -z "${DATASAFED_LOCAL_BACKEND_PATH:-}" ] || exit 77 ;;
+  esac
+  exit 1
+fi
 [ "`owner`" = "$OWNER" ] || { echo 'What was written could not be read back.' >&2; exit 1; }
 datasafed rm "${FOLDER}_owner"
 owner=`owner`

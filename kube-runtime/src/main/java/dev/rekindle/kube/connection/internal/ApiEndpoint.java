@@ -137,7 +137,8 @@ public final class ApiEndpoint implements AutoCloseable {
         credential
                 .certificate()
                 .ifPresent(issued -> request.setSslOptions(tls.copy().setKeyCertOptions(issued.options())));
-        return client.request(request).map(opened -> opened.authority(HostAndPort.create(server.host(), server.port())));
+        return client.request(request)
+                .map(opened -> opened.authority(HostAndPort.create(server.host(), server.port())));
     }
 
     @Override

@@ -49,8 +49,8 @@ public record ClientCertificate(String chain, String key) {
             options().loadKeyStore(null);
             return this;
         } catch (Exception unusable) {
-            throw new KubeconfigException(origin
-                    + " cannot be loaded. Both must be PEM, and the key must be an unencrypted RSA or EC key.");
+            throw new KubeconfigException(
+                    origin + " cannot be loaded. Both must be PEM, and the key must be an unencrypted RSA or EC key.");
         }
     }
 

@@ -4,7 +4,6 @@ import static io.fabric8.kubernetes.client.utils.Utils.isNullOrEmpty;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.OAuthTokenProvider;
 import io.fabric8.kubernetes.client.utils.OpenIDConnectionUtils;
@@ -66,7 +65,9 @@ public final class ConfigCredentials {
 
     private CompletableFuture<String> newestToken(Config newest) {
         // If the context is gone, fabric8 falls back on the current context, whose token is for another cluster.
-        if (!contextOf(newest).equals(contextOf(config))) {
+        // The file may also have been replaced by another cluster's, with a context of the same name.
+        if (!contextOf(newest).equals(contextOf(config))
+                || !ServerAddress.of(newest).equals(ServerAddress.of(config))) {
             return completedFuture("");
         }
         if (!needsOidcRefresh(newest)) {
@@ -83,8 +84,10 @@ public final class ConfigCredentials {
                 && OpenIDConnectionUtils.idTokenExpired(config);
     }
 
+    /** The names of the context and of its user. */
     private static Optional<String> contextOf(Config config) {
-        return Optional.ofNullable(config.getCurrentContext()).map(NamedContext::getName);
+        return Optional.ofNullable(config.getCurrentContext())
+                .map(named -> named.getName() + "/" + named.getContext().getUser());
     }
 
     private static String tokenOf(Config config) {

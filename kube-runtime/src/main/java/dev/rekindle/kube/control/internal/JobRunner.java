@@ -19,7 +19,9 @@ import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.watch.Watched;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.common.annotation.CheckReturnValue;
@@ -27,6 +29,7 @@ import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -64,12 +67,22 @@ public record JobRunner(Pass pass) {
         return Step.of(ExecAccess.grant(pass, job.trimmed().keptFields(), pod));
     }
 
-    /** Starts a Job that was created suspended. It fails with 409 if the Job has changed since it was read. */
+    /**
+     * Starts a Job that was created held. It fails with 409 if the Job has changed since it was read.
+     *
+     * @param nodes replaces the Pod's node affinity, which Kubernetes allows only if the Job was never resumed
+     */
     @CheckReturnValue
-    public Uni<Job> release(Job asRead) {
+    public Uni<Job> release(Job asRead, Optional<NodeAffinity> nodes) {
+        Map<String, Object> spec = new HashMap<>();
+        spec.put("parallelism", 1);
+        // Kueue stops a running Job that it has not admitted at this size, and its script would then run a second time.
+        spec.put("suspend", Meta.label(asRead, Labels.KUEUE_QUEUE).isPresent());
+        nodes.ifPresent(affinity ->
+                spec.put("template", Map.of("spec", Map.of("affinity", Map.of("nodeAffinity", affinity)))));
         Map<String, ?> metadata =
                 Map.of("annotations", Map.of(Labels.RELEASED, pass.now().toString()));
-        return pass.api().patch(Kind.JOB, asRead, Map.of("metadata", metadata, "spec", Map.of("suspend", false)));
+        return pass.api().patch(Kind.JOB, asRead, Map.of("metadata", metadata, "spec", spec));
     }
 
     /** Reads the whole Job afresh. */
@@ -87,24 +100,37 @@ public record JobRunner(Pass pass) {
     }
 
     public Optional<ObservedJob> cached(String name) {
-        return caches().get(Kind.JOB, name).map(ObservedJob::ofCached);
+        return caches().get(Kind.JOB, name).map(ObservedJob::ofCached).map(this::withPods);
+    }
+
+    /** Wraps a Job as the API server has just given it. */
+    public ObservedJob observe(Job job) {
+        return withPods(ObservedJob.ofWhole(job));
+    }
+
+    /** The cached Pods are enough, since a container that has ended for good stays so. */
+    private ObservedJob withPods(ObservedJob job) {
+        return job.ended()
+                ? job
+                : job.withPods(Trimmed.keptFieldsOf(caches().tagged(Kind.POD, Watched.about(job.uid()))));
     }
 
     /** Gives the cached Job if it is as expected, and otherwise reads it afresh. */
     @CheckReturnValue
     public Uni<Optional<ObservedJob>> find(String name, Predicate<ObservedJob> expected) {
         Optional<ObservedJob> cached = cached(name).filter(expected);
-        return cached.isPresent() ? just(cached) : read(name).map(found -> found.map(ObservedJob::ofWhole));
+        return cached.isPresent() ? just(cached) : read(name).map(found -> found.map(this::observe));
     }
 
     /** Gives the cached Jobs that the owner controls. */
     public List<ObservedJob> ownedBy(String ownerUid) {
         return caches().tagged(Kind.JOB, Watched.about(ownerUid)).stream()
                 .map(ObservedJob::ofCached)
+                .map(this::withPods)
                 .toList();
     }
 
-    /** Like {@link #ownedBy}, but a change of those Jobs does not wake the pass. */
+    /** Like {@link #ownedBy}, but a change of those Jobs does not wake the pass, and their Pods are not looked at. */
     public List<ObservedJob> peekOwnedBy(String ownerUid) {
         return caches().peekTagged(Kind.JOB, Watched.about(ownerUid)).stream()
                 .map(ObservedJob::ofCached)
@@ -153,6 +179,12 @@ public record JobRunner(Pass pass) {
         return JobReports.progress(pass, job.trimmed().keptFields());
     }
 
+    /** Whether the API server has refused to create a Pod for the Job. */
+    public boolean wasRefusedPod(ObservedJob job) {
+        return JobReports.surroundings(pass).warningsAbout(job.trimmed().keptFields()).stream()
+                .anyMatch(warning -> "FailedCreate".equals(warning.getReason()));
+    }
+
     /** Reads afresh the Job's Pod that succeeded, or else its newest Pod. */
     @CheckReturnValue
     public Uni<Optional<Pod>> lastPod(ObservedJob job) {
@@ -185,7 +217,7 @@ public record JobRunner(Pass pass) {
     }
 
     /**
-     * For a failed Job that may simply run again. The Job and its log stay for the delay. It is then deleted, so that
+     * For a Job that has failed or cannot start, and may simply run again. The Job and its log stay for the delay. It is then deleted, so that
      * the next pass creates it anew.
      */
     @CheckReturnValue

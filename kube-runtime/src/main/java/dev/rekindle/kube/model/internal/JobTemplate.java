@@ -1,29 +1,43 @@
 package dev.rekindle.kube.model.internal;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Names;
+import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodAffinityTerm;
+import io.fabric8.kubernetes.api.model.PodAffinityTermBuilder;
 import io.fabric8.kubernetes.api.model.PodReadinessGate;
+import io.fabric8.kubernetes.api.model.PodSecurityContext;
+import io.fabric8.kubernetes.api.model.PodSecurityContextBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.api.model.PodTemplateSpecBuilder;
+import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.JobSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.PodFailurePolicyBuilder;
+import io.fabric8.kubernetes.api.model.batch.v1.PodFailurePolicyRule;
+import io.fabric8.kubernetes.api.model.batch.v1.PodFailurePolicyRuleBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +53,26 @@ public final class JobTemplate {
     private final JobImages images;
     private final JobSpec spec = new JobSpec();
     private Map<String, String> podAnnotations = Map.of();
+    private Map<String, String> jobOnlyLabels = Map.of();
+    private Map<String, String> podOnlyLabels = Map.of();
     private String restartPolicy = "Never";
+    private RunAs user = RunAs.ROOT;
+    private Placement placement = Placement.FREE;
+    private Optional<String> singleNodeClaim = Optional.empty();
+    private boolean keepsVolumeModes;
+    private boolean safeToRepeat;
+
+    /** Who chooses the node of the Job's Pod. */
+    private enum Placement {
+        /** The Job's own rules and the administrator's. */
+        FREE,
+        /** The Job runs on one named node. */
+        PINNED,
+        /** The Job runs on the target Pod's node, and mounts volumes that the target Pod is using. */
+        BESIDE_TARGET,
+        /** The workload's rules alone, since the workload must be able to run wherever the Job leaves its volumes. */
+        WORKLOAD
+    }
 
     public JobTemplate(Container main, JobImages images) {
         this(new PodSpecBuilder().withContainers(main).build(), images);
@@ -52,9 +85,14 @@ public final class JobTemplate {
 
     /** Builds a Job around a finished Pod, without the administrator's settings. Only {@code Jobs.running} needs this. */
     public static Job around(PodSpec pod, ObjectMeta metadata, Map<String, String> podAnnotations, int backoffLimit) {
-        return new JobTemplate(pod, new JobImages("", ""))
-                .podAnnotations(podAnnotations)
-                .assemble(metadata, backoffLimit);
+        JobTemplate template = new JobTemplate(pod, new JobImages("", ""));
+        return template.assemble(
+                        metadata,
+                        metadata.getLabels(),
+                        podAnnotations,
+                        template.basePod().build(),
+                        backoffLimit)
+                .build();
     }
 
     /** Starts a container for a Job's Pod. */
@@ -92,6 +130,14 @@ public final class JobTemplate {
         return this;
     }
 
+    /** Replaces the command of the init container of that name, if there is one. */
+    public JobTemplate initCommand(String name, List<String> command) {
+        pod.getInitContainers().stream()
+                .filter(container -> container.getName().equals(name))
+                .forEach(container -> container.setCommand(command));
+        return this;
+    }
+
     /** Adds an init container that keeps running beside the main container, and is stopped after it. */
     public JobTemplate sidecar(Container container) {
         return initContainer(container.edit().withRestartPolicy("Always").build());
@@ -116,17 +162,40 @@ public final class JobTemplate {
     /** Gives the main container datasafed, and the repository's claim or configuration. */
     public JobTemplate repository(BackupRepo repo) {
         DataAccess.attachRepository(pod, repo, images.datasafed());
+        if (repo.mounted() && !"ReadWriteMany".equals(repo.getSpec().config().get("accessMode"))) {
+            singleNodeClaim = Optional.ofNullable(repo.accessName()).map(Names::fit);
+        }
         return this;
     }
 
     /** Lets the Pod run on the tainted nodes that the target Pod may run on. */
     public JobTemplate tolerationsOf(Pod target) {
-        pod.setTolerations(target.getSpec().getTolerations());
+        return tolerations(target.getSpec().getTolerations());
+    }
+
+    public JobTemplate tolerations(List<Toleration> tolerations) {
+        pod.setTolerations(tolerations);
+        return this;
+    }
+
+    /** Without this call, the Job runs as root. */
+    public JobTemplate runAs(RunAs chosen) {
+        user = chosen;
+        return this;
+    }
+
+    /**
+     * Has the kubelet give a volume to the Pod's group only if the volume's top folder does not belong to that group
+     * yet. Otherwise each Job would open up the files that the Job before it restored, which a database may refuse.
+     */
+    public JobTemplate keepVolumeModes() {
+        keepsVolumeModes = true;
         return this;
     }
 
     /** Runs the Pod on the target Pod's node, with some of its volumes. {@link DataAccess#joinTarget} has the rules. */
     public Verdict<JobTemplate> shareVolumesOf(Pod target, List<VolumeMount> mounts) {
+        placement = Placement.BESIDE_TARGET;
         return Verdict.unless(DataAccess.joinTarget(pod, target, mounts), this);
     }
 
@@ -140,7 +209,31 @@ public final class JobTemplate {
         // bind.
         if (rules.nodeName() != null && !rules.nodeName().isEmpty()) {
             DataAccess.pinToNode(pod, rules.nodeName());
+            placement = Placement.PINNED;
         }
+        return this;
+    }
+
+    /** Keeps the administrator's tolerations and node selector off a Job whose {@link #scheduling} is a workload's. */
+    public JobTemplate placedByWorkloadAlone() {
+        placement = Placement.WORKLOAD;
+        return this;
+    }
+
+    /** Adds labels to the Job, and not to its Pod, which Services and disruption budgets would select by them. */
+    public JobTemplate jobOnlyLabels(Map<String, String> labels) {
+        jobOnlyLabels = labels;
+        return this;
+    }
+
+    public JobTemplate podOnlyLabels(Map<String, String> labels) {
+        podOnlyLabels = labels;
+        return this;
+    }
+
+    /** Starts a new Pod after an eviction, even though the Job has no retries. */
+    public JobTemplate safeToRepeat() {
+        safeToRepeat = true;
         return this;
     }
 
@@ -188,28 +281,74 @@ public final class JobTemplate {
         return this;
     }
 
-    public JobTemplate suspended() {
+    /**
+     * Holds the Job until it is released. It is suspended, and it may run no Pod, so that it also stays idle if a queue
+     * such as Kueue resumes it.
+     */
+    public JobTemplate held() {
         spec.setSuspend(true);
+        spec.setParallelism(0);
+        spec.setCompletions(1);
         return this;
     }
 
-    /** The Pod as the caller has described it so far, as JSON. What {@link #build} adds is not part of it. */
-    public String podJson() {
-        return Json.write(pod);
+    /**
+     * A text that changes when the Pod does, its user and the administrator's template included. The defaults are not
+     * part of it, so that an upgrade does not change it.
+     */
+    public String fingerprint() {
+        return Json.write(pod)
+                + (user.isRoot() ? "" : user.text())
+                + (admin().equals(AdminTemplate.NONE) ? "" : Json.write(admin()));
+    }
+
+    private AdminTemplate admin() {
+        return images.podTemplate();
     }
 
     /** Builds a Job that runs one Pod at a time, with the administrator's settings. The Pod gets the Job's labels. */
     public Job build(ObjectMeta metadata, int backoffLimit) {
-        return images.applyTo(assemble(metadata, backoffLimit));
+        Map<String, String> labels = Overlay.ofMaps(admin().metadata().labels(), metadata.getLabels());
+        Map<String, String> podLabels = Overlay.ofMaps(podOnlyLabels, labels);
+        singleNodeClaim.ifPresent(claim -> podLabels.put(Labels.REPOSITORY_CLAIM, claim));
+        JobBuilder job = assemble(
+                metadata.edit()
+                        .withLabels(Overlay.ofMaps(jobOnlyLabels, labels))
+                        .build(),
+                podLabels,
+                Overlay.ofMaps(admin().metadata().annotations(), podAnnotations),
+                finishedPod(),
+                backoffLimit);
+        // A Job that may be retried is safe to run again. Kubernetes allows no such policy where the kubelet restarts.
+        boolean outlivesEvictions = (safeToRepeat || backoffLimit > 0) && restartPolicy.equals("Never");
+        return images.applyTo((outlivesEvictions ? ignoringDisruptions(job) : job).build());
     }
 
-    private Job assemble(ObjectMeta metadata, int backoffLimit) {
+    /** The rule comes first, since the exit code of a container that was evicted says nothing about its work. */
+    private static JobBuilder ignoringDisruptions(JobBuilder job) {
+        PodFailurePolicyRule rule = new PodFailurePolicyRuleBuilder()
+                .withAction("Ignore")
+                .addNewOnPodCondition("True", "DisruptionTarget")
+                .build();
+        return job.editSpec()
+                .editOrNewPodFailurePolicy()
+                .addToRules(0, rule)
+                .endPodFailurePolicy()
+                .endSpec();
+    }
+
+    private JobBuilder assemble(
+            ObjectMeta metadata,
+            Map<String, String> podLabels,
+            Map<String, String> annotations,
+            PodSpec finished,
+            int backoffLimit) {
         PodTemplateSpec template = new PodTemplateSpecBuilder()
                 .withNewMetadata()
-                .withLabels(metadata.getLabels())
-                .withAnnotations(podAnnotations)
+                .withLabels(podLabels)
+                .withAnnotations(annotations)
                 .endMetadata()
-                .withSpec(podWithDefaults())
+                .withSpec(finished)
                 .build();
         return new JobBuilder()
                 .withMetadata(metadata)
@@ -218,19 +357,76 @@ public final class JobTemplate {
                 // Otherwise a replacement Pod starts while its predecessor still writes.
                 .withPodReplacementPolicy("Failed")
                 .withTemplate(template)
-                .endSpec()
-                .build();
+                .endSpec();
     }
 
-    private PodSpec podWithDefaults() {
+    private PodSpecBuilder basePod() {
         return pod.edit()
                 .withRestartPolicy(restartPolicy)
                 .withEnableServiceLinks(false)
                 .withAutomountServiceAccountToken(pod.getServiceAccountName() != null)
-                // Addons' scripts expect to run as root.
-                .withNewSecurityContext()
-                .withRunAsUser(0L)
-                .endSecurityContext()
+                .withSecurityContext(securityContext());
+    }
+
+    private PodSecurityContext securityContext() {
+        PodSecurityContextBuilder context =
+                user.keptIn(admin().securityContext(user.podContext().build()));
+        if (placement == Placement.BESIDE_TARGET && context.hasFsGroup()) {
+            // With an fsGroup, the kubelet would change the modes of a running database's files.
+            return context.addToSupplementalGroups(context.getFsGroup())
+                    .withFsGroup(null)
+                    .build();
+        }
+        return context.withFsGroupChangePolicy(keepsVolumeModes && !user.isRoot() ? "OnRootMismatch" : null)
+                .build();
+    }
+
+    private PodSpec finishedPod() {
+        AdminTemplate.Spec added = admin().spec();
+        PodSpecBuilder finished = basePod()
+                .withPriorityClassName(added.priorityClassName())
+                .withInitContainers(completed(pod.getInitContainers()))
+                .withContainers(completed(pod.getContainers()));
+        if (placement != Placement.WORKLOAD) {
+            finished.addAllToTolerations(added.tolerations());
+        }
+        if (placement == Placement.FREE) {
+            finished.withNodeSelector(Overlay.ofMaps(added.nodeSelector(), pod.getNodeSelector()));
+        }
+        if (placement == Placement.FREE || placement == Placement.WORKLOAD) {
+            singleNodeClaim.ifPresent(claim -> finished.withAffinity(drawnTo(claim)));
+        }
+        return finished.build();
+    }
+
+    private List<Container> completed(List<Container> containers) {
+        return containers.stream()
+                .map(container -> admin().complete(
+                                container, user.containerContext(), JobContainers.defaults(runsOwnProgram(container))))
+                .map(user::keptIn)
+                .toList();
+    }
+
+    private boolean runsOwnProgram(Container container) {
+        return List.of(images.datasafed(), images.exec()).contains(container.getImage());
+    }
+
+    /**
+     * Draws the Pod to the node that has the repository's claim attached. The rule is only a preference, since a claim
+     * on NFS is often called ReadWriteOnce although every node can mount it.
+     */
+    private Affinity drawnTo(String claim) {
+        PodAffinityTerm sameNode = new PodAffinityTermBuilder()
+                .withTopologyKey("kubernetes.io/hostname")
+                .withNewLabelSelector()
+                .addToMatchLabels(Labels.REPOSITORY_CLAIM, claim)
+                .endLabelSelector()
+                .build();
+        return requireNonNullElse(pod.getAffinity(), new Affinity())
+                .edit()
+                .editOrNewPodAffinity()
+                .addToPreferredDuringSchedulingIgnoredDuringExecution(new WeightedPodAffinityTerm(sameNode, 100))
+                .endPodAffinity()
                 .build();
     }
 }

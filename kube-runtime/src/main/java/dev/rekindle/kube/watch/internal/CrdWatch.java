@@ -36,12 +36,14 @@ public final class CrdWatch {
     private static final Duration WITHOUT_PERMISSION = Duration.ofSeconds(30);
 
     private final Loop loop;
+    private final KubeApi api;
+    private final Query query;
     private final Kind<?> kind;
     private final String name;
     private final ShortWatch watch;
     private final List<Runnable> waiting = new ArrayList<>();
 
-    /** The resource version to resume from. If it is empty, the watch begins with the CRD as it is now. */
+    /** The resource version to resume from. It is empty when the CRD must be listed first. */
     private String version = "";
 
     private int faults;
@@ -54,7 +56,9 @@ public final class CrdWatch {
         this.loop = loop;
         this.kind = kind;
         this.name = kind.plural() + "." + ApiVersionUtil.trimGroupOrNull(kind.apiVersion());
-        this.watch = new ShortWatch(loop, api, CRD, new Query("", "", "metadata.name=" + name));
+        this.api = api;
+        this.query = new Query("", "", "metadata.name=" + name);
+        this.watch = new ShortWatch(loop, api, CRD, query);
     }
 
     /** Whether a CRD defines the kind. A 404 for a built-in kind is a passing fault, as from a proxy. */
@@ -80,7 +84,27 @@ public final class CrdWatch {
     }
 
     private void resume() {
-        pending = watch.after(version, this::apply)
+        pending = version.isEmpty() ? list() : watch();
+    }
+
+    /** A watch could also begin without a list, but Kubernetes 1.34 refuses that on an older etcd. */
+    private Cancellable list() {
+        List<JsonNode> found = new ArrayList<>();
+        return api.scan(CRD, query, found::add)
+                .emitOn(loop::soon)
+                .subscribe()
+                .with(
+                        listVersion -> {
+                            version = listVersion;
+                            later(
+                                    Duration.ZERO,
+                                    found.stream().anyMatch(this::servesTheKind) ? this::release : this::resume);
+                        },
+                        this::recover);
+    }
+
+    private Cancellable watch() {
+        return watch.after(version, this::apply)
                 .subscribe()
                 .with(ended -> later(BACKOFF.after(faults), this::resume), this::recover);
     }
@@ -127,7 +151,7 @@ public final class CrdWatch {
         if (!refusalLogged) {
             refusalLogged = true;
             LOG.info(
-                    "{} is not installed, and will be looked for every {} s. Grant watch on customresourcedefinitions to have it noticed at once: {}",
+                    "{} is not installed, and will be looked for every {} s. Grant list and watch on customresourcedefinitions to have it noticed at once: {}",
                     name,
                     WITHOUT_PERMISSION.toSeconds(),
                     Text.describe(failure));

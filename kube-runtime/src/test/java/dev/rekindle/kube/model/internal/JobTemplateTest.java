@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Jobs;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
@@ -43,6 +45,7 @@ class JobTemplateTest {
                 spec:
                   backoffLimit: 2
                   podReplacementPolicy: Failed
+                  podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}]}
                   template:
                     metadata: {labels: {app: db}}
                     spec:
@@ -50,7 +53,9 @@ class JobTemplateTest {
                       enableServiceLinks: false
                       automountServiceAccountToken: false
                       securityContext: {runAsUser: 0}
-                      containers: [{name: main, image: tools, imagePullPolicy: IfNotPresent, command: [work]}]
+                      containers:
+                        - {name: main, image: tools, imagePullPolicy: IfNotPresent, command: [work],
+                           resources: {requests: {cpu: 50m, memory: 64Mi}}}
                 """, Job.class);
 
         assertThat(Json.write(template("tools", PLAIN).build(METADATA, 2))).isEqualTo(Json.write(expected));
@@ -80,5 +85,45 @@ class JobTemplateTest {
         assertThat(pod.getContainers()).extracting(Container::getImage).containsExactly(pulled);
         assertThat(pod.getInitContainers()).extracting(Container::getImage).containsExactly(pulled);
         assertThat(pod.getImagePullSecrets()).containsExactly(new LocalObjectReference("pull"));
+    }
+
+    @Test
+    void anEvictionIsIgnoredOnlyWhereTheJobMayRunAgain() {
+        assertThat(template("tools", PLAIN).build(METADATA, 0).getSpec().getPodFailurePolicy())
+                .isNull();
+        assertThat(template("tools", PLAIN)
+                        .restartOnFailure()
+                        .build(METADATA, 9)
+                        .getSpec()
+                        .getPodFailurePolicy())
+                .isNull();
+        assertThat(template("tools", PLAIN)
+                        .failOnExitCode(7)
+                        .safeToRepeat()
+                        .build(METADATA, 0)
+                        .getSpec()
+                        .getPodFailurePolicy()
+                        .getRules())
+                .extracting(rule -> rule.getAction())
+                .containsExactly("Ignore", "FailJob");
+    }
+
+    @Test
+    void aHeldJobStaysHeldWhenSomethingResumesIt() {
+        Job job = template("tools", PLAIN).held().build(METADATA, 0);
+        job.getSpec().setSuspend(false);
+
+        assertThat(Jobs.held(job)).isTrue();
+    }
+
+    @Test
+    void aJobBesideItsDatabaseLeavesTheModesOfTheDatabasesFilesAlone() {
+        JobTemplate template = template("tools", PLAIN).runAs(new RunAs(999L, 999L, 26L));
+        assertThat(pod(template).getSecurityContext().getFsGroup()).isEqualTo(26);
+
+        template.shareVolumesOf(Json.readYaml("{metadata: {name: db}, spec: {nodeName: n1}}", Pod.class), List.of());
+
+        assertThat(pod(template).getSecurityContext().getFsGroup()).isNull();
+        assertThat(pod(template).getSecurityContext().getSupplementalGroups()).containsExactly(26L);
     }
 }
