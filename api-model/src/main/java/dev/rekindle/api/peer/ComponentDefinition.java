@@ -1,6 +1,6 @@
 package dev.rekindle.api.peer;
 
-import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
 
 import dev.rekindle.api.restore.PrepareDataConfig;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
@@ -37,7 +37,7 @@ public record ComponentDefinition(
 
     /** The role that is updated last, which is the role that takes writes. */
     public Optional<String> leadingRole() {
-        return roles.stream().max(comparing(ReplicaRole::updatePriority)).map(ReplicaRole::name);
+        return roles.stream().max(comparingInt(ReplicaRole::updatePriority)).map(ReplicaRole::name);
     }
 
     public record ReplicasLimit(int minReplicas, int maxReplicas) {}

@@ -2,6 +2,7 @@ package dev.rekindle.cnpg.plan;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.cnpg.plan.internal.ExtraArguments;
@@ -133,7 +134,7 @@ public record Catalog(JsonNode stanza) {
         Map<Integer, String> newestByRepository = new HashMap<>();
         stanza.path("db")
                 .valueStream()
-                .sorted(comparing(database -> database.path("id").asInt(0)))
+                .sorted(comparingInt(database -> database.path("id").asInt(0)))
                 .forEach(database -> newestByRepository.put(
                         database.path("repo-key").asInt(1),
                         database.path("system-id").asString("")));
@@ -145,7 +146,7 @@ public record Catalog(JsonNode stanza) {
         return stanza.path("db")
                 .valueStream()
                 .filter(database -> database.path("repo-key").asInt(1) == repository)
-                .max(comparing(database -> database.path("id").asInt(0)))
+                .max(comparingInt(database -> database.path("id").asInt(0)))
                 .map(newest -> newest.path("version").asString("") + "-"
                         + newest.path("id").asString(""))
                 .filter(current -> !current.equals(archiveId))

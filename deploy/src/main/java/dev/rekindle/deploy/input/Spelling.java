@@ -1,6 +1,6 @@
 package dev.rekindle.deploy.input;
 
-import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
 
 import java.util.Collection;
 import java.util.Optional;
@@ -14,7 +14,7 @@ final class Spelling {
     static Optional<String> closest(String name, Collection<String> known, int maxEdits) {
         return known.stream()
                 .filter(candidate -> name.length() < 80 && distance(name, candidate) <= maxEdits)
-                .min(comparing(candidate -> distance(name, candidate)));
+                .min(comparingInt(candidate -> distance(name, candidate)));
     }
 
     /** The Levenshtein distance, ignoring case. */

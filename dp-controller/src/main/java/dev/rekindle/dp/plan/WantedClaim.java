@@ -48,7 +48,7 @@ public record WantedClaim(String name, @Nullable Integer job, PrepareDataConfig.
                 }
             }
         }
-        return claims;
+        return List.copyOf(claims);
     }
 
     private static String givenName(PrepareDataConfig.ClaimSpec claim) {

@@ -1,6 +1,6 @@
 package dev.rekindle.kube.model;
 
-import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
 
 import dev.rekindle.kube.model.internal.AdminTemplate;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
@@ -66,7 +66,7 @@ public record JobImages(
         String full = hasHost ? image : "docker.io/" + (image.contains("/") ? "" : "library/") + image;
         return registries.entrySet().stream()
                 .filter(mapping -> full.startsWith(mapping.getKey() + "/"))
-                .max(comparing(mapping -> mapping.getKey().length()))
+                .max(comparingInt(mapping -> mapping.getKey().length()))
                 .map(mapping ->
                         mapping.getValue() + full.substring(mapping.getKey().length()))
                 .orElse(image);

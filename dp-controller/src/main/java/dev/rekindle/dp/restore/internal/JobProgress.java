@@ -1,6 +1,6 @@
 package dev.rekindle.dp.restore.internal;
 
-import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
 import static java.util.function.Predicate.not;
 
 import dev.rekindle.api.decision.Problem;
@@ -56,7 +56,7 @@ final class JobProgress {
         return Move.firstFailure(status)
                 .map(JobResults::problemOf)
                 .map(problem -> problem.within("The Restore will fail once its other Jobs have ended"))
-                .or(() -> ofRunningJobs.min(comparing(problem -> HEALTHY.indexOf(problem.reason()))));
+                .or(() -> ofRunningJobs.min(comparingInt(problem -> HEALTHY.indexOf(problem.reason()))));
     }
 
     /** Whether the last news of the Restore is that a step is starting. */
