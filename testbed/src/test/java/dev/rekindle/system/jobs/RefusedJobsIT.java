@@ -12,11 +12,13 @@ import dev.rekindle.system.rig.BackupRig;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.time.Duration;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** Jobs on a repository whose user cannot write, or whose Pod is refused. */
+@Tag("own-crds")
 @Isolated
 class RefusedJobsIT {
     @RegisterExtension
@@ -42,6 +44,12 @@ class RefusedJobsIT {
                         .formatted(Meta.created(check)));
     }
 
+    private void refusePod(Job job, String message) {
+        rig.space.apply("""
+                {apiVersion: v1, kind: Event, metadata: {name: refusal}, type: Warning, reason: FailedCreate, message: '%s',
+                 involvedObject: {kind: Job, namespace: '%%{namespace}', name: %s, uid: %s}}""".formatted(message, Meta.name(job), Meta.uid(job)));
+    }
+
     private boolean needsRoot() {
         return Conditions.isMet(rig.awaitRepo(BackupRepo.READY).status().conditions(), "NeedsRoot");
     }
@@ -63,13 +71,26 @@ class RefusedJobsIT {
     }
 
     @Test
+    void aSlowCheckIsNotReplacedForTolerationsThatEveryPodGets() {
+        rig.repository("storageProviderRef: pvc, volumeCapacity: 1Gi, pathPrefix: slow");
+        Job slow = runningAs(65532);
+
+        rig.restartLater(Duration.ofMinutes(2));
+        refusePod(slow, "the webhook is down");
+
+        rig.space.await(
+                Kind.BACKUP_REPO,
+                rig.space.name(),
+                repo -> repo.status().conditions().stream()
+                        .anyMatch(condition -> condition.getMessage().contains("the webhook is down")));
+        assertThat(Meta.uid(rig.running())).isEqualTo(Meta.uid(slow));
+    }
+
+    @Test
     void aDeleteJobWhosePodIsRefusedIsCreatedAnewWithTheBackupsCurrentUser() {
         rig.completeBackup("");
         rig.space.delete(Kind.BACKUP, "nightly");
-        Job refused = runningAs(0);
-        rig.space.apply("""
-                {apiVersion: v1, kind: Event, metadata: {name: refusal}, type: Warning, reason: FailedCreate, message: 'violates PodSecurity: runAsUser=0',
-                 involvedObject: {kind: Job, namespace: '%%{namespace}', name: %s, uid: %s}}""".formatted(Meta.name(refused), Meta.uid(refused)));
+        refusePod(runningAs(0), "violates PodSecurity: runAsUser=0");
         rig.awaitWords("nightly", BackupStatus::deletionFailureReason, "violates PodSecurity", "docs/jobs.md");
 
         rig.space.patch(Kind.ACTION_SET, rig.space.name(), "metadata: {annotations: {rekindle.dev/non-root: 'true'}}");

@@ -36,6 +36,7 @@ import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -171,10 +172,19 @@ record RepositoryCheck(Pass pass, BackupRepo repo, String configuration, Conditi
     }
 
     private static boolean startsAlike(PodSpec existing, PodSpec wanted) {
-        return existing.getTolerations().containsAll(wanted.getTolerations())
+        boolean toleratesAsMuch = wanted.getTolerations().stream()
+                .allMatch(toleration -> existing.getTolerations().contains(toleration) || everyPodGets(toleration));
+        return toleratesAsMuch
                 && Objects.equals(
                         existing.getSecurityContext().getRunAsUser(),
                         wanted.getSecurityContext().getRunAsUser());
+    }
+
+    /** The API server adds these two tolerations to each Pod, though not to a Job's template. */
+    private static boolean everyPodGets(Toleration toleration) {
+        return "NoExecute".equals(toleration.getEffect())
+                && ("node.kubernetes.io/not-ready".equals(toleration.getKey())
+                        || "node.kubernetes.io/unreachable".equals(toleration.getKey()));
     }
 
     private Uni<Outcome<BackupRepo.State>> conclude(ObservedJob job) {
