@@ -1,7 +1,5 @@
 package dev.rekindle.kube.model.internal;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.BackupRepo;
@@ -10,16 +8,12 @@ import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Names;
-import io.fabric8.kubernetes.api.model.Affinity;
+import dev.rekindle.kube.model.internal.PodSettings.Placement;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodAffinityTerm;
-import io.fabric8.kubernetes.api.model.PodAffinityTermBuilder;
 import io.fabric8.kubernetes.api.model.PodReadinessGate;
-import io.fabric8.kubernetes.api.model.PodSecurityContext;
-import io.fabric8.kubernetes.api.model.PodSecurityContextBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
@@ -27,7 +21,6 @@ import io.fabric8.kubernetes.api.model.PodTemplateSpecBuilder;
 import io.fabric8.kubernetes.api.model.Toleration;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeMount;
-import io.fabric8.kubernetes.api.model.WeightedPodAffinityTerm;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.JobSpec;
@@ -42,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Builds every Job that Rekindle creates, and the Job's Pod. A caller says what its Job needs; whatever applies to all
- * Jobs belongs in {@link #build}.
+ * Jobs belongs in {@link #build}, or in {@link PodSettings} if it is a choice about the Pod.
  *
  * <p>The Pod has one main container, which does the work. Volumes and init containers keep the order of the calls.
  */
@@ -61,18 +54,6 @@ public final class JobTemplate {
     private Optional<String> singleNodeClaim = Optional.empty();
     private boolean keepsVolumeModes;
     private boolean safeToRepeat;
-
-    /** Who chooses the node of the Job's Pod. */
-    private enum Placement {
-        /** The Job's own rules and the administrator's. */
-        FREE,
-        /** The Job runs on one named node. */
-        PINNED,
-        /** The Job runs on the target Pod's node, and mounts volumes that the target Pod is using. */
-        BESIDE_TARGET,
-        /** The workload's rules alone, since the workload must be able to run wherever the Job leaves its volumes. */
-        WORKLOAD
-    }
 
     public JobTemplate(Container main, JobImages images) {
         this(new PodSpecBuilder().withContainers(main).build(), images);
@@ -365,68 +346,22 @@ public final class JobTemplate {
                 .withRestartPolicy(restartPolicy)
                 .withEnableServiceLinks(false)
                 .withAutomountServiceAccountToken(pod.getServiceAccountName() != null)
-                .withSecurityContext(securityContext());
-    }
-
-    private PodSecurityContext securityContext() {
-        PodSecurityContextBuilder context =
-                user.keptIn(admin().securityContext(user.podContext().build()));
-        if (placement == Placement.BESIDE_TARGET && context.hasFsGroup()) {
-            // With an fsGroup, the kubelet would change the modes of a running database's files.
-            return context.addToSupplementalGroups(context.getFsGroup())
-                    .withFsGroup(null)
-                    .build();
-        }
-        return context.withFsGroupChangePolicy(keepsVolumeModes && !user.isRoot() ? "OnRootMismatch" : null)
-                .build();
+                .withSecurityContext(settings().securityContext());
     }
 
     private PodSpec finishedPod() {
-        AdminTemplate.Spec added = admin().spec();
-        PodSpecBuilder finished = basePod()
-                .withPriorityClassName(added.priorityClassName())
-                .withInitContainers(completed(pod.getInitContainers()))
-                .withContainers(completed(pod.getContainers()));
-        if (placement != Placement.WORKLOAD) {
-            finished.addAllToTolerations(added.tolerations());
-        }
-        if (placement == Placement.FREE) {
-            finished.withNodeSelector(Overlay.ofMaps(added.nodeSelector(), pod.getNodeSelector()));
-        }
-        if (placement == Placement.FREE || placement == Placement.WORKLOAD) {
-            singleNodeClaim.ifPresent(claim -> finished.withAffinity(drawnTo(claim)));
-        }
-        return finished.build();
-    }
-
-    private List<Container> completed(List<Container> containers) {
-        return containers.stream()
-                .map(container -> admin().complete(
-                                container, user.containerContext(), JobContainers.defaults(runsOwnProgram(container))))
-                .map(user::keptIn)
-                .toList();
-    }
-
-    private boolean runsOwnProgram(Container container) {
-        return List.of(images.datasafed(), images.exec()).contains(container.getImage());
-    }
-
-    /**
-     * Draws the Pod to the node that has the repository's claim attached. The rule is only a preference, since a claim
-     * on NFS is often called ReadWriteOnce although every node can mount it.
-     */
-    private Affinity drawnTo(String claim) {
-        PodAffinityTerm sameNode = new PodAffinityTermBuilder()
-                .withTopologyKey("kubernetes.io/hostname")
-                .withNewLabelSelector()
-                .addToMatchLabels(Labels.REPOSITORY_CLAIM, claim)
-                .endLabelSelector()
+        PodSettings settings = settings();
+        return basePod()
+                .withPriorityClassName(admin().spec().priorityClassName())
+                .withInitContainers(settings.completed(pod.getInitContainers()))
+                .withContainers(settings.completed(pod.getContainers()))
+                .addAllToTolerations(settings.addedTolerations())
+                .withNodeSelector(settings.nodeSelector())
+                .withAffinity(settings.affinity())
                 .build();
-        return requireNonNullElse(pod.getAffinity(), new Affinity())
-                .edit()
-                .editOrNewPodAffinity()
-                .addToPreferredDuringSchedulingIgnoredDuringExecution(new WeightedPodAffinityTerm(sameNode, 100))
-                .endPodAffinity()
-                .build();
+    }
+
+    private PodSettings settings() {
+        return new PodSettings(pod, images, user, placement, singleNodeClaim, keepsVolumeModes);
     }
 }
