@@ -17,7 +17,6 @@ import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.DataAccess;
 import dev.rekindle.kube.model.JobImages;
-import dev.rekindle.kube.model.internal.DatabasePort;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -64,8 +63,7 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
                 : new JobRunner(pass)
                         .create(wanted.job(), images)
                         .invoke(created -> warnOfSkippedVolumes(wanted))
-                        .invoke(created -> DatabasePort.warning(created)
-                                .ifPresent(warning -> Events.warning(pass, order.restore(), "PortUnknown", warning)));
+                        .invoke(created -> new JobRunner(pass).warnOfUnknownPort(order.restore(), created));
         return job.map(existing -> Receipt.actionFor(existing, order.step(), wanted.slot()));
     }
 

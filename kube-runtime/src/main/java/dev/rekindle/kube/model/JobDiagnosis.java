@@ -21,7 +21,6 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** Finds what an unfinished Job is waiting for, by looking at its claims, its Pod and their Events. */
 public final class JobDiagnosis {
@@ -33,8 +32,6 @@ public final class JobDiagnosis {
 
         List<Event> warningsAbout(HasMetadata object);
     }
-
-    private static final Set<String> STARTING_NORMALLY = Set.of("ContainerCreating", "PodInitializing");
 
     private static final Duration USUAL_START = Duration.ofMinutes(1);
 
@@ -147,7 +144,7 @@ public final class JobDiagnosis {
             return Optional.empty();
         }
         ContainerStateWaiting waiting = state.getWaiting();
-        if (waiting != null && waiting.getReason() != null && !STARTING_NORMALLY.contains(waiting.getReason())) {
+        if (waiting != null && waiting.getReason() != null && !Pods.startsNormally(waiting)) {
             return Optional.of(stuckContainer(pod, container, waiting));
         }
         if (container.getName().equals(Jobs.PROBE_CONTAINER) && state.getRunning() != null) {

@@ -30,6 +30,8 @@ public final class Pods {
     private static final Set<String> IMAGE_FAULTS =
             Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable");
 
+    private static final Set<String> STARTING_NORMALLY = Set.of("ContainerCreating", "PodInitializing");
+
     private Pods() {}
 
     /** Whether the Pod is Ready and is not being deleted. */
@@ -57,10 +59,18 @@ public final class Pods {
         return condition(pod, "DisruptionTarget").filter(target -> "True".equals(target.getStatus()));
     }
 
+    public static Optional<ContainerStateWaiting> waiting(ContainerStatus container) {
+        return Optional.ofNullable(container.getState()).map(ContainerState::getWaiting);
+    }
+
+    /** Whether the container waits only as every container does before it starts. */
+    public static boolean startsNormally(ContainerStateWaiting waiting) {
+        return waiting.getReason() != null && STARTING_NORMALLY.contains(waiting.getReason());
+    }
+
     /** Whether the container waits because its image cannot be pulled. */
     public static boolean lacksImage(ContainerStatus container) {
-        return Optional.ofNullable(container.getState())
-                .map(ContainerState::getWaiting)
+        return waiting(container)
                 .map(ContainerStateWaiting::getReason)
                 .filter(IMAGE_FAULTS::contains)
                 .isPresent();

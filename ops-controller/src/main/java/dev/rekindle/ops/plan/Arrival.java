@@ -1,7 +1,5 @@
 package dev.rekindle.ops.plan;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
@@ -10,8 +8,6 @@ import dev.rekindle.api.peer.InstanceSetStatus;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
-import io.fabric8.kubernetes.api.model.ContainerState;
-import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -24,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The progress of one new instance towards Ready, after replicas were raised or the Cluster was created. */
 public record Arrival(OpsStatus.State state, String message) {
-    private static final Set<String> STARTING = Set.of("ContainerCreating", "PodInitializing");
-
     /** What becomes of an instance that its InstanceSet reports as failed. A failed image pull never fails it. */
     public enum OnReportedFailure {
         FAIL,
@@ -109,14 +103,10 @@ public record Arrival(OpsStatus.State state, String message) {
     private static boolean hasFailed(ContainerStatus container) {
         boolean crashed =
                 Pods.lastEnd(container).filter(end -> end.getExitCode() != 0).isPresent();
-        boolean stuck = waiting(container)
-                .filter(state -> !STARTING.contains(requireNonNullElse(state.getReason(), "")))
+        boolean stuck = Pods.waiting(container)
+                .filter(state -> !Pods.startsNormally(state))
                 .isPresent();
         return crashed || (stuck && !Pods.lacksImage(container));
-    }
-
-    private static Optional<ContainerStateWaiting> waiting(ContainerStatus container) {
-        return Optional.ofNullable(container.getState()).map(ContainerState::getWaiting);
     }
 
     private static boolean wasRestoredBy(OpsRequest request, @Nullable PersistentVolumeClaim claim) {
@@ -140,7 +130,7 @@ public record Arrival(OpsStatus.State state, String message) {
                 ? " The kubelet keeps trying to pull image %s. If this lasts, check the name and the registry."
                         .formatted(container.getImage())
                 : "";
-        return waiting(container).stream()
+        return Pods.waiting(container).stream()
                 .map(state -> "Container %s is in %s.%s".formatted(container.getName(), state.getReason(), advice));
     }
 

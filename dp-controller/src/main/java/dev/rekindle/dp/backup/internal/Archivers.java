@@ -28,7 +28,6 @@ import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
-import dev.rekindle.kube.model.internal.DatabasePort;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -137,8 +136,7 @@ record Archivers(Pass pass, BackupJobs jobs, ArchiverPods pods, Duration interva
                 .create(wanted.job(), jobs.images())
                 .invoke(created ->
                         skipped.ifPresent(warning -> Events.warning(pass, backup(), "VolumeSkipped", warning)))
-                .invoke(created -> DatabasePort.warning(created)
-                        .ifPresent(warning -> Events.warning(pass, backup(), "PortUnknown", warning)))
+                .invoke(created -> new JobRunner(pass).warnOfUnknownPort(backup(), created))
                 .map(ObservedJob::ofWhole);
     }
 

@@ -55,15 +55,13 @@ record BackupExecutor(Pass pass, Backup backup, Optional<BackupPolicy> policy, J
                 .decide(news -> merge(course, news));
     }
 
-    /** Such a Job's Pod would keep the repository's claim from the next task. The Job goes once its result is on record. */
     private Uni<List<ObservedJob>> deleteJobsThatOutliveTheirScripts() {
         Set<String> recordedAsEnded = backup.status().actions().stream()
                 .filter(action -> !Backup.RUNNING.equals(action.phase()))
                 .flatMap(action -> Stream.ofNullable(action.objectRef()))
                 .map(ObjectReference::getUid)
                 .collect(toSet());
-        return new JobRunner(pass)
-                .deleteOwned(Meta.uid(backup), job -> job.outlivesScript() && recordedAsEnded.contains(job.uid()));
+        return new JobRunner(pass).deleteOutlivingScripts(Meta.uid(backup), recordedAsEnded);
     }
 
     /** Applies the news of every task. If nothing has changed, the Backup waits for what its first task waits for. */

@@ -24,7 +24,6 @@ import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
-import dev.rekindle.kube.model.internal.DatabasePort;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.ObjectReference;
@@ -172,8 +171,7 @@ record BackupTask(Pass pass, BackupJobs jobs, Deadlines deadlines, Course course
 
     private Step<Job> launch(Job job) {
         return runner().create(job, jobs.images())
-                .invoke(created -> DatabasePort.warning(created)
-                        .ifPresent(warning -> Events.warning(pass, backup(), "PortUnknown", warning)))
+                .invoke(created -> runner().warnOfUnknownPort(backup(), created))
                 .invoke(created -> jobs.skippedVolumes(task, job)
                         .ifPresent(warning -> Events.warning(pass, backup(), "VolumeSkipped", warning)));
     }

@@ -143,7 +143,7 @@ record RepositoryCheck(Pass pass, BackupRepo repo, String configuration, Conditi
                             ? followAsRoot(job, runner().observe(second.get()))
                             : start(renderAsRoot(first)));
         }
-        return !job.ended() && cannotStart(job) ? replaceIfDatabasesDiffer(first) : conclude(job);
+        return !job.ended() && cannotStart(job) ? replaceIfDatabasesDiffer(job, podOf(first)) : conclude(job);
     }
 
     /** If root gets nowhere either, both Jobs run again, since somebody may have opened the volume meanwhile. */
@@ -161,12 +161,11 @@ record RepositoryCheck(Pass pass, BackupRepo repo, String configuration, Conditi
     }
 
     /** Finding the databases can take many reads, so a check borrows their tolerations only if it cannot start without. */
-    private Uni<Outcome<BackupRepo.State>> replaceIfDatabasesDiffer(Job blocked) {
-        ObservedJob job = runner().observe(blocked);
+    private Uni<Outcome<BackupRepo.State>> replaceIfDatabasesDiffer(ObservedJob job, PodSpec blocked) {
         return new RepositoryUsers(pass, repo)
                 .databases()
                 .map(this::render)
-                .chain(wanted -> startsAlike(podOf(blocked), podOf(wanted))
+                .chain(wanted -> startsAlike(blocked, podOf(wanted))
                         ? conclude(job)
                         : runner().delete(List.of(job)).chain(() -> start(wanted)));
     }

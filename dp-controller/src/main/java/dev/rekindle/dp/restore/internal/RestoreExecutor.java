@@ -49,14 +49,12 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
                 .chain(jobs -> hasNews(jobs) ? reportOf(report, recordEnds(jobs.actions())) : just(stopped));
     }
 
-    /** Such a Job's Pod would keep its volumes from the next step. The Job goes only once its result is on record. */
     private Uni<List<ObservedJob>> deleteJobsThatOutliveTheirScripts() {
         Set<String> recordedAsEnded = restore().status().allActions().stream()
                 .filter(action -> action.status() != RestoreAction.State.Processing)
                 .map(RestoreAction::jobUid)
                 .collect(toSet());
-        return new JobRunner(pass)
-                .deleteOwned(restore().uid(), job -> job.outlivesScript() && recordedAsEnded.contains(job.uid()));
+        return new JobRunner(pass).deleteOutlivingScripts(restore().uid(), recordedAsEnded);
     }
 
     private Restore restore() {

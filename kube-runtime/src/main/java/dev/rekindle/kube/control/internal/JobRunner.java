@@ -10,6 +10,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Children;
+import dev.rekindle.kube.control.Events;
 import dev.rekindle.kube.control.ExecAccess;
 import dev.rekindle.kube.control.JobLaunch;
 import dev.rekindle.kube.control.JobReports;
@@ -20,7 +21,9 @@ import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.internal.DatabasePort;
 import dev.rekindle.kube.watch.Watched;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -49,6 +52,11 @@ public record JobRunner(Pass pass) {
     @CheckReturnValue
     public Step<Job> create(Job job, JobImages images) {
         return Step.of(JobLaunch.ensure(pass, job, images));
+    }
+
+    /** Gives the owner a warning Event if the script of its new Job reads a port that is unknown. */
+    public void warnOfUnknownPort(HasMetadata owner, Job created) {
+        DatabasePort.warning(created).ifPresent(warning -> Events.warning(pass, owner, "PortUnknown", warning));
     }
 
     /**
@@ -217,8 +225,18 @@ public record JobRunner(Pass pass) {
     }
 
     /**
-     * For a Job that has failed or cannot start, and may simply run again. The Job and its log stay for the delay. It is then deleted, so that
-     * the next pass creates it anew.
+     * Deletes the owner's Jobs whose Pods run on after their scripts, and would keep their volumes from the next Job.
+     *
+     * @param recordedAsEnded the UIDs of the Jobs whose results are on record. No other Job is deleted
+     */
+    @CheckReturnValue
+    public Uni<List<ObservedJob>> deleteOutlivingScripts(String ownerUid, Set<String> recordedAsEnded) {
+        return deleteOwned(ownerUid, job -> job.outlivesScript() && recordedAsEnded.contains(job.uid()));
+    }
+
+    /**
+     * For a Job that has failed or cannot start, and may simply run again. The Job and its log stay for the delay. It is
+     * then deleted, so that the next pass creates it anew.
      */
     @CheckReturnValue
     public Uni<Next> retryAfter(ObservedJob failed, Duration delay) {
