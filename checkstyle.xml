@@ -12,7 +12,10 @@
     <module name="UnusedImports"/>
     <module name="RedundantImport"/>
     <module name="TypeName"/>
-    <module name="MethodName"/>
+    <module name="MethodName">
+      <!-- RestoreSpecBuilder has a released factory that is named after its record. -->
+      <property name="format" value="^([a-z][a-zA-Z0-9]*|RestoreSpec)$"/>
+    </module>
     <module name="MemberName"/>
     <module name="ParameterName"/>
     <module name="LocalVariableName"/>

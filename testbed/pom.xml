@@ -95,6 +95,7 @@
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
           <excludes>
             <exclude>**/*NodeIT.java</exclude>
+            <exclude>**/*OwnClusterIT.java</exclude>
           </excludes>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.testable.method.default>10m</junit.jupiter.execution.timeout.testable.method.default>
@@ -131,6 +132,20 @@
                 <!-- A class that waits for the standalone lock holds a thread. -->
                 <junit.jupiter.execution.parallel.config.fixed.max-pool-size>16</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
               </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- These tests throw their clusters away, so they run where no shared cluster does. -->
+            <id>own-cluster</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/*OwnClusterIT.java</include>
+              </includes>
+              <excludes combine.self="override"/>
+              <excludedGroups>${rekindle.skips}</excludedGroups>
             </configuration>
           </execution>
           <execution>

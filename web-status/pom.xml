@@ -22,6 +22,11 @@
       <artifactId>ops-controller</artifactId>
     </dependency>
     <dependency>
+      <!-- The catalog that the planner asks also says what is protected. -->
+      <groupId>dev.rekindle</groupId>
+      <artifactId>dp-controller</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-web</artifactId>
     </dependency>

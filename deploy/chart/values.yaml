@@ -21,6 +21,8 @@ operator:
   namespaces: []
   # The Secret with the key that decrypts the passwords in KubeBlocks' Backups: NAMESPACE/NAME or NAMESPACE/NAME/KEY.
   accountKeySecret: ""
+  # Adds metrics for each policy and each blocked request. Their labels hold names, and /metrics asks for no token.
+  policyMetrics: false
   logFormat: text
   resources:
     requests: {cpu: 100m, memory: 256Mi}
@@ -61,4 +63,11 @@ plugin:
 
 serviceMonitor:
   enabled: false
+  labels: {}
+
+# A PrometheusRule with alerts for databases that are not protected, and for requests that are stuck. It turns
+# operator.policyMetrics on. See docs/protection.md.
+alerts:
+  enabled: false
+  # The labels by which your Prometheus selects its rules.
   labels: {}

@@ -8,7 +8,8 @@ set -o pipefail
 . ./connection-env.sh
 export PGDATABASE=${database:-postgres}
 
+system=`psql -XAt -c 'select system_identifier from pg_control_system()'`
 pg_dump --no-publications --no-subscriptions | gzip --fast | datasafed push - dump.sql.gz
 echo "$PGDATABASE" | datasafed push - database
-# shellcheck disable=SC2046 # The size is one word, or none.
-printf '{"totalSize": "%s"}' `datasafed stat / | sed -n 's/^TotalSize: //p'` >"$DP_BACKUP_INFO_FILE"
+size=`datasafed stat / | sed -n 's/^TotalSize: //p'`
+printf '{"totalSize": "%s", "extras": [{"rekindle.dev/database-id": "%s"}]}' "$size" "$system" >"$DP_BACKUP_INFO_FILE"

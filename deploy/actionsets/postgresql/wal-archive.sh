@@ -95,7 +95,8 @@ report() {
   ((start <= end)) || return 0
   size=`datasafed stat / | sed -n 's/^TotalSize: //p'`
   # shellcheck disable=SC2046,SC2086 # A time is one word, both as a number and as text.
-  printf '{"totalSize": "%s", "timeRange": {"start": "%s", "end": "%s"}}' "$size" `iso $start` `iso $end` >"$DP_BACKUP_INFO_FILE"
+  printf '{"totalSize": "%s", "timeRange": {"start": "%s", "end": "%s"}, "extras": [{"rekindle.dev/database-id": "%s"}]}' \
+    "$size" `iso $start` `iso $end` "$system" >"$DP_BACKUP_INFO_FILE"
 }
 
 # No heartbeat can follow the server's last commit, so the range ends at that commit's time, rounded up.

@@ -1,6 +1,6 @@
 {{/* The operator's rights in each namespace that it serves. docs/security.md gives the reasons. */}}
 {{- define "rekindle.rules.namespaced" -}}
-- {apiGroups: [rekindle.dev], resources: [restores], verbs: [get, list, watch, create, patch]}
+- {apiGroups: [rekindle.dev], resources: [restores], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [rekindle.dev], resources: [opsrequests], verbs: [get, list, watch, patch, delete]}
 - {apiGroups: [rekindle.dev], resources: [restores/status, opsrequests/status], verbs: [update]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete]}
@@ -14,18 +14,17 @@
 - {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create]}
 - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, patch]}
-- {apiGroups: [dataprotection.kubeblocks.io], resources: [backups], verbs: [get, list, watch]}
+- {apiGroups: [dataprotection.kubeblocks.io], resources: [backups, backuppolicies, backupschedules], verbs: [get, list, watch]}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [restores], verbs: [get, create]}
 - {apiGroups: [apps.kubeblocks.io], resources: [clusters], verbs: [get, list, watch, create, patch]}
 - {apiGroups: [apps.kubeblocks.io], resources: [components], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [workloads.kubeblocks.io], resources: [instancesets, instances], verbs: [get, list, watch]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [get, list, watch]}
 - {apiGroups: [gateway.networking.k8s.io], resources: [referencegrants], verbs: [list, watch]}
-- {apiGroups: [postgresql.cnpg.io], resources: [clusters], verbs: [list, watch]}
+- {apiGroups: [postgresql.cnpg.io], resources: [clusters, scheduledbackups], verbs: [list, watch]}
 - {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [list, watch]}
 {{- if .Values.operator.standalone }}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [backups], verbs: [create, patch, delete]}
-- {apiGroups: [dataprotection.kubeblocks.io], resources: [backuppolicies, backupschedules], verbs: [get, list, watch]}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [backups/status, backuppolicies/status, backupschedules/status], verbs: [update]}
 - {apiGroups: [""], resources: [secrets], verbs: [patch]}
 {{- end }}

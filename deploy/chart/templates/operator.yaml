@@ -2,6 +2,7 @@
 {{- $values := .Values.operator }}
 {{- $args := list "operator" "--leader-elect" (print "--lease-name=" .Release.Name) (print "--log-format=" $values.logFormat) (print "--datasafed-image=" .Values.jobs.datasafedImage) (print "--exec-image=" .Values.jobs.execImage) }}
 {{- if $values.standalone }}{{ $args = append $args "--standalone" }}{{ end }}
+{{- if or $values.policyMetrics (.Values.alerts).enabled }}{{ $args = append $args "--policy-metrics" }}{{ end }}
 {{- if .Values.dashboard.expose }}{{ $args = append $args "--http-address=0.0.0.0" }}{{ end }}
 {{- with $values.namespaces }}{{ $args = append $args (print "--namespaces=" (join "," .)) }}{{ end }}
 {{- with $values.accountKeySecret }}{{ $args = append $args (print "--account-key-secret=" .) }}{{ end }}

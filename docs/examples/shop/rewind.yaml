@@ -4,7 +4,7 @@ metadata:
   name: rewind
 spec:
   backup:
-    name: CONTINUOUS_BACKUP
+    policyName: shop
     namespace: shop
   restoreTime: "RESTORE_TIME"
   prepareDataConfig:

@@ -3,8 +3,8 @@
 !{var filter = listing.filter();}
 @template.layout(title = "Restores", content = @`
   <h1>Restores and scale-outs</h1>
-  <form role="search">
-    <input type="search" name="q" value="${filter.search()}" aria-label="Search" placeholder="Search names, Backups, targets, reasons">
+  <form role="search" autocomplete="off">
+    <input type="search" name="q" value="${filter.search()}" aria-label="Search" placeholder="Search names, Backups, claims, Pods, phases">
     <select name="namespace" aria-label="Namespace">
       <option value="">All namespaces</option>
       @for(String namespace : listing.namespaces())
@@ -17,12 +17,18 @@
       <option value="bad" selected="${filter.state().equals("bad")}">Failed</option>
       <option value="good" selected="${filter.state().equals("good")}">Completed</option>
       <option value="stopped" selected="${filter.state().equals("stopped")}">Cancelled</option>
+      @if(!java.util.List.of("", "active", "bad", "good", "stopped").contains(filter.state()))
+        <option value="${filter.state()}" selected>Phase ${filter.state()}</option>
+      @endif
     </select>
     <select name="kind" aria-label="Kind">
       <option value="">Any kind</option>
       <option value="Restore" selected="${filter.kind().equals("Restore")}">Restores</option>
       <option value="OpsRequest" selected="${filter.kind().equals("OpsRequest")}">Requests</option>
       <option value="Recovery" selected="${filter.kind().equals("Recovery")}">CloudNativePG</option>
+      @if(!java.util.List.of("", "Restore", "OpsRequest", "Recovery").contains(filter.kind()))
+        <option selected>${filter.kind()}</option>
+      @endif
     </select>
     <button>Filter</button>
   </form>
@@ -57,7 +63,7 @@
                 @if(!row.tone().equals("good"))
                   ${row.reason()}
                 @endif
-                <small>${dev.rekindle.kube.model.Text.shorten(row.message().lines().findFirst().orElse(""), 160)}</small>
+                <small>${dev.rekindle.kube.model.Text.shorten(dev.rekindle.web.view.Summary.headline(row.message()), 160)}</small>
               </td>
             </tr>
           @endfor

@@ -5,6 +5,9 @@
     <h1>${request.name()} @template.badge(request.phase())</h1>
     <p class="quiet">${request.title()} of ${request.workload()} in ${request.namespace()} · created <time>${request.created()}</time> · ${request.duration()}</p>
     @template.verdict(request.phase(), request.reason(), request.message(), request.cleanUp(), request.warnings())
+    @for(var choice : request.choices())
+      <p class="card">${choice.explanation()}</p>
+    @endfor
     @if(!request.instances().isEmpty())
       <h2>New instances <span class="quiet">· ${String.join(", ", request.changes())}</span></h2>
       <div class="card">

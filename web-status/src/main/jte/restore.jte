@@ -13,12 +13,25 @@
     </p>
     @template.verdict(restore.phase(), restore.reason(), restore.message(), restore.cleanUp(), restore.warnings())
 
+    @if(!restore.nextStep().isEmpty())
+      <div class="card">
+        <h3>What to do</h3>
+        @if(!restore.nearestNames().isEmpty())
+          <p>The nearest names that exist in namespace ${restore.sourceNamespace()}: <strong>${String.join(", ", restore.nearestNames())}</strong>. <a id="backups" href="/backups?q=${restore.sourceNamespace()}/">See what can be restored</a></p>
+        @endif
+        <p>${restore.nextStep()}</p>
+      </div>
+    @endif
+
     <h2>Path of the data</h2>
+    @if(restore.choice() != null)
+      <p>${restore.choice().explanation()}</p>
+    @endif
     @if(restore.chain().isEmpty())
-      <p class="card">No plan is pinned, so nothing was written. It asks for Backup ${restore.backupName()} of namespace ${restore.sourceNamespace()}.</p>
+      <p class="card">No plan is pinned, so nothing was written. It asks for ${restore.backupName().startsWith("policy ") ? "" : "Backup "}${restore.backupName()} of namespace ${restore.sourceNamespace()}.</p>
     @else
       <div class="path">
-        <div class="card">
+        <div class="card" id="chain" tabindex="0" role="group" aria-label="Backups">
           <h3>Backups of namespace ${restore.sourceNamespace()}</h3>
           <ol>
             @for(var pin : restore.chain())
@@ -36,12 +49,12 @@
           </ol>
         </div>
         <span aria-hidden="true">→</span>
-        <div class="card">
+        <div class="card" id="claims" tabindex="0" role="group" aria-label="Destination">
           <h3>Into namespace ${restore.namespace()}</h3>
           <ol>
             @for(var claim : restore.claims())
               <li>${claim.name()}
-                <small>${claim.existingUid() == null ? "new claim" : "overwritten claim"}${claim.sourcePod() == null ? "" : " · from Pod " + claim.sourcePod()}${claim.snapshot() == null ? "" : " · from snapshot " + claim.snapshot()}</small>
+                <small>${restore.fateOf(claim)}${claim.sourcePod() == null ? "" : " · from Pod " + claim.sourcePod()}${claim.snapshot() == null ? "" : " · from snapshot " + claim.snapshot()}</small>
               </li>
             @endfor
             @for(String pod : restore.targetPods())

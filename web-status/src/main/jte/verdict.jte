@@ -8,9 +8,10 @@
   @if(!Summary.toneOf(phase).equals("good"))
     <strong>${reason}</strong>
   @endif
-  <p>${message.lines().findFirst().orElse("")}</p>
-  @if(message.contains("\n"))
-    <pre>${message.substring(message.indexOf('\n') + 1)}</pre>
+  !{var log = message.contains("\n") ? message.substring(message.indexOf('\n') + 1) : "";}
+  <p>${log.isBlank() ? Summary.headline(message) : message.lines().findFirst().orElse("")}</p>
+  @if(!log.isBlank())
+    <pre>${log}</pre>
   @endif
   @if(!cleanUp.isEmpty() && !Summary.toneOf(phase).equals("good"))
     <p class="quiet">${cleanUp}</p>

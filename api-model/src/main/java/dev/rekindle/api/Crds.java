@@ -1,7 +1,7 @@
 package dev.rekindle.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingInt;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.cnpg.Archive;
@@ -12,6 +12,7 @@ import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
@@ -46,13 +47,17 @@ public final class Crds {
 
     private static List<String> read(Class<?>... types) {
         return Stream.of(types)
-                .map(type -> tidied(resource("/META-INF/fabric8/" + HasMetadata.getFullResourceName(type) + "-v1.yml")))
+                .map(type -> tidied(
+                        resource("/META-INF/fabric8/" + HasMetadata.getFullResourceName(type) + "-v1.yml"), type))
                 .toList();
     }
 
     /** Mends two faults of the CRD generator. It repeats each validation rule of a record's component, which server-side
-     * apply rejects, and it puts the column Age first. */
-    private static String tidied(String yaml) {
+     * apply rejects, and it sorts the columns by their paths instead of keeping the order of the annotations. */
+    private static String tidied(String yaml, Class<?> type) {
+        List<String> declared = Stream.of(type.getAnnotationsByType(AdditionalPrinterColumn.class))
+                .map(AdditionalPrinterColumn::name)
+                .toList();
         JsonNode definition = Json.readYaml(yaml, JsonNode.class);
         for (JsonNode rules : definition.findValues("x-kubernetes-validations")) {
             Set<JsonNode> seen = new HashSet<>();
@@ -60,7 +65,8 @@ public final class Crds {
         }
         for (JsonNode columns : definition.findValues("additionalPrinterColumns")) {
             List<JsonNode> ordered = columns.valueStream()
-                    .sorted(comparing(column -> column.path("type").asString("").equals("date")))
+                    .sorted(comparingInt(
+                            column -> declared.indexOf(column.path("name").asString(""))))
                     .toList();
             ((ArrayNode) columns).removeAll().addAll(ordered);
         }

@@ -12,7 +12,7 @@ public final class Labels {
     public static final String SCHEDULE_ENTRY = "rekindle.dev/schedule-entry";
     /** On every Job that Rekindle creates, so that one watch finds them all. */
     public static final String JOB_ROLE = "rekindle.dev/job-role";
-    /** On a Backup: the namespaces, separated by commas, that may restore from it. */
+    /** On a Backup, or on a BackupPolicy for all its Backups: the namespaces, separated by commas, that may restore. */
     public static final String ALLOW_RESTORE_TO = "rekindle.dev/allow-restore-to";
     /** On a restore Job. The mark is written in the patch that resumes the suspended Job, so that Rekindle resumes a Job only once. */
     public static final String RELEASED = "rekindle.dev/released";
@@ -44,6 +44,24 @@ public final class Labels {
 
     /** On a Job that Kueue admits. */
     public static final String KUEUE_QUEUE = "kueue.x-k8s.io/queue-name";
+
+    /** An annotation on a Backup that rekindle import registered: the content of its folder's owner file, which may be empty. */
+    public static final String IMPORTED = "rekindle.dev/imported";
+
+    /** An annotation on an imported Continuous Backup whose time range was estimated from the times of its files. */
+    public static final String ESTIMATED_RANGE = "rekindle.dev/estimated-range";
+
+    /** An annotation on a Continuous ActionSet: a bash script that reports the time range of a stored log. */
+    public static final String READ_RANGE = "rekindle.dev/read-range";
+
+    /** An annotation on a BackupPolicy: how far its log may be behind the clock, such as 2h, before it counts as lagging. */
+    public static final String MAX_LAG = "rekindle.dev/max-lag";
+
+    /** A key in a Backup's status.extras, under which a script reports what identifies the database. */
+    public static final String DATABASE_ID = "rekindle.dev/database-id";
+
+    /** An annotation on a Backup that neither KubeBlocks nor --standalone takes, expires or deletes the files of. */
+    public static final String SKIP_RECONCILIATION = "dataprotection.kubeblocks.io/skip-reconciliation";
 
     public static final String FINALIZER = "rekindle.dev/cleanup";
 

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import tools.jackson.core.JacksonException;
 
-/** A short-lived connection to a cluster, for a command that only reads. */
+/** A short-lived connection to a cluster, for one command. */
 final class ClusterConnection implements AutoCloseable {
     private final Vertx vertx = Vertx.vertx();
     private final Optional<Config> config;
@@ -55,6 +55,9 @@ final class ClusterConnection implements AutoCloseable {
     }
 
     private Throwable forUser(Throwable failure) {
+        if (failure instanceof StartException) {
+            return failure;
+        }
         if (failure instanceof InputException || failure instanceof UndecodableException) {
             return new InputException(Text.describe(failure));
         }

@@ -1,5 +1,7 @@
 package dev.rekindle.deploy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fabric8.kubernetes.client.Config;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,11 @@ final class ClusterOptions {
             paramLabel = "NAME",
             description = "The kubeconfig's context to use. By default the current context.")
     private @Nullable String context;
+
+    /** The namespace that was given, or else the context's. */
+    static String namespace(@Nullable String given, Config cluster) {
+        return given != null ? given : requireNonNullElse(cluster.getNamespace(), "default");
+    }
 
     Config config() {
         return Kubeconfigs.asKubectl(kubeconfig, context);

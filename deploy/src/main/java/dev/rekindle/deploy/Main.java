@@ -23,6 +23,8 @@ import picocli.CommandLine.Command;
         subcommands = {
             PlanCommand.class,
             StatusCommand.class,
+            BackupsCommand.class,
+            ImportCommand.class,
             OperatorCommand.class,
             CrdsCommand.class,
             PluginCommand.class,

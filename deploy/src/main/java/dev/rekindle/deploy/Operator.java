@@ -23,6 +23,7 @@ import dev.rekindle.ops.OpsVerticle;
 import dev.rekindle.web.DashboardVerticle;
 import dev.rekindle.web.ProbeVerticle;
 import dev.rekindle.web.RestoreMetrics;
+import dev.rekindle.web.internal.NamedMetrics;
 import io.fabric8.kubernetes.client.Config;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -37,6 +38,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /** The verticles of one operator, on a Vert.x of their own. */
 public final class Operator implements AutoCloseable {
@@ -60,7 +62,7 @@ public final class Operator implements AutoCloseable {
     /** The actions that undo each step of the start, the latest first. */
     private final Deque<Runnable> shutdown = new ArrayDeque<>();
 
-    private Operator(Config cluster, Settings settings) {
+    private Operator(Config cluster, Settings settings, boolean policyMetrics) {
         this.settings = settings;
         Bus bus = Bus.on(vertx);
         this.warmUp = WarmUp.start(bus);
@@ -72,26 +74,36 @@ public final class Operator implements AutoCloseable {
                 leadership.fence(new MeteredChannel(transport, meters)),
                 (delay, task) -> Loop.on(vertx.getOrCreateContext()).schedule(delay, task)));
         this.kube = Kube.assemble(
-                bus,
-                api,
-                new Watches(api, settings.namespaces(), settings.standalone() ? Watched.standalone() : Watched.all()),
-                settings.clock(),
-                leadership);
+                bus, api, new Watches(api, settings.namespaces(), Watched.all()), settings.clock(), leadership);
         Gauge.builder("rekindle.leader", leadership, held -> held.held() ? 1 : 0)
                 .description("Whether this replica runs the controllers")
                 .register(meters);
         kube.meters().add(meters);
         this.dashboard = new DashboardVerticle(kube, settings.httpAddress(), settings.httpPort(), settings.httpAuth());
         this.probes = new ProbeVerticle(
-                ready::get,
-                new RestoreMetrics(kube.watches().cache(Kind.RESTORE), meters, kube.clock())::scrape,
-                settings.probeAddress(),
-                settings.probePort());
+                ready::get, scraper(kube, meters, policyMetrics), settings.probeAddress(), settings.probePort());
     }
 
-    /** Blocks until every controller runs. */
+    private static Supplier<String> scraper(Kube kube, PrometheusMeterRegistry meters, boolean policyMetrics) {
+        RestoreMetrics restores = new RestoreMetrics(kube.watches().cache(Kind.RESTORE), meters, kube.clock());
+        if (!policyMetrics) {
+            return restores::scrape;
+        }
+        NamedMetrics named = new NamedMetrics(kube.watches(), meters, kube.clock());
+        return () -> {
+            named.refresh();
+            return restores.scrape();
+        };
+    }
+
+    /** Blocks until every controller runs. No metric holds the name of an object. */
     public static Operator start(Config cluster, Settings settings) {
-        Operator operator = new Operator(cluster, settings);
+        return start(cluster, settings, /* policyMetrics= */ false);
+    }
+
+    /** Blocks until every controller runs. With {@code policyMetrics}, each policy and each blocked request has metrics. */
+    public static Operator start(Config cluster, Settings settings, boolean policyMetrics) {
+        Operator operator = new Operator(cluster, settings, policyMetrics);
         try {
             operator.requireCrds(cluster);
             operator.deployAll(cluster);

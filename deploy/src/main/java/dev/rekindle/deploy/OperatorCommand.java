@@ -66,6 +66,12 @@ final class OperatorCommand implements Callable<Integer> {
     @Option(names = "--http-auth", description = "Asks for a token on loopback too, as behind a proxy in the same Pod.")
     private boolean httpAuth;
 
+    @Option(
+            names = "--policy-metrics",
+            description =
+                    "Adds metrics for each policy and each blocked request. Their labels hold names, and the probe port asks for no token.")
+    private boolean policyMetrics;
+
     @Option(names = "--http-port", paramLabel = "PORT", description = "The port of the dashboard and the JSON API.")
     private int httpPort = 8080;
 
@@ -92,7 +98,7 @@ final class OperatorCommand implements Callable<Integer> {
         }
         JobImages jobs = imageOptions.images();
         Config cluster = clusterOptions.config();
-        Operator operator = Operator.start(cluster, settings(cluster, jobs));
+        Operator operator = Operator.start(cluster, settings(cluster, jobs), policyMetrics);
 
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",

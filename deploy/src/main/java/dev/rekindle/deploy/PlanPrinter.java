@@ -37,6 +37,7 @@ record PlanPrinter(Terminal terminal) {
     }
 
     private void newInstances(Forecast forecast, ScaleOutPlan plan) {
+        plan.choices().forEach(choice -> terminal.line(2, "Chosen:  " + choice.explanation()));
         String label = forecast.newCluster() == null ? "Scale:  " : "Create: ";
         for (var part : plan.parts()) {
             String added = part.instances().stream()

@@ -1,7 +1,6 @@
 package dev.rekindle.deploy;
 
 import static java.util.Comparator.comparing;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.deploy.input.InputException;
@@ -89,10 +88,7 @@ final class StatusCommand implements Callable<Integer> {
 
     /** An empty name stands for all namespaces. */
     private String namespaceToList(Config cluster) {
-        if (allNamespaces) {
-            return "";
-        }
-        return namespace != null ? namespace : requireNonNullElse(cluster.getNamespace(), "default");
+        return allNamespaces ? "" : ClusterOptions.namespace(namespace, cluster);
     }
 
     private static void requireInstalled(ClusterConnection connection, Config cluster, String scope) {

@@ -3,6 +3,7 @@ package dev.rekindle.deploy;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.web.view.Inventory;
 import dev.rekindle.web.view.RequestView;
 import dev.rekindle.web.view.RestoreView;
@@ -79,8 +80,8 @@ record StatusPrinter(Terminal terminal, Terminal.Format format, Inventory invent
 
     private void printRestore(Restore restore) {
         Optional.ofNullable(restore.status().plan())
-                .ifPresent(
-                        plan -> terminal.restorePlan(2, plan, restore.getSpec().restoreTime()));
+                .ifPresent(plan -> terminal.restorePlan(
+                        2, plan, RestoreTime.of(restore).map(Instant::toString).orElse(null)));
         RestoreView view = RestoreView.of(restore, now);
         view.actions().forEach(this::printJob);
         printCleanUp(view.cleanUp());

@@ -10,6 +10,7 @@ import dev.rekindle.kube.model.Text;
 import dev.rekindle.web.view.Answers;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -42,9 +43,13 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
     }
 
     void table(int indent, List<List<String>> rows) {
+        List<Integer> widths = IntStream.range(
+                        0, rows.isEmpty() ? 0 : rows.get(0).size())
+                .mapToObj(column -> columnWidth(rows, column))
+                .toList();
         for (List<String> row : rows) {
             String cells = IntStream.range(0, row.size())
-                    .mapToObj(column -> padded(row.get(column), columnWidth(rows, column) + 2))
+                    .mapToObj(column -> padded(row.get(column), widths.get(column) + 2))
                     .collect(joining());
             line(indent, cells.stripTrailing());
         }
@@ -66,6 +71,7 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
         String chain = plan.backups().stream()
                 .map(backup -> backup.name() + " (" + backup.type() + ")")
                 .collect(joining(" > "));
+        Optional.ofNullable(plan.choice()).ifPresent(choice -> line(indent, "Chosen:  " + choice.explanation()));
         line(indent, "Chain:   %s, in namespace %s".formatted(chain, plan.sourceNamespace()));
         line(indent, "Target:  " + (plan.selectedTarget().isEmpty() ? "the only one" : plan.selectedTarget()));
         if (restoreTime != null) {

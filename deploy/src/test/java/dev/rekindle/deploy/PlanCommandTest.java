@@ -134,6 +134,7 @@ class PlanCommandTest {
             namespace: prod       | namespace: no              | namespace must be of type string, and is of type boolean; put it in quotes
             namespace: prod       | # forgotten                | spec.backup.namespace is required
             timeoutSeconds: 7200  | restoreTime: yesterday     | restoreTime has the wrong form
+            name: nightly         | # forgotten                | spec.backup needs exactly one of name and policyName
             timeoutSeconds: 7200  | backup: {}                 | line 11: the key backup appears twice
             timeoutSeconds: 7200  | env: [{value: "s3cret}]    | is not valid YAML or JSON
             timeoutSeconds: 7200  | env: &loop [*loop]         | no finished anchor

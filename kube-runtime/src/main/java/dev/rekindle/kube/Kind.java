@@ -49,6 +49,8 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<GenericKubernetesResource> POSTGRES_CLUSTER = peer(PostgresCluster.API_VERSION, "Cluster");
     public static final Kind<GenericKubernetesResource> POSTGRES_BACKUP = peer(PostgresCluster.API_VERSION, "Backup");
 
+    public static final Kind<GenericKubernetesResource> POSTGRES_SCHEDULE =
+            peer(PostgresCluster.API_VERSION, "ScheduledBackup");
     public static final Kind<Pod> POD = of(Pod.class);
     public static final Kind<Node> NODE = of(Node.class);
     public static final Kind<Job> JOB = of(Job.class);
@@ -102,6 +104,7 @@ public record Kind<T extends HasMetadata>(
     public static List<Kind<?>> planInputs() {
         return List.of(
                 BACKUP,
+                BACKUP_POLICY,
                 ACTION_SET,
                 BACKUP_REPO,
                 REFERENCE_GRANT,

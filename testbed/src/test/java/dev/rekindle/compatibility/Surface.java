@@ -46,6 +46,12 @@ record Surface(SortedSet<String> lines) {
             "uniqueItems",
             "x-kubernetes-list-type");
 
+    /** Restrictions that have taken the place of a released one, and that accept all that it did. */
+    private static final Map<String, String> WIDENED = Map.of(
+            "pattern \"^latest$|[0-9]\"", "pattern " + Json.write("^\\d{4}-\\d{2}-\\d{2}T\\d{2}:\\d{2}:\\d{2}Z$"),
+            "rule \"has(self.name) != has(self.policyName)\"", "needs name",
+            "rule \"has(self.backupName) != has(self.backupPolicyName)\"", "needs backupName");
+
     /** Prints the surface of the classes on the class path, and of the chart in the given folder. */
     public static void main(String[] chart) {
         of(Main.commandLine().getCommandSpec(), definitions(), Path.of(chart[0]))
@@ -85,10 +91,17 @@ record Surface(SortedSet<String> lines) {
                                 .filter(line -> !restricts(line) && !lines.contains(line))
                                 .map(line -> "lost " + line),
                         lines.stream()
-                                .filter(line ->
-                                        restricts(line) && !before.contains(line) && subjects.contains(subject(line)))
+                                .filter(line -> restricts(line)
+                                        && !before.contains(line)
+                                        && !before.contains(narrower(line))
+                                        && subjects.contains(subject(line)))
                                 .map(line -> "new " + line))
                 .toList();
+    }
+
+    private static String narrower(String restriction) {
+        String subject = subject(restriction) + "! ";
+        return subject + WIDENED.getOrDefault(restriction.substring(subject.length()), "");
     }
 
     private static String subject(String line) {

@@ -28,12 +28,17 @@ final class AccessReviews {
 
     /** A caller whose identity is known. */
     interface Viewer {
+        /** Keeps the namespaces in which the caller may list that kind. */
+        Uni<Set<String>> mayList(Kind<?> kind, Set<String> namespaces);
+
         /** Keeps the namespaces in which the caller may list Restores. */
-        Uni<Set<String>> visible(Set<String> namespaces);
+        default Uni<Set<String>> visible(Set<String> namespaces) {
+            return mayList(Kind.RESTORE, namespaces);
+        }
     }
 
     /** The viewer of a dashboard that asks for no token. */
-    static final Viewer ANYONE = Async::just;
+    static final Viewer ANYONE = (kind, namespaces) -> just(namespaces);
 
     private record CachedReview(JsonNode status, Instant expiry) {}
 
@@ -59,24 +64,31 @@ final class AccessReviews {
         if (!status.path("authenticated").asBoolean(false)) {
             return Optional.empty();
         }
-        return Optional.of(namespaces -> visibleTo(status.path("user"), namespaces));
+        return Optional.of((kind, namespaces) -> visibleTo(status.path("user"), kind, namespaces));
     }
 
-    private Uni<Set<String>> visibleTo(JsonNode user, Set<String> namespaces) {
-        return mayListRestores(user, "")
-                .chain(everywhere -> everywhere ? just(namespaces) : reviewEach(user, namespaces));
+    private Uni<Set<String>> visibleTo(JsonNode user, Kind<?> kind, Set<String> namespaces) {
+        return isAllowed(user, kind, "")
+                .chain(everywhere -> everywhere ? just(namespaces) : reviewEach(user, kind, namespaces));
     }
 
-    private Uni<Set<String>> reviewEach(JsonNode user, Set<String> namespaces) {
+    private Uni<Set<String>> reviewEach(JsonNode user, Kind<?> kind, Set<String> namespaces) {
         Function<String, Uni<Optional<String>>> ifAllowed = namespace ->
-                mayListRestores(user, namespace).map(allowed -> allowed ? Optional.of(namespace) : Optional.empty());
+                isAllowed(user, kind, namespace).map(allowed -> allowed ? Optional.of(namespace) : Optional.empty());
         return Async.found(namespaces.stream(), ifAllowed).map(Map::keySet);
     }
 
     /** An empty namespace stands for all namespaces. */
-    private Uni<Boolean> mayListRestores(JsonNode user, String namespace) {
+    private Uni<Boolean> isAllowed(JsonNode user, Kind<?> kind, String namespace) {
         Map<String, String> action = Map.of(
-                "group", "rekindle.dev", "resource", Kind.RESTORE.plural(), "verb", "list", "namespace", namespace);
+                "group",
+                kind.apiVersion().replaceFirst("/.*", ""),
+                "resource",
+                kind.plural(),
+                "verb",
+                "list",
+                "namespace",
+                namespace);
         Map<String, Object> spec =
                 new HashMap<>(Map.of("user", user.path("username").asString(""), "resourceAttributes", action));
         Stream.of("uid", "groups", "extra").filter(user::has).forEach(field -> spec.put(field, user.get(field)));

@@ -4,6 +4,7 @@ import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.model.Text;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Handler;
@@ -40,8 +41,19 @@ record AuthHandler(AccessReviews reviews, boolean needsToken) {
                     request,
                     403,
                     "This dashboard answers only as localhost. To serve other names, start it with --http-address or --http-auth.");
+        } else if (!hasReadableQuery(request.request())) {
+            Responses.badAddress(request);
         } else {
             request.next();
+        }
+    }
+
+    private static boolean hasReadableQuery(HttpServerRequest request) {
+        try {
+            request.params();
+            return true;
+        } catch (IllegalArgumentException malformed) {
+            return false;
         }
     }
 
@@ -86,6 +98,7 @@ record AuthHandler(AccessReviews reviews, boolean needsToken) {
     }
 
     private static void finishSignIn(RoutingContext request, String token, Optional<AccessReviews.Viewer> viewer) {
+
         if (viewer.isEmpty()) {
             challenge(request, "The cluster does not know that token. It may have expired.");
             return;
@@ -98,8 +111,25 @@ record AuthHandler(AccessReviews reviews, boolean needsToken) {
         request.response()
                 .addCookie(cookie)
                 .setStatusCode(303)
-                .putHeader("Location", "/")
+                .putHeader("Location", pageAfterSignIn(request.request().uri()))
                 .end();
+    }
+
+    /** Shows the sign-in form. A dashboard that asks for no token sends the caller on to the list. */
+    void signInForm(RoutingContext request) {
+        if (needsToken) {
+            Responses.page(request, "signIn.jte", Map.of("notice", ""));
+        } else {
+            request.redirect("/");
+        }
+    }
+
+    /**
+     * The form is sent to the address at which it was shown, which is the page that the caller wanted. A browser would
+     * read an address that starts with two slashes, or with a slash and a backslash, as another site's.
+     */
+    private static String pageAfterSignIn(String address) {
+        return address.matches("/(?![/\\\\]|sign-in)\\p{Graph}*") ? address : "/";
     }
 
     private static void challenge(RoutingContext request, String notice) {
@@ -113,9 +143,9 @@ record AuthHandler(AccessReviews reviews, boolean needsToken) {
 
     private static void unavailable(RoutingContext request, Throwable failure) {
         LoggerFactory.getLogger(AuthHandler.class).warn("The dashboard cannot answer: {}", Text.describe(failure));
-        Responses.error(
-                request,
-                503,
-                "The dashboard cannot answer. The operator's log says why. Check that the operator may create TokenReviews and SubjectAccessReviews.");
+        String remedy = ApiException.withCode(403).test(failure)
+                ? " Check that the operator may create TokenReviews and SubjectAccessReviews."
+                : "";
+        Responses.error(request, 503, "The dashboard cannot answer. The operator's log says why." + remedy);
     }
 }

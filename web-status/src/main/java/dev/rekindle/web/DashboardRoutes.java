@@ -1,13 +1,19 @@
 package dev.rekindle.web;
 
 import static dev.rekindle.kube.Async.done;
+import static java.util.stream.Collectors.toSet;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePhase;
+import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Kube;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.watch.Watched;
+import dev.rekindle.web.internal.Staleness;
 import dev.rekindle.web.view.Entry;
 import dev.rekindle.web.view.Filter;
 import dev.rekindle.web.view.Inventory;
@@ -44,6 +50,8 @@ final class DashboardRoutes {
             Responses.asset("dashboard.css", "text/css; charset=utf-8"),
             "/live.js",
             Responses.asset("live.js", "text/javascript; charset=utf-8"),
+            "/timeline.js",
+            Responses.asset("timeline.js", "text/javascript; charset=utf-8"),
             "/icon.svg",
             Responses.asset("icon.svg", "image/svg+xml"));
     private final Kube kube;
@@ -52,9 +60,19 @@ final class DashboardRoutes {
     private final CnpgRecoveries recoveries;
     private final CnpgStanzas stanzas;
     private final EventStreams streams;
+    private final Staleness staleness;
+    private final BackupRoutes backups;
 
     /** Reads the static files, so call it off the event loop. */
-    DashboardRoutes(Kube kube, AuthHandler auth, Inventory inventory, CnpgRecoveries recoveries, EventStreams streams) {
+    DashboardRoutes(
+            Kube kube,
+            AuthHandler auth,
+            Inventory inventory,
+            CnpgRecoveries recoveries,
+            EventStreams streams,
+            Staleness staleness) {
+        this.staleness = staleness;
+        this.backups = new BackupRoutes(kube, auth);
         this.kube = kube;
         this.auth = auth;
         this.inventory = inventory;
@@ -65,16 +83,19 @@ final class DashboardRoutes {
 
     Router router(Vertx vertx) {
         Router router = Router.router(vertx);
-        router.route().handler(auth::secure);
+        router.route().handler(this::markIfStale).handler(auth::secure);
         assets.forEach((path, asset) -> router.get(path).handler(asset));
         if (auth.needsToken()) {
-            router.post("/sign-in")
+            router.postWithRegex("/(?!api/).*")
                     .handler(BodyHandler.create(false).setBodyLimit(MAX_FORM_BYTES))
                     .handler(auth::signIn);
         }
 
+        router.get("/sign-in").handler(auth::signInForm);
+        backups.addTo(router);
         router.get("/").handler(list(this::listPage));
-        router.get("/restores/:namespace/:name").handler(single(Kind.RESTORE, this::restorePage));
+        router.get("/restores/:namespace/:name")
+                .handler(singleFor(Kind.RESTORE.name(), kube.watches().cache(Kind.RESTORE)::get, this::restorePage));
         router.get("/requests/:namespace/:name").handler(single(Kind.OPS_REQUEST, this::requestPage));
         router.get("/recoveries/:namespace/:name").handler(singleRecovery(this::recoveryPage));
 
@@ -88,6 +109,7 @@ final class DashboardRoutes {
         router.get("/api/v1/recoveries/:namespace/:name").handler(singleRecovery(this::json));
         router.get("/api/v1/events").handler(auth.authenticated((request, viewer) -> openEventStream(request)));
 
+        router.errorHandler(400, Responses::badAddress);
         router.errorHandler(404, request -> Responses.error(request, 404, "There is no such page."));
         return router;
     }
@@ -98,9 +120,38 @@ final class DashboardRoutes {
         Responses.page(request, "list.jte", Map.of("listing", listing));
     }
 
-    private void restorePage(RoutingContext request, Restore restore) {
-        Responses.page(
-                request, "restore.jte", Map.of("restore", view(restore), "timeline", Span.timeline(restore, now())));
+    private void markIfStale(RoutingContext request) {
+        staleness.since().ifPresent(since -> request.response().putHeader(Responses.STALE_SINCE, since.toString()));
+        request.next();
+    }
+
+    private Uni<?> restorePage(RoutingContext request, AccessReviews.Viewer viewer, Restore restore) {
+        return backups.nearestNames(restore, viewer)
+                .invoke(nearest -> Responses.page(
+                        request,
+                        "restore.jte",
+                        Map.of(
+                                "restore",
+                                RestoreView.of(restore, now(), removedClaims(restore), nearest),
+                                "timeline",
+                                Span.timeline(restore, now()))));
+    }
+
+    private Set<String> removedClaims(Restore restore) {
+        return Stream.ofNullable(restore.status().plan())
+                .filter(plan -> restore.status().ended() && restore.status().phase() != RestorePhase.Completed)
+                .flatMap(plan -> plan.claims().stream())
+                .map(RestorePlan.PlannedClaim::name)
+                .filter(name -> !stillHas(restore, name))
+                .collect(toSet());
+    }
+
+    private boolean stillHas(Restore restore, String claimName) {
+        return kube.watches()
+                .cache(Kind.CLAIM)
+                .get(ObjectKey.of(restore).sibling(claimName))
+                .filter(claim -> Meta.hasLabel(claim, Labels.RESTORE_UID, restore.uid()) && !Meta.terminating(claim))
+                .isPresent();
     }
 
     private void requestPage(RoutingContext request, OpsRequest opsRequest) {
@@ -168,30 +219,40 @@ final class DashboardRoutes {
     }
 
     private Handler<RoutingContext> singleRecovery(BiConsumer<RoutingContext, Recovery> responder) {
-        return single(Recovery.KIND, recoveries::find, responder);
+        return singleFor(Recovery.KIND, recoveries::find, atOnce(responder));
     }
 
     private <T extends HasMetadata> Handler<RoutingContext> single(
             Kind<T> kind, BiConsumer<RoutingContext, T> responder) {
-        return single(kind.name(), kube.watches().cache(kind)::get, responder);
+        return singleFor(kind.name(), kube.watches().cache(kind)::get, atOnce(responder));
     }
 
     /**
      * A handler for the object that the path names. An object that the caller may not see gets the same 404 as an
      * object that does not exist.
      */
-    private <T> Handler<RoutingContext> single(
-            String kind, Function<ObjectKey, Optional<T>> find, BiConsumer<RoutingContext, T> responder) {
+    private <T> Handler<RoutingContext> singleFor(
+            String kind, Function<ObjectKey, Optional<T>> find, Responder<T> responder) {
         return auth.authenticated((request, viewer) -> {
             ObjectKey key = new ObjectKey(request.pathParam("namespace"), request.pathParam("name"));
             return viewer.visible(Set.of(key.namespace()))
                     .map(visible -> find.apply(key).filter(object -> !visible.isEmpty()))
-                    .invoke(found -> found.ifPresentOrElse(
-                            object -> responder.accept(request, object), () -> notFound(request, kind, key)));
+                    .call(found -> found.isPresent()
+                            ? responder.respond(request, viewer, found.get())
+                            : done().invoke(() -> notFound(request, kind, key)));
         });
     }
 
-    private static void notFound(RoutingContext request, String kind, ObjectKey key) {
+    /** Answers about one object, and may ask what else the viewer may see. */
+    private interface Responder<T> {
+        Uni<?> respond(RoutingContext request, AccessReviews.Viewer viewer, T object);
+    }
+
+    private static <T> Responder<T> atOnce(BiConsumer<RoutingContext, T> responder) {
+        return (request, viewer, object) -> done().invoke(() -> responder.accept(request, object));
+    }
+
+    static void notFound(RoutingContext request, String kind, ObjectKey key) {
         Responses.error(request, 404, "There is no %s %s, or you may not see it.".formatted(kind, key));
     }
 
@@ -204,7 +265,7 @@ final class DashboardRoutes {
                 http.getParam("kind", ""));
     }
 
-    private static Optional<Integer> pageOf(RoutingContext request) {
+    static Optional<Integer> pageOf(RoutingContext request) {
         return Optional.of(request.request().getParam("page", ""))
                 .filter(text -> text.matches("[1-9]\\d{0,8}"))
                 .map(Integer::valueOf);

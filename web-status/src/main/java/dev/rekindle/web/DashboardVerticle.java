@@ -4,6 +4,7 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.watch.Cache;
+import dev.rekindle.web.internal.Staleness;
 import dev.rekindle.web.view.Inventory;
 import dev.rekindle.web.view.Recovery;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -23,7 +24,9 @@ public final class DashboardVerticle extends VerticleBase {
     private final Kube kube;
     private final CnpgRecoveries recoveries;
     private final DashboardRoutes routes;
+    private final Staleness staleness;
     private final String address;
+    private boolean wasStale;
     private volatile int port;
 
     /**
@@ -35,7 +38,9 @@ public final class DashboardVerticle extends VerticleBase {
         AuthHandler auth = new AuthHandler(new AccessReviews(kube.api(), kube.clock()), needsToken);
         this.kube = kube;
         this.recoveries = new CnpgRecoveries(kube.watches());
-        this.routes = new DashboardRoutes(kube, auth, inventory, recoveries, streams);
+        this.staleness = new Staleness(kube.watches()::interrupted, kube.clock());
+        staleness.register(kube.meters());
+        this.routes = new DashboardRoutes(kube, auth, inventory, recoveries, streams, staleness);
         this.address = address;
         this.port = port;
     }
@@ -48,13 +53,23 @@ public final class DashboardVerticle extends VerticleBase {
     public Future<?> start() {
         Stream.of(Kind.RESTORE, Kind.OPS_REQUEST).forEach(this::watch);
         recoveries.listen(key -> context.runOnContext(ignored -> onChange(Recovery.KIND, key, recoveries.find(key))));
-        vertx.setPeriodic(FLUSH_MILLIS, timer -> streams.flush());
+        vertx.setPeriodic(FLUSH_MILLIS, timer -> flush());
         vertx.setPeriodic(HEARTBEAT_MILLIS, timer -> streams.heartbeat());
         // The idle timeout also ends a connection whose client has stopped reading.
         return vertx.createHttpServer(new HttpServerOptions().setIdleTimeout(60).setHttp2ClearTextEnabled(false))
                 .requestHandler(routes.router(vertx))
                 .listen(port, address)
                 .onSuccess(server -> port = server.actualPort());
+    }
+
+    /** A beat makes every open page fetch itself again, and so learn that its data has become stale or current. */
+    private void flush() {
+        streams.flush();
+        boolean stale = staleness.since().isPresent();
+        if (stale != wasStale) {
+            wasStale = stale;
+            streams.heartbeat();
+        }
     }
 
     private <T extends HasMetadata> void watch(Kind<T> kind) {

@@ -32,8 +32,9 @@ public final class ProbeVerticle extends VerticleBase {
     public Future<?> start() {
         Router router = Router.router(vertx);
         router.get("/healthz").handler(request -> request.end("ok\n"));
+        // Judging thousands of Backups for their metrics would hold up the event loop.
         router.get("/metrics")
-                .handler(request -> request.response()
+                .blockingHandler(request -> request.response()
                         .putHeader("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
                         .end(metrics.get()));
         router.get("/readyz").handler(request -> {

@@ -2,6 +2,7 @@ package dev.rekindle.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.web.view.Answers;
 import gg.jte.ContentType;
@@ -20,16 +21,31 @@ import java.util.Map;
 final class Responses {
     private static final TemplateEngine TEMPLATES = TemplateEngine.createPrecompiled(ContentType.Html);
 
+    /** The header that says since when an answer's data may be out of date. It is absent while the data is current. */
+    static final String STALE_SINCE = "Rekindle-Stale-Since";
+
+    /** The place that the layout keeps for the notice of stale data, so that no page has to pass that notice on. */
+    private static final String NOT_STALE = "<p id=\"stale\" hidden></p>";
+
     private Responses() {}
 
     static boolean wantsJson(RoutingContext request) {
-        return request.normalizedPath().startsWith("/api/");
+        return requireNonNullElse(request.request().path(), "").startsWith("/api/");
     }
 
     static void page(RoutingContext request, String template, Map<String, Object> model) {
+        String html = render(template, model);
+        String since = request.response().headers().get(STALE_SINCE);
+        send(
+                request,
+                "text/html; charset=utf-8",
+                since == null ? html : html.replace(NOT_STALE, render("stale.jte", Map.of("since", since))));
+    }
+
+    private static String render(String template, Map<String, Object> model) {
         StringOutput html = new StringOutput();
         TEMPLATES.render(template, model, html);
-        send(request, "text/html; charset=utf-8", html.toString());
+        return html.toString();
     }
 
     static void json(RoutingContext request, Object body) {
@@ -56,6 +72,14 @@ final class Responses {
         response.end("]}");
     }
 
+    static void badAddress(RoutingContext request) {
+        error(
+                request,
+                400,
+                "The address cannot be read. A percent sign must be followed by two hexadecimal digits, so write %25 for the sign itself.");
+    }
+
+    /** An error page keeps itself current, so that a missing object appears once it exists. */
     static void error(RoutingContext request, int code, String message) {
         request.response().setStatusCode(code);
         if (wantsJson(request)) {

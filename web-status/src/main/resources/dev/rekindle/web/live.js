@@ -1,41 +1,68 @@
-// Keeps the part of the page marked "live" current. The server renders the HTML, and this script swaps it in.
+// Keeps the part of the page marked "live" current. The server renders the HTML, and this script patches it in.
 const SILENCE_MS = 25000;
 const notice = document.getElementById("stream-down");
-let stream, watchdog, fetching = false, stale = false, shown;
+const paused = document.getElementById("paused");
+let stream, watchdog, fetching = false, outdated = false, lastAnswer = new Date();
+
+const isoSeconds = date => date.toISOString().replace(/\.\d+Z$/, "Z");
+
+function showStreamDown() {
+  notice.querySelector("time").textContent = isoSeconds(lastAnswer);
+  notice.hidden = false;
+}
 
 async function refresh() {
-  stale = true;
+  outdated = true;
   if (fetching) return;
   fetching = true;
   try {
-    while (stale) {
-      stale = false;
+    while (outdated) {
+      outdated = false;
       const answer = await fetch(location.href);
-      if (answer.status >= 500) throw new Error(answer.statusText);
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-      const next = page.getElementById("live");
-      // The reader is signed out, or the object is gone. Reloading shows the page that says so.
-      if (!next) return location.reload();
-      swap(next);
+      const stale = page.getElementById("stale");
+      if (stale) patch(document.getElementById("stale"), stale);
+      if (answer.status >= 500) throw new Error(answer.statusText);
+      lastAnswer = new Date();
+      // The reader is signed out. Reloading shows the sign-in form.
+      if (!page.getElementById("live")) return location.reload();
+      show(page);
     }
   } catch {
-    notice.hidden = false;
+    showStreamDown();
   } finally {
     fetching = false;
   }
 }
 
-// Replaces the live part without losing what the reader has opened, focused or selected.
-function swap(next) {
-  const live = document.getElementById("live");
+function isSelecting() {
   const selection = getSelection();
-  if (next.innerHTML === shown || (!selection.isCollapsed && live.contains(selection.anchorNode))) return;
-  shown = next.innerHTML;
+  return !selection.isCollapsed && selection.containsNode(document.getElementById("live"), true);
+}
+
+function show(page) {
+  if (isSelecting()) return;
+  const live = document.getElementById("live");
   const open = new Map([...live.querySelectorAll("details[id]")].map(part => [part.id, part.open]));
+  const scrolled = [...live.querySelectorAll("[id][tabindex]")].map(box => [box, box.id, box.scrollTop]);
   const focused = live.contains(document.activeElement) && document.activeElement.id;
-  next.querySelectorAll("details[id]").forEach(part => part.open = open.get(part.id) ?? part.open);
-  live.replaceWith(next);
+  page.querySelectorAll("details[id]").forEach(part => part.open = open.get(part.id) ?? part.open);
+  document.title = page.title;
+  patch(live, page.getElementById("live"));
+  // A new row or note moves what follows it into other elements.
+  for (const [box, id, top] of scrolled) if (document.getElementById(id) !== box) document.getElementById(id)?.scrollTo(0, top);
   if (focused) document.getElementById(focused)?.focus({preventScroll: true});
+}
+
+// Makes a node like another one. Elements stay in place, so they keep their scroll position, focus and typed text.
+function patch(node, wanted) {
+  if (node.isEqualNode(wanted)) return;
+  if (node.nodeName !== wanted.nodeName || node.nodeType !== Node.ELEMENT_NODE) return node.replaceWith(wanted);
+  node.getAttributeNames().filter(name => !wanted.hasAttribute(name)).forEach(name => node.removeAttribute(name));
+  wanted.getAttributeNames().forEach(name => node.setAttribute(name, wanted.getAttribute(name)));
+  const children = [...wanted.childNodes];
+  children.forEach((child, index) => node.childNodes[index] ? patch(node.childNodes[index], child) : node.append(child));
+  while (node.childNodes.length > children.length) node.lastChild.remove();
 }
 
 function heard() {
@@ -47,7 +74,7 @@ function heard() {
 function expectWithin(milliseconds) {
   clearTimeout(watchdog);
   watchdog = setTimeout(() => {
-    notice.hidden = false;
+    showStreamDown();
     connect();
   }, milliseconds);
 }
@@ -61,7 +88,7 @@ function connect() {
   for (const event of ["open", "change", "beat"]) stream.addEventListener(event, heard);
   stream.onerror = () => {
     stream.close();
-    notice.hidden = false;
+    showStreamDown();
     expectWithin(2000);
     refresh();
   };
@@ -69,5 +96,13 @@ function connect() {
 
 if (document.getElementById("live")) {
   document.addEventListener("visibilitychange", connect);
+  document.addEventListener("selectionchange", () => {
+    const resumed = !paused.hidden && !isSelecting();
+    paused.hidden = !isSelecting();
+    if (resumed) refresh();
+  });
   connect();
 }
+
+// After Back or Forward, a browser puts back what was last typed. The controls must show the filter of this address.
+addEventListener("pageshow", () => [...document.forms].forEach(form => form.reset()));

@@ -16,6 +16,8 @@ import java.time.Clock;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class AuthHandlerTest {
     private final Vertx vertx = Vertx.vertx();
@@ -34,7 +36,7 @@ class AuthHandlerTest {
         AuthHandler auth = new AuthHandler(new AccessReviews(new KubeApi(apiServer), Clock.systemUTC()), needsToken);
         Router router = Router.router(vertx);
         router.route().handler(auth::secure);
-        router.post("/sign-in").handler(BodyHandler.create(false)).handler(auth::signIn);
+        router.post().handler(BodyHandler.create(false)).handler(auth::signIn);
         router.get("/api/data")
                 .handler(auth.authenticated(
                         (request, viewer) -> done().invoke(() -> Responses.json(request, "the data"))));
@@ -104,5 +106,38 @@ class AuthHandlerTest {
         assertThat(cookie).containsIgnoringCase("HttpOnly").contains("SameSite=Strict");
         assertThat(get("Cookie", cookie.split(";", 2)[0]).body()).contains("the data");
         assertThat(signIn("expired").cookies()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/restores/shop/r?q=a%20b, /restores/shop/r?q=a%20b",
+        "/sign-in, /",
+        "//other.test/page, /",
+        "/\\other.test, /"
+    })
+    void signingInLeadsBackToTheLinkAndNeverToAnotherSite(String link, String location) {
+        serve(true);
+        RequestOptions form = new RequestOptions()
+                .setHost("127.0.0.1")
+                .setPort(port)
+                .setMethod(HttpMethod.POST)
+                .setURI(link)
+                .putHeader("Content-Type", "application/x-www-form-urlencoded");
+
+        assertThat(client.request(form)
+                        .compose(request -> request.send("token=" + ReviewsStandIn.TOKEN))
+                        .await()
+                        .getHeader("Location"))
+                .isEqualTo(location);
+    }
+
+    @Test
+    void anAddressThatCannotBeDecodedIsTheCallersFault() {
+        serve(false);
+
+        assertThat(send(new RequestOptions().setURI("/api/data?q=%"), "")).satisfies(answer -> {
+            assertThat(answer.status()).isEqualTo(400);
+            assertThat(answer.body()).contains("percent sign").doesNotContain("TokenReview");
+        });
     }
 }

@@ -79,7 +79,11 @@ public record StanzaStatus(
             String id,
 
             @JsonPropertyDescription("When the backup ended.")
-            Instant stoppedAt) {}
+            Instant stoppedAt,
+
+            @JsonPropertyDescription("The size of the files that the backup added to its repository, in bytes.")
+            @Nullable
+            Long bytes) {}
 
     public record Failure(
             @JsonPropertyDescription(

@@ -20,9 +20,12 @@ import org.jspecify.annotations.Nullable;
 /** One backup of one or several source targets. */
 @Group("dataprotection.kubeblocks.io")
 @Version("v1alpha1")
+@AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Policy", jsonPath = ".spec.backupPolicyName")
 @AdditionalPrinterColumn(name = "Method", jsonPath = ".spec.backupMethod")
-@AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Until", jsonPath = ".status.timeRange.end")
+@AdditionalPrinterColumn(name = "Size", jsonPath = ".status.totalSize")
+@AdditionalPrinterColumn(name = "Expires", jsonPath = ".status.expiration", priority = 1)
 @AdditionalPrinterColumn(
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",

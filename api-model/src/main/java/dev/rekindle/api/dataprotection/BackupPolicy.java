@@ -1,6 +1,7 @@
 package dev.rekindle.api.dataprotection;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -17,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** Which Pods are backed up, by which methods, and into which repository. */
 @Group("dataprotection.kubeblocks.io")
 @Version("v1alpha1")
+@AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Repository", jsonPath = ".spec.backupRepoName")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class BackupPolicy extends CustomResource<BackupPolicy.Spec, Availability> implements Namespaced {
     public record Spec(

@@ -23,8 +23,12 @@ import org.jspecify.annotations.Nullable;
 @Group("dataprotection.kubeblocks.io")
 @Version("v1alpha1")
 @Plural("backuprepos")
-@AdditionalPrinterColumn(name = "Provider", jsonPath = ".spec.storageProviderRef")
 @AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Provider", jsonPath = ".spec.storageProviderRef")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class BackupRepo extends CustomResource<BackupRepo.Spec, BackupRepo.State> {
     public static final String READY = "Ready";

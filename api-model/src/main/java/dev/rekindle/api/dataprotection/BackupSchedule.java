@@ -23,6 +23,11 @@ import org.jspecify.annotations.Nullable;
 @Group("dataprotection.kubeblocks.io")
 @Version("v1alpha1")
 @AdditionalPrinterColumn(name = "Status", jsonPath = ".status.phase")
+@AdditionalPrinterColumn(name = "Policy", jsonPath = ".spec.backupPolicyName")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
 public final class BackupSchedule extends CustomResource<BackupSchedule.Spec, BackupSchedule.State>
         implements Namespaced {

@@ -29,6 +29,7 @@ public enum Reason {
     ActionSetChanged,
     SourceTargetUnknown,
     SourceTargetAmbiguous,
+    SourceAmbiguous,
     SourcePodUnresolved,
     ChainBroken,
     RestoreTimeUnreachable,

@@ -18,8 +18,10 @@ import io.fabric8.kubernetes.model.annotation.Version;
 @Categories("rekindle")
 @AdditionalPrinterColumn(name = "Type", jsonPath = ".spec.type")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
-@AdditionalPrinterColumn(name = "Progress", jsonPath = ".status.progress")
 @AdditionalPrinterColumn(name = "Reason", jsonPath = ".status.conditions[?(@.type==\"Ready\")].reason")
+@AdditionalPrinterColumn(name = "Progress", jsonPath = ".status.progress")
+@AdditionalPrinterColumn(name = "Cluster", jsonPath = ".spec.clusterName", priority = 1)
+@AdditionalPrinterColumn(name = "StatefulSet", jsonPath = ".spec.statefulSetName", priority = 1)
 @AdditionalPrinterColumn(
         name = "Age",
         jsonPath = ".metadata.creationTimestamp",

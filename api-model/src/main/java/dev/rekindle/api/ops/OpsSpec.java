@@ -1,5 +1,6 @@
 package dev.rekindle.api.ops;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
@@ -140,9 +141,13 @@ public record OpsSpec(
         return requireNonNullElse(clusterName, "");
     }
 
+    @ValidationRule(
+            value = "has(self.backupName) != has(self.backupPolicyName)",
+            message = "needs exactly one of backupName and backupPolicyName")
     public record RestoreCluster(
-            @JsonPropertyDescription("The Backup to restore. For a point in time, name the Continuous Backup.")
-            @Required
+            @JsonPropertyDescription(
+                    "The Backup to restore. For a point in time, name the Continuous Backup. Give exactly one of backupName and backupPolicyName.")
+            @Nullable
             String backupName,
 
             @JsonPropertyDescription(
@@ -151,7 +156,7 @@ public record OpsSpec(
             String backupNamespace,
 
             @JsonPropertyDescription(
-                    "For a Continuous Backup: the time at which replay stops, as 2026-03-05T14:30:00+08:00 or Mar 05,2026 14:30:00 UTC+0800.")
+                    "For a Continuous Backup or a policy: the time at which replay stops, with a zone, as 2026-03-05T14:30:00Z or 2026-03-05 14:30:00.25+08. The word latest stands for the end of the newest window. KubeBlocks' form Mar 05,2026 14:30:00 UTC+0800 works too.")
             @Nullable
             String restorePointInTime,
 
@@ -177,9 +182,26 @@ public record OpsSpec(
             @JsonPropertyDescription(
                     "The ServiceAccount for the Jobs of every Restore. Without it, a Job gets no API token.")
             @Nullable
-            String serviceAccountName) {
+            String serviceAccountName,
 
-        /** A request whose Jobs get no API token. */
+            @JsonPropertyDescription(
+                    "The policy whose newest suitable data, or whose window with the given time, is restored. It matches the Backups' spec.backupPolicyName, so the BackupPolicy itself may be gone.")
+            @Size(min = 1, max = 253)
+            @Nullable
+            String backupPolicyName,
+
+            @JsonPropertyDescription("With backupPolicyName: chooses only among the Backups of this backup method.")
+            @Size(max = 253)
+            @Nullable
+            String method,
+
+            @JsonPropertyDescription(
+                    "With backupPolicyName: the database to restore, where the policy's Backups come from several. The refusal and rekindle backups list the IDs.")
+            @Size(max = 253)
+            @Nullable
+            String databaseId) {
+
+        /** A request that names a Backup, and whose Jobs get no API token. */
         public RestoreCluster(
                 String backupName,
                 @Nullable String backupNamespace,
@@ -198,12 +220,17 @@ public record OpsSpec(
                     parameters,
                     deferPostReadyUntilClusterRunning,
                     allowEmptyClaims,
+                    null,
+                    null,
+                    null,
                     null);
         }
 
+        /** The Backup that is named. A request that names a policy has none. */
         public ObjectKey backup(String ownNamespace) {
             return new ObjectKey(
-                    backupNamespace == null || backupNamespace.isEmpty() ? ownNamespace : backupNamespace, backupName);
+                    backupNamespace == null || backupNamespace.isEmpty() ? ownNamespace : backupNamespace,
+                    requireNonNull(backupName, "a policy is named"));
         }
     }
 
@@ -251,8 +278,11 @@ public record OpsSpec(
             @JsonPropertyDescription("How many replicas the template gains.") @Required @Min(0) @Max(Integer.MAX_VALUE)
             int replicaChanges) {}
 
+    @ValidationRule(
+            value = "has(self.name) != has(self.policyName)",
+            message = "needs exactly one of name and policyName")
     public record FromBackup(
-            @JsonPropertyDescription("The Backup's name.") @Required
+            @JsonPropertyDescription("The Backup's name. Give exactly one of name and policyName.") @Nullable
             String name,
 
             @JsonPropertyDescription(
@@ -271,7 +301,7 @@ public record OpsSpec(
             String sourcePodName,
 
             @JsonPropertyDescription(
-                    "For a Continuous Backup: the time at which replay stops, as 2026-03-05T14:30:00+08:00 or Mar 05,2026 14:30:00 UTC+0800.")
+                    "For a Continuous Backup or a policy: the time at which replay stops, with a zone, as 2026-03-05T14:30:00Z or 2026-03-05 14:30:00.25+08. The word latest stands for the end of the newest window. KubeBlocks' form Mar 05,2026 14:30:00 UTC+0800 works too.")
             @Nullable
             String restorePointInTime,
 
@@ -279,5 +309,45 @@ public record OpsSpec(
             List<EnvVar> restoreEnv,
 
             @JsonPropertyDescription("Accepts a claim that holds no data after the restore.") @Nullable
-            Boolean allowEmptyClaims) {}
+            Boolean allowEmptyClaims,
+
+            @JsonPropertyDescription(
+                    "The policy whose newest suitable data, or whose window with the given time, is restored. It matches the Backups' spec.backupPolicyName, so the BackupPolicy itself may be gone.")
+            @Size(min = 1, max = 253)
+            @Nullable
+            String policyName,
+
+            @JsonPropertyDescription("With policyName: chooses only among the Backups of this backup method.")
+            @Size(max = 253)
+            @Nullable
+            String method,
+
+            @JsonPropertyDescription(
+                    "With policyName: the database to restore, where the policy's Backups come from several. The refusal and rekindle backups list the IDs.")
+            @Size(max = 253)
+            @Nullable
+            String databaseId) {
+
+        /** A scale-out that names a Backup. */
+        public FromBackup(
+                String name,
+                @Nullable String namespace,
+                @Nullable String sourceTargetName,
+                @Nullable String sourcePodName,
+                @Nullable String restorePointInTime,
+                List<EnvVar> restoreEnv,
+                @Nullable Boolean allowEmptyClaims) {
+            this(
+                    name,
+                    namespace,
+                    sourceTargetName,
+                    sourcePodName,
+                    restorePointInTime,
+                    restoreEnv,
+                    allowEmptyClaims,
+                    null,
+                    null,
+                    null);
+        }
+    }
 }

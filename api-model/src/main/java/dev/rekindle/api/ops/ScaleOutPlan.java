@@ -1,6 +1,7 @@
 package dev.rekindle.api.ops;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.rekindle.api.restore.ChosenBackup;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,16 @@ public record ScaleOutPlan(
         List<Part> parts,
 
         @JsonPropertyDescription("What may surprise you about the result. A warning does not stop the request.")
-        List<String> warnings) {
+        List<String> warnings,
+
+        @JsonPropertyDescription(
+                "If the request names a policy or the time latest: the Backup and the moment that were chosen, for each entry of horizontalScaling, or for restore.")
+        List<ChosenBackup> choices) {
+
+    /** The plan of a request that names its Backups and its times. */
+    public ScaleOutPlan(String workloadUid, List<Part> parts, List<String> warnings) {
+        this(workloadUid, parts, warnings, List.of());
+    }
 
     /** One component, or the StatefulSet. */
     public record Part(
@@ -74,7 +84,8 @@ public record ScaleOutPlan(
         return new ScaleOutPlan(
                 workloadUid,
                 parts.stream().map(part -> withRestores(part, uids)).toList(),
-                warnings);
+                warnings,
+                choices);
     }
 
     private static Part withRestores(Part part, Map<String, String> uids) {

@@ -16,11 +16,14 @@ import io.fabric8.kubernetes.model.annotation.Version;
 @Version("v1alpha1")
 @ShortNames("rkrestore")
 @Categories("rekindle")
-@AdditionalPrinterColumn(name = "Backup", jsonPath = ".spec.backup.name")
-@AdditionalPrinterColumn(name = "From", jsonPath = ".spec.backup.namespace")
-@AdditionalPrinterColumn(name = "Target", jsonPath = ".status.plan.selectedTarget")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Reason", jsonPath = ".status.conditions[?(@.type==\"Ready\")].reason")
+@AdditionalPrinterColumn(name = "Backup", jsonPath = ".spec.backup.name")
+@AdditionalPrinterColumn(name = "Policy", jsonPath = ".spec.backup.policyName")
+@AdditionalPrinterColumn(name = "From", jsonPath = ".spec.backup.namespace")
+@AdditionalPrinterColumn(name = "Target", jsonPath = ".status.plan.selectedTarget")
+@AdditionalPrinterColumn(name = "Chosen", jsonPath = ".status.plan.choice.backupName", priority = 1)
+@AdditionalPrinterColumn(name = "Until", jsonPath = ".status.plan.choice.restoreTime", priority = 1)
 @AdditionalPrinterColumn(name = "Duration", jsonPath = ".status.duration")
 @AdditionalPrinterColumn(
         name = "Age",

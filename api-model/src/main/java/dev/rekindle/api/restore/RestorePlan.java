@@ -1,6 +1,7 @@
 package dev.rekindle.api.restore;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.BackupType;
 import java.util.List;
 import java.util.Objects;
@@ -27,7 +28,24 @@ public record RestorePlan(
 
         @JsonPropertyDescription(
                 "What the Restore leaves out because it was not asked for, where that is usually right.")
-        List<String> notes) {
+        List<String> notes,
+
+        @JsonPropertyDescription(
+                "The Backup and the moment that were chosen, if the Restore names a policy or the time latest.")
+        @Nullable
+        ChosenBackup choice) {
+
+    /** The plan of a Restore that names its Backup and its time. */
+    public RestorePlan(
+            String sourceNamespace,
+            String selectedTarget,
+            List<PinnedBackup> backups,
+            List<PlannedClaim> claims,
+            List<PlanStep> steps,
+            List<String> warnings,
+            List<String> notes) {
+        this(sourceNamespace, selectedTarget, backups, claims, steps, warnings, notes, null);
+    }
 
     /** A plan without notes. */
     public RestorePlan(
@@ -74,6 +92,11 @@ public record RestorePlan(
         public boolean mountedBy(int jobIndex) {
             return job == null || job == jobIndex;
         }
+    }
+
+    /** The Backup that was named or chosen, which is the newest of the chain. */
+    public ObjectKey head() {
+        return new ObjectKey(sourceNamespace, backups.get(backups.size() - 1).name());
     }
 
     public List<PlanStep> prepareDataSteps() {

@@ -1,7 +1,8 @@
 package dev.rekindle.api.restore;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.rekindle.api.Buildable;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Parameter;
 import io.fabric8.crd.generator.annotation.PreserveUnknownFields;
@@ -14,24 +15,24 @@ import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** What to restore, and where to. The fields that the pinned plan is made from cannot change. */
-@Buildable
 @ValidationRule(
         value =
                 "has(self.restoreTime) == has(oldSelf.restoreTime) && has(self.parameters) == has(oldSelf.parameters) && has(self.prepareDataConfig) == has(oldSelf.prepareDataConfig) && has(self.readyConfig) == has(oldSelf.readyConfig)",
         message = "restoreTime, parameters, prepareDataConfig and readyConfig cannot be added or removed")
 public record RestoreSpec(
-        @JsonPropertyDescription("The Backup to restore.")
+        @JsonPropertyDescription("The Backup to restore, or the policy to choose it from.")
         @Required
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         BackupRef backup,
 
         @JsonPropertyDescription(
-                "For a Continuous Backup: the time at which replay stops, in UTC, as YYYY-MM-DDThh:mm:ssZ. It is refused for any other Backup.")
-        @Pattern("^\\d{4}-\\d{2}-\\d{2}T\\d{2}:\\d{2}:\\d{2}Z$")
+                "For a Continuous Backup or a policy: the time at which replay stops, with a zone, as 2026-03-05T14:30:00Z or 2026-03-05 14:30:00.25+08. The word latest stands for the end of the newest window.")
+        @Pattern("^latest$|[0-9]")
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         @Nullable
         String restoreTime,
@@ -89,14 +90,60 @@ public record RestoreSpec(
         Boolean overwriteExistingClaims,
 
         @JsonPropertyDescription("Accepts a claim that holds no data after the last prepareData step.") @Nullable
-        Boolean allowEmptyClaims) {
+        Boolean allowEmptyClaims,
+
+        @JsonPropertyDescription(
+                "Deletes the Restore this long after it has ended, with any failed Job that was kept for its log. Its claims stay. 0: once it has cleaned up. Unset: never.")
+        @Min(0)
+        @Nullable
+        Long ttlSecondsAfterFinished)
+        implements RestoreSpecBuilder.With {
+
+    /** A Restore that is never deleted by itself. */
+    public RestoreSpec(
+            BackupRef backup,
+            @Nullable String restoreTime,
+            @Nullable PrepareDataConfig prepareDataConfig,
+            @Nullable ReadyConfig readyConfig,
+            List<Parameter> parameters,
+            List<EnvVar> env,
+            @Nullable ResourceRequirements containerResources,
+            @Nullable String serviceAccountName,
+            @Nullable Integer backoffLimit,
+            @Nullable JsonNode resources,
+            @Nullable Boolean cancel,
+            @Nullable Long timeoutSeconds,
+            @Nullable Boolean overwriteExistingClaims,
+            @Nullable Boolean allowEmptyClaims) {
+        this(
+                backup,
+                restoreTime,
+                prepareDataConfig,
+                readyConfig,
+                parameters,
+                env,
+                containerResources,
+                serviceAccountName,
+                backoffLimit,
+                resources,
+                cancel,
+                timeoutSeconds,
+                overwriteExistingClaims,
+                allowEmptyClaims,
+                null);
+    }
 
     public static final String UNCHANGED = "self == oldSelf";
     public static final String IMMUTABLE = "cannot be changed; create a new object";
 
-    /** A Backup, and which of its targets is meant. */
+    /** A Backup or a policy, and which of its targets is meant. */
+    @ValidationRule(
+            value = "has(self.name) != has(self.policyName)",
+            message = "needs exactly one of name and policyName")
     public record BackupRef(
-            @JsonPropertyDescription("The Backup's name.") @Required @Size(min = 1, max = 253)
+            @JsonPropertyDescription("The Backup's name. Give exactly one of name and policyName.")
+            @Size(min = 1, max = 253)
+            @Nullable
             String name,
 
             @JsonPropertyDescription("The Backup's namespace. A Backup of another namespace needs its owner's consent.")
@@ -108,9 +155,38 @@ public record RestoreSpec(
                     "The source target to restore, where the Backup holds several, such as one for each shard.")
             @Size(max = 253)
             @Nullable
-            String sourceTargetName) {
+            String sourceTargetName,
+
+            @JsonPropertyDescription(
+                    "The policy whose newest suitable data, or whose window with the given time, is restored. It matches the Backups' spec.backupPolicyName, so the BackupPolicy itself may be gone.")
+            @Size(min = 1, max = 253)
+            @Nullable
+            String policyName,
+
+            @JsonPropertyDescription("With policyName: chooses only among the Backups of this backup method.")
+            @Size(max = 253)
+            @Nullable
+            String method,
+
+            @JsonPropertyDescription(
+                    "With policyName: the database to restore, where the policy's Backups come from several. The refusal and rekindle backups list the IDs.")
+            @Size(max = 253)
+            @Nullable
+            String databaseId) {
+
+        /** A reference to a Backup by its name. */
+        public BackupRef(String name, String namespace, @Nullable String sourceTargetName) {
+            this(name, namespace, sourceTargetName, null, null, null);
+        }
+
+        /** The Backup that is named. Ask {@link #policy} first, since a reference to a policy has none. */
         public ObjectKey key() {
-            return new ObjectKey(namespace, name);
+            return new ObjectKey(namespace, requireNonNull(name, "a policy is named"));
+        }
+
+        /** The policy, if that is named instead of a Backup. */
+        public Optional<ObjectKey> policy() {
+            return Optional.ofNullable(policyName).map(policy -> new ObjectKey(namespace, policy));
         }
     }
 }

@@ -236,6 +236,17 @@ public record Catalog(JsonNode stanza) {
                 .filter(backup -> systemIdOf(backup).equals(systemId)));
     }
 
+    /** The size of the files that the backup added to its repository. */
+    public Optional<Long> storedBytes(Entry entry) {
+        return stanza.path("backup")
+                .valueStream()
+                .filter(backup -> backup.path("label").asString("").equals(entry.label()))
+                .map(backup -> backup.at("/info/repository/delta"))
+                .filter(JsonNode::isIntegralNumber)
+                .map(JsonNode::asLong)
+                .findFirst();
+    }
+
     private List<Entry> finished(Stream<JsonNode> backups) {
         return backups.filter(backup -> backup.at("/timestamp/start").asLong(0) > 0
                         && backup.at("/timestamp/stop").asLong(0) > 0)

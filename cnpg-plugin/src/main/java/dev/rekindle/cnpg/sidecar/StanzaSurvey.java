@@ -24,7 +24,11 @@ final class StanzaSurvey {
      *
      * @param backups every backup in the repositories, oldest first
      */
-    record Findings(List<Catalog.Entry> backups, Optional<StanzaStatus.Window> window, Instant lastArchived) {}
+    record Findings(
+            List<Catalog.Entry> backups,
+            Optional<StanzaStatus.Window> window,
+            Instant lastArchived,
+            Optional<StanzaStatus.LastBackup> lastBackup) {}
 
     private final Layout layout;
     private final WalArchiver archiver;
@@ -64,7 +68,14 @@ final class StanzaSurvey {
         // A replica cluster writes a segment when it receives it, which can be long after the segment's commits.
         Optional<StanzaStatus.Window> window =
                 findWindow(stanza, catalog, newestWal.filter(any -> !cluster.isReplica()));
-        return Optional.of(new Findings(catalog.backups(), window, lastArchived));
+        return Optional.of(new Findings(catalog.backups(), window, lastArchived, lastBackupIn(catalog)));
+    }
+
+    private static Optional<StanzaStatus.LastBackup> lastBackupIn(Catalog catalog) {
+        return catalog.backups().stream()
+                .reduce((older, newer) -> newer)
+                .map(last -> new StanzaStatus.LastBackup(
+                        last.label(), last.stopped(), catalog.storedBytes(last).orElse(null)));
     }
 
     private Optional<StanzaStatus.Window> findWindow(

@@ -39,9 +39,7 @@ record StatusWriter(KubeApi api, PostgresCluster cluster, Archive archive, Strin
     /** Replaces all of the status but the failures. */
     @CheckReturnValue
     Uni<Void> write(StanzaSurvey.Findings findings, Instant now) {
-        Optional<StanzaStatus.LastBackup> lastBackup = findings.backups().stream()
-                .reduce((older, newer) -> newer)
-                .map(last -> new StanzaStatus.LastBackup(last.label(), last.stopped()));
+        Optional<StanzaStatus.LastBackup> lastBackup = findings.lastBackup();
         StanzaStatus status = new StanzaStatus(
                 cluster.name(),
                 now,

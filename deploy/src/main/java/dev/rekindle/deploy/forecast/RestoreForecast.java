@@ -12,6 +12,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.dispatch.Dispatch;
 import dev.rekindle.dispatch.render.Receipt;
 import dev.rekindle.dispatch.render.RestoreJobs;
@@ -25,6 +26,7 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Text;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -50,7 +52,8 @@ record RestoreForecast(Pass pass, Restore restore, JobImages images, boolean off
 
     private Uni<Forecast> addSteps(Forecast planned, StepOrders orders) {
         restore.setStatus(restore.status().withPlan(orders.plan()));
-        Uni<Forecast> forecast = just(planned);
+        Uni<Forecast> forecast = just(planned.withRestoreTime(
+                RestoreTime.of(restore).map(Instant::toString).orElse(null)));
         for (PlanStep step : orders.plan().steps()) {
             forecast = forecast.chain(sofar -> addStep(sofar, orders, step));
         }

@@ -2,6 +2,7 @@ package dev.rekindle.deploy.input;
 
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Names;
+import dev.rekindle.kube.model.internal.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +48,7 @@ final class ManifestChecks {
                         !Names.isValid(request.path("metadata").path(field).asString("")))
                 .forEach(field -> faults.add("metadata." + field + " must be lower-case letters, digits and dashes"));
 
-        // These two repeat validation rules of the CRDs, which SchemaValidator does not evaluate.
+        // These checks repeat validation rules of the CRDs, which SchemaValidator does not evaluate.
         JsonNode spec = request.path("spec");
         if (request.path("kind").asString().equals(Kind.OPS_REQUEST.name())
                 && spec.has("clusterName") == spec.has("statefulSetName")) {
@@ -57,7 +58,22 @@ final class ManifestChecks {
         if (spec.has("readyConfig") && !readyConfig.has("jobAction") && !readyConfig.has("execAction")) {
             faults.add("spec.readyConfig needs jobAction or execAction");
         }
+        exactlyOne(spec.path("backup"), "spec.backup", "name", "policyName")
+                .filter(fault -> request.path("kind").asString().equals(Kind.RESTORE.name()))
+                .ifPresent(faults::add);
+        exactlyOne(spec.path("restore"), "spec.restore", "backupName", "backupPolicyName")
+                .ifPresent(faults::add);
+        spec.path("horizontalScaling")
+                .forEach(entry -> exactlyOne(
+                                entry.at("/scaleOut/fromBackup"), "scaleOut.fromBackup", "name", "policyName")
+                        .ifPresent(faults::add));
         return faults;
+    }
+
+    private static Optional<String> exactlyOne(JsonNode source, String path, String one, String other) {
+        return source.isObject() && source.hasNonNull(one) == source.hasNonNull(other)
+                ? Optional.of("%s needs exactly one of %s and %s".formatted(path, one, other))
+                : Optional.empty();
     }
 
     /** Returns the faults of any other object, and fills in the defaults if its kind is one of the backup kinds. */

@@ -6,6 +6,7 @@ import dev.rekindle.api.Crds;
 import dev.rekindle.api.Json;
 import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.model.internal.Spelling;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

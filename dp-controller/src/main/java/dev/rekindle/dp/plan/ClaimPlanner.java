@@ -11,6 +11,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan.PlannedClaim;
+import dev.rekindle.dp.plan.internal.BackupChain;
 import dev.rekindle.kube.model.Text;
 import java.math.BigDecimal;
 import java.util.HashMap;

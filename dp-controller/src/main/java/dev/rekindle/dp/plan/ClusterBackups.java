@@ -8,6 +8,7 @@ import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.plan.internal.BackupChain;
 import dev.rekindle.kube.model.Meta;
 import java.time.Instant;
 import java.util.List;

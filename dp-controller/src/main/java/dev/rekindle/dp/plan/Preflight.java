@@ -65,7 +65,8 @@ public final class Preflight {
                 claims,
                 plan.steps(),
                 warnings,
-                plan.notes());
+                plan.notes(),
+                plan.choice());
     }
 
     private static Stream<String> overwriteWarning(List<PlannedClaim> claims) {

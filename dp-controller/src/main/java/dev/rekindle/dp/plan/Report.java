@@ -11,6 +11,7 @@ import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.GoDuration;
 import java.time.Instant;
@@ -59,9 +60,14 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
 
     public Report completed() {
         RestorePlan plan = requireNonNull(status.plan());
-        String message = "Restored Backup %s%s.%s%s"
+        String message = "Restored Backup %s%s%s.%s%s"
                 .formatted(
-                        restore.getSpec().backup().key(),
+                        plan.head(),
+                        plan.choice() == null
+                                ? ""
+                                : RestoreTime.of(restore)
+                                        .map(time -> " to " + time)
+                                        .orElse(""),
                         plan.selectedTarget().isEmpty() ? "" : ", target " + plan.selectedTarget(),
                         plan.notes().isEmpty() ? "" : " " + String.join(" ", plan.notes()),
                         plan.warnings().isEmpty() ? "" : " See status.plan.warnings.");

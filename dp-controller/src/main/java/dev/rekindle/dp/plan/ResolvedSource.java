@@ -15,6 +15,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.SourcePodPolicy;
+import dev.rekindle.dp.plan.internal.BackupChain;
 import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Text;
 import java.math.BigDecimal;

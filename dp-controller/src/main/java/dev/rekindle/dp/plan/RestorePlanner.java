@@ -1,6 +1,7 @@
 package dev.rekindle.dp.plan;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
@@ -11,9 +12,19 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.api.restore.internal.Destination;
+import dev.rekindle.api.restore.internal.RestoreTime;
+import dev.rekindle.dp.plan.internal.BackupCatalog;
+import dev.rekindle.dp.plan.internal.BackupChain;
+import dev.rekindle.dp.plan.internal.PolicyChoice;
+import dev.rekindle.dp.plan.internal.Selection;
 import dev.rekindle.kube.model.Meta;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** Plans a Restore. This is the only place that chooses the chain of Backups, the source target and the source Pods. */
 public final class RestorePlanner {
@@ -44,7 +55,44 @@ public final class RestorePlanner {
         return Verdict.unless(SpecCheck.objection(restore), backup)
                 .then(library::source)
                 .check(head -> checkParameters(restore, head))
-                .then(head -> new RestorePlanner(restore).plan(head, library));
+                .then(head -> SpecCheck.restoreTime(restore.getSpec()))
+                .then(time -> Selection.ofNamed(
+                        backup, time, new BackupCatalog(library), new RestorePlanner(restore).baseMustFillClaims()))
+                .then(selection -> new RestorePlanner(restore).plan(selection, library));
+    }
+
+    /**
+     * Plans a Restore that names a policy.
+     *
+     * @param library the Backups of the policy's namespace, whose owner has given consent
+     */
+    public static Verdict<Draft> draftByPolicy(Restore restore, Library library, Instant now) {
+        return Verdict.unless(SpecCheck.objection(restore), restore.getSpec())
+                .then(SpecCheck::restoreTime)
+                .then(time -> new PolicyChoice(
+                                new BackupCatalog(library),
+                                restore.getSpec().backup(),
+                                time,
+                                new RestorePlanner(restore).destination(),
+                                now)
+                        .choose())
+                .check(selection -> library.source(selection.backup())
+                        .check(head -> checkParameters(restore, head))
+                        .obstacle())
+                .then(selection -> new RestorePlanner(restore).plan(selection, library));
+    }
+
+    private Destination destination() {
+        Set<String> volumes = claims.stream()
+                .flatMap(claim -> Stream.ofNullable(claim.spec().volumeSource()))
+                .filter(volume -> !volume.isEmpty())
+                .collect(toSet());
+        if (claims.isEmpty()) {
+            return new Destination(Destination.Form.PODS, volumes);
+        }
+        return new Destination(
+                restore.getSpec().readyConfig() == null ? Destination.Form.CLAIMS : Destination.Form.CLAIMS_THEN_PODS,
+                volumes);
     }
 
     private static Optional<Problem> checkParameters(Restore restore, Source head) {
@@ -53,12 +101,33 @@ public final class RestorePlanner {
         return Parameters.objection(restore.getSpec().parameters(), accepted, head.actionSet());
     }
 
-    private Verdict<Draft> plan(Source head, Library library) {
-        // Both Restores of a split request must choose the same chain, so their claims must not affect the choice.
-        boolean baseMustFillClaims = !claims.isEmpty() && !oneStage;
-        return SpecCheck.restoreTime(restore.getSpec())
-                .then(time -> BackupChain.of(head, time, library, baseMustFillClaims))
-                .then(this::planChain);
+    /** Both Restores of a split request must choose the same chain, so their claims must not affect the choice. */
+    private boolean baseMustFillClaims() {
+        return !claims.isEmpty() && !oneStage;
+    }
+
+    private Verdict<Draft> plan(Selection selection, Library library) {
+        return library.source(selection.backup())
+                .then(head -> BackupChain.of(head, selection.time(), library, baseMustFillClaims()))
+                .then(this::planChain)
+                .map(draft -> new Draft(withSelection(draft.plan(), selection), draft.backups(), draft.shares()));
+    }
+
+    /** A choice is pinned only if the spec does not say the same. */
+    private RestorePlan withSelection(RestorePlan plan, Selection selection) {
+        RestoreSpec spec = restore.getSpec();
+        boolean chosen = spec.backup().policy().isPresent()
+                || !selection.time().equals(RestoreTime.momentIn(spec.restoreTime()));
+        return new RestorePlan(
+                plan.sourceNamespace(),
+                plan.selectedTarget(),
+                plan.backups(),
+                plan.claims(),
+                plan.steps(),
+                Stream.concat(selection.warnings().stream(), plan.warnings().stream())
+                        .toList(),
+                plan.notes(),
+                chosen ? selection.asChoice(spec.backup()) : null);
     }
 
     private Verdict<Draft> planChain(BackupChain chain) {

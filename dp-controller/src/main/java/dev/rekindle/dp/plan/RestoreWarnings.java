@@ -2,12 +2,15 @@ package dev.rekindle.dp.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.internal.PlanWarnings;
+import dev.rekindle.dp.plan.internal.BackupChain;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +38,7 @@ record RestoreWarnings(Restore restore, boolean hasClaims, boolean oneStage, Lis
             warnings.addAll(aboutStages(resolved.source()));
             aboutStepsAfterSnapshots(resolved.source()).ifPresent(warnings::add);
             aboutApiAccess(resolved.source()).ifPresent(warnings::add);
+            aboutEstimatedRange(resolved.source()).ifPresent(warnings::add);
         }
         return warnings.stream().distinct().toList();
     }
@@ -86,6 +90,13 @@ record RestoreWarnings(Restore restore, boolean hasClaims, boolean oneStage, Lis
                 .map(set ->
                         "Backup %s consists of volume snapshots, so the postReady steps of ActionSet %s do not run, as in KubeBlocks. Read those steps, and do their work once the database is Ready."
                                 .formatted(source.name(), set.name()));
+    }
+
+    private static Optional<String> aboutEstimatedRange(Source source) {
+        return Meta.annotation(source.backup(), Labels.ESTIMATED_RANGE)
+                .map(estimated ->
+                        "The time range of imported Backup %s was estimated from the times of its files, so the log may end earlier. Check the newest data after a restore to a time near that end."
+                                .formatted(source.name()));
     }
 
     private Optional<String> aboutApiAccess(Source source) {

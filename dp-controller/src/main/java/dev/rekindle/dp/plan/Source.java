@@ -38,7 +38,7 @@ public record Source(Backup backup, BackupMethod method, Optional<ActionSet> act
     }
 
     /** Tells whether restoring this Backup writes into claims, by a prepareData Job or from volume snapshots. */
-    boolean fillsVolumes() {
+    public boolean fillsVolumes() {
         return prepareData().isPresent() || method.takesSnapshots();
     }
 }

@@ -1,7 +1,5 @@
 package dev.rekindle.dp.plan;
 
-import static dev.rekindle.api.decision.Verdict.go;
-import static dev.rekindle.api.decision.Verdict.refuse;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Limits;
@@ -13,14 +11,14 @@ import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.api.restore.internal.BackupReferences;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Selectors;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.LabelSelector;
-import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Optional;
@@ -36,6 +34,7 @@ public final class SpecCheck {
     public static Optional<Problem> objection(Restore restore) {
         RestoreSpec spec = restore.getSpec();
         return checkUnsupportedFields(spec)
+                .or(() -> BackupReferences.objection(spec.backup()))
                 .or(() -> redirection(spec))
                 .or(() -> checkClaimLimit(spec))
                 .or(() -> checkClaimNames(restore))
@@ -59,15 +58,8 @@ public final class SpecCheck {
                                 .formatted(name)));
     }
 
-    static Verdict<Optional<Instant>> restoreTime(RestoreSpec spec) {
-        try {
-            return go(Optional.ofNullable(spec.restoreTime()).map(Instant::parse));
-        } catch (DateTimeParseException e) {
-            return refuse(
-                    Reason.InvalidSpec,
-                    "restoreTime %s is not a valid date and time. Write it as YYYY-MM-DDThh:mm:ssZ."
-                            .formatted(spec.restoreTime()));
-        }
+    static Verdict<RestoreTime> restoreTime(RestoreSpec spec) {
+        return RestoreTime.parse("restoreTime", spec.restoreTime());
     }
 
     private static Optional<Problem> checkUnsupportedFields(RestoreSpec spec) {

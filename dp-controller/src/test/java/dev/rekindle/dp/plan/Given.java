@@ -3,6 +3,7 @@ package dev.rekindle.dp.plan;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
@@ -107,6 +108,29 @@ final class Given {
 
     Library library() {
         return Library.of("prod", backups, actionSets.values());
+    }
+
+    /** Plans a Restore of policy "policy", a day after noon. The selectors are further fields of spec.backup. */
+    Verdict<RestorePlan> planByPolicy(String selectors, String spec) {
+        Restore restore = Json.readYaml(
+                "{metadata: {name: r, namespace: prod, uid: 01234567-89ab}, spec: {backup: {policyName: policy, namespace: prod, %s}, %s}}"
+                        .formatted(selectors, spec),
+                Restore.class);
+        return RestorePlanner.draftByPolicy(restore, library(), at(24 * 60)).map(Draft::plan);
+    }
+
+    Backup log(String name, String phase, int from, int to) {
+        return backup(
+                name,
+                "Continuous",
+                to,
+                "phase: %s, timeRange: {start: '%s', end: '%s'}".formatted(phase, at(from), at(to)));
+    }
+
+    Backup dump(String name, int minute) {
+        Backup dump = backup(name, "logical", minute, "");
+        dump.getMetadata().getLabels().put(Labels.BACKUP_TYPE, "Full");
+        return dump;
     }
 
     Verdict<RestorePlan> plan(String backup, String selector, String spec) {

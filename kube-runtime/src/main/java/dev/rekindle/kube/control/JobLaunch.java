@@ -5,9 +5,11 @@ import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.JobImages;
+import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.ServiceAccount;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -25,7 +27,9 @@ public final class JobLaunch {
                 JobImages.ACCOUNT.equals(job.getSpec().getTemplate().getSpec().getServiceAccountName())
                         && !images.accountAnnotations().isEmpty();
         return (shared ? ensureAccount(pass, images.accountAnnotations()) : done())
-                .chain(() -> Children.ensure(pass, Kind.JOB, job));
+                .chain(() -> Meta.controller(job).isPresent()
+                        ? Children.ensure(pass, Kind.JOB, job)
+                        : Children.ensure(pass, Kind.JOB, job, existing -> false, Reason.NameTaken));
     }
 
     private static Uni<Void> ensureAccount(Pass pass, Map<String, String> annotations) {

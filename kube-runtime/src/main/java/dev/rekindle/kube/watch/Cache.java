@@ -41,6 +41,8 @@ public final class Cache<T extends HasMetadata> {
 
     private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
 
+    private final Set<String> interruptedIn = ConcurrentHashMap.newKeySet();
+
     public Cache(WatchSpec<T> spec) {
         this.spec = spec;
     }
@@ -77,6 +79,19 @@ public final class Cache<T extends HasMetadata> {
             blindIn.remove(namespace);
         } else if (blindIn.add(namespace)) {
             listed();
+        }
+    }
+
+    /** Whether a watch has failed and has not been taken up again, so that the cache may be missing changes. */
+    boolean interrupted() {
+        return !interruptedIn.isEmpty();
+    }
+
+    void setInterrupted(String namespace, boolean interrupted) {
+        if (interrupted) {
+            interruptedIn.add(namespace);
+        } else {
+            interruptedIn.remove(namespace);
         }
     }
 

@@ -43,6 +43,7 @@ public final class Reflector {
     private String version = "";
 
     private int faults;
+    private boolean interrupted;
     private boolean stopped;
     private @Nullable Cancellable running;
 
@@ -79,11 +80,22 @@ public final class Reflector {
 
     private void resume() {
         if (!stopped) {
-            running = (version.isEmpty() ? list() : done())
+            running = (version.isEmpty() ? list() : probeIfInterrupted())
+                    .invoke(() -> setInterrupted(false))
                     .chain(() -> watch.after(version, this::apply))
                     .subscribe()
                     .with(ended -> resumeLater(), this::recover);
         }
+    }
+
+    /** A quiet watch gives no sign that it has begun, so a small list shows that the API server answers again. */
+    private Uni<Void> probeIfInterrupted() {
+        return interrupted ? api.serves(cache.spec().kind(), query.namespace()).replaceWithVoid() : done();
+    }
+
+    private void setInterrupted(boolean value) {
+        interrupted = value;
+        cache.setInterrupted(query.namespace(), value);
     }
 
     private void resumeLater() {
@@ -148,6 +160,7 @@ public final class Reflector {
             cache.setBlind(query.namespace(), true);
             synced.tryComplete();
         }
+        setInterrupted(!absent && !cache.blind());
         if (ApiException.withCode(404, 410, 504).test(failure)) {
             version = "";
         }

@@ -4,12 +4,11 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.cnpg.StanzaStatus;
 import dev.rekindle.api.dataprotection.Backup;
-import dev.rekindle.api.dataprotection.BackupMethod;
-import dev.rekindle.api.dataprotection.BackupStatus;
-import dev.rekindle.api.dataprotection.BackupStatusBuilder;
+import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.watch.internal.TrimmedBackups;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -17,12 +16,9 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -35,6 +31,9 @@ public final class Watched {
             Kind.STANZA_EVENT,
             Kind.ARCHIVE,
             Kind.POSTGRES_CLUSTER,
+            Kind.POSTGRES_SCHEDULE,
+            Kind.BACKUP_POLICY,
+            Kind.BACKUP_SCHEDULE,
             Kind.SNAPSHOT,
             Kind.CLUSTER,
             Kind.COMPONENT,
@@ -78,7 +77,9 @@ public final class Watched {
                                 .map(uid -> List.of(about(uid)))
                                 .orElse(List.of())),
                 WatchSpec.whole(Kind.OPS_REQUEST).trimmed(request -> {}),
-                new WatchSpec<>(Kind.BACKUP, "", "", json -> true, Watched::keepRetention, Watched::backupTags),
+                new WatchSpec<>(Kind.BACKUP, "", "", json -> true, TrimmedBackups::trim, Watched::backupTags),
+                new WatchSpec<>(Kind.BACKUP_POLICY, "", "", json -> true, Watched::keepMaxLag, policy -> List.of()),
+                WatchSpec.whole(Kind.BACKUP_SCHEDULE).trimmed(schedule -> {}),
                 WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> {}),
                 WatchSpec.whole(Kind.BACKUP_REPO).trimmed(repo -> repo.setSpec(null)),
                 WatchSpec.whole(Kind.JOB)
@@ -99,6 +100,7 @@ public final class Watched {
                 WatchSpec.whole(Kind.STANZA_EVENT).selecting(StanzaStatus.EVENT_LABEL, ""),
                 WatchSpec.whole(Kind.ARCHIVE).trimmed(archive -> {}),
                 WatchSpec.whole(Kind.POSTGRES_CLUSTER).trimmed(Watched::keepRecovery),
+                WatchSpec.whole(Kind.POSTGRES_SCHEDULE).trimmed(schedule -> {}),
                 wakeOnly(Kind.SNAPSHOT),
                 wakeOnly(Kind.CLUSTER),
                 wakeOnly(Kind.COMPONENT),
@@ -107,14 +109,9 @@ public final class Watched {
                 wakeOnly(Kind.REFERENCE_GRANT));
     }
 
-    /** With the kinds that only --standalone reconciles. */
+    /** What --standalone watches. It needs no further kind, since every operator reads the policies and schedules. */
     public static List<WatchSpec<?>> standalone() {
-        return Stream.concat(
-                        all().stream(),
-                        Stream.of(
-                                WatchSpec.whole(Kind.BACKUP_POLICY).trimmed(policy -> policy.setSpec(null)),
-                                WatchSpec.whole(Kind.BACKUP_SCHEDULE).trimmed(schedule -> schedule.setSpec(null))))
-                .toList();
+        return all();
     }
 
     private static WatchSpec<?> wakeOnly(Kind<GenericKubernetesResource> kind) {
@@ -141,10 +138,19 @@ public final class Watched {
     private static void keepRecovery(GenericKubernetesResource cluster) {
         ObjectNode tree = Json.MAPPER.valueToTree(cluster);
         cluster.setAdditionalProperties(Map.of(
-                "spec", tree.withObjectProperty("spec").retain("bootstrap", "externalClusters", "replica"),
+                "spec",
+                        tree.withObjectProperty("spec")
+                                .retain("bootstrap", "externalClusters", "replica", "plugins", "backup"),
                 "status",
                         tree.withObjectProperty("status")
                                 .retain("currentPrimary", "readyInstances", "phase", "phaseReason")));
+    }
+
+    private static void keepMaxLag(BackupPolicy policy) {
+        policy.getMetadata()
+                .setAnnotations(Meta.annotation(policy, Labels.MAX_LAG)
+                        .map(lag -> Map.of(Labels.MAX_LAG, lag))
+                        .orElse(Map.of()));
     }
 
     private static List<String> backupTags(Backup backup) {
@@ -152,45 +158,6 @@ public final class Watched {
                 .filter(Set.of("Full", "Incremental")::contains)
                 .map(type -> List.of(BASES))
                 .orElse(List.of());
-    }
-
-    /** Keeps what decides when the Backup expires, and whether a log can be replayed onto it. */
-    private static void keepRetention(Backup backup) {
-        BackupStatus status = backup.status();
-        BackupMethod method = status.backupMethod();
-        Optional<Backup.Spec> spec = Optional.ofNullable(backup.getSpec());
-        Map<String, String> annotations = new HashMap<>(backup.getMetadata().getAnnotations());
-        annotations.keySet().retainAll(Set.of(Labels.STORED_AT, Labels.RUN_AS));
-        backup.getMetadata().setAnnotations(Map.copyOf(annotations));
-        backup.setSpec(new Backup.Spec(
-                spec.map(Backup.Spec::backupPolicyName).orElse(""),
-                "",
-                null,
-                List.of(),
-                null,
-                spec.map(Backup.Spec::retentionPeriod).orElse(null)));
-        backup.setStatus(BackupStatusBuilder.builder()
-                .phase(status.phase())
-                .deletionFailureReason(status.deletionFailureReason())
-                .completionTimestamp(status.completionTimestamp())
-                .expiration(status.expiration())
-                .timeRange(status.timeRange())
-                .backupRepoName(status.backupRepoName())
-                .backupMethod(method == null ? null : volumesOnly(method))
-                .build());
-    }
-
-    private static BackupMethod volumesOnly(BackupMethod method) {
-        return new BackupMethod(
-                method.name(),
-                method.actionSetName(),
-                method.snapshotVolumes(),
-                null,
-                method.targetVolumes(),
-                List.of(),
-                null,
-                null,
-                List.of());
     }
 
     private static void keepProgress(Job job) {

@@ -52,6 +52,11 @@ public final class Watches extends VerticleBase {
         return namespaces.isEmpty() ? Set.of("") : namespaces;
     }
 
+    /** Whether any cache has lost its connection to the API server. A kind that is absent or forbidden does not count. */
+    public boolean interrupted() {
+        return caches.values().stream().anyMatch(Cache::interrupted);
+    }
+
     /** Whether a change of the topic would be seen. */
     public boolean covers(Topic topic) {
         return caches.containsKey(topic.kind())

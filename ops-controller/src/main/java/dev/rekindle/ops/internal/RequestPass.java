@@ -2,6 +2,7 @@ package dev.rekindle.ops.internal;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.AccountKey;
@@ -16,8 +17,9 @@ import java.util.Optional;
  * @param accountKey where the key for a Backup's encrypted passwords lies, if the administrator has named it
  */
 public record RequestPass(Pass pass, OpsReport report, Optional<AccountKey> accountKey) {
+    /** Once a plan has chosen Backups for the request's policies, the pass has a request that names those Backups. */
     public static RequestPass of(Pass pass, OpsRequest request, Optional<AccountKey> accountKey) {
-        return new RequestPass(pass, OpsReport.on(request, pass.now()), accountKey);
+        return new RequestPass(pass, OpsReport.on(RequestedBackups.asChosen(request), pass.now()), accountKey);
     }
 
     public OpsRequest request() {

@@ -17,8 +17,8 @@ import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreSpecBuilder;
 import dev.rekindle.api.restore.SourcePodPolicy;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Meta;
-import dev.rekindle.ops.plan.internal.RestoreTimes;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.util.HashMap;
@@ -43,9 +43,7 @@ public final class ClusterRestores {
 
     /** Returns the time to restore to. The request must have passed validation. */
     public static Optional<Instant> time(OpsRequest request) {
-        return RestoreTimes.parse(restoreSpec(request).restorePointInTime())
-                .match(time -> time, wait -> Optional.<String>empty(), refusal -> Optional.<String>empty())
-                .map(Instant::parse);
+        return RestoreTime.momentIn(restoreSpec(request).restorePointInTime());
     }
 
     /** Builds the Restore that fills the claims of one instance. */

@@ -95,7 +95,8 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
         return with(status.withPlan(new ScaleOutPlan(
                 plan.workloadUid(),
                 plan.parts(),
-                Stream.concat(plan.warnings().stream(), theirs).distinct().toList())));
+                Stream.concat(plan.warnings().stream(), theirs).distinct().toList(),
+                plan.choices())));
     }
 
     /** Records how far each new instance has come, in the fields that KubeBlocks' clients read. */

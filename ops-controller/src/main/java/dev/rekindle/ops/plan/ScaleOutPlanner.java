@@ -13,13 +13,15 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.ScaleOutPlan;
+import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreSpecBuilder;
 import dev.rekindle.api.restore.SourcePodPolicy;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
-import dev.rekindle.ops.plan.internal.RestoreTimes;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -62,11 +64,7 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
     }
 
     private ObjectKey backup(int entry) {
-        return new ObjectKey(
-                Optional.ofNullable(fromBackup(entry).namespace())
-                        .filter(namespace -> !namespace.isEmpty())
-                        .orElse(request.getMetadata().getNamespace()),
-                fromBackup(entry).name());
+        return RequestedBackups.reference(request, fromBackup(entry)).key();
     }
 
     /**
@@ -209,7 +207,8 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(request, instance.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
         restore.setSpec(RestoreSpecBuilder.builder()
-                .backup(new RestoreSpec.BackupRef(from.name(), backup(entry).namespace(), from.sourceTargetName()))
+                .backup(new RestoreSpec.BackupRef(
+                        backup(entry).name(), backup(entry).namespace(), from.sourceTargetName()))
                 .restoreTime(restoreTime(from))
                 .env(from.restoreEnv())
                 .allowEmptyClaims(from.allowEmptyClaims())
@@ -227,8 +226,8 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
     }
 
     private static @Nullable String restoreTime(OpsSpec.FromBackup from) {
-        return RestoreTimes.parse(from.restorePointInTime()) instanceof Verdict.Go<Optional<String>> time
-                ? time.value().orElse(null)
-                : null;
+        return RestoreTime.momentIn(from.restorePointInTime())
+                .map(Instant::toString)
+                .orElse(null);
     }
 }

@@ -39,7 +39,7 @@ class OperationsTest {
             type: HorizontalScaling, force: true, enqueueOnForce: false                         | none skips the queue
             type: Restore                                                                       | needs spec.restore
             type: Restore, restore: {backupName: b}, force: true                                | never touches one
-            type: Restore, restore: {backupName: b, restorePointInTime: noon}                   | no moment with an offset
+            type: Restore, restore: {backupName: b, restorePointInTime: noon}                   | is not a valid date and time
             """)
     void anInvalidRequestIsRefusedWithItsCause(String spec, String cause) {
         assertThat(Operations.validate(request(spec)))

@@ -6,8 +6,7 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
-import dev.rekindle.ops.plan.internal.RestoreTimes;
-import java.util.Optional;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -24,9 +23,9 @@ class RequestCheckTest {
             yesterday                       | InvalidSpec
             """)
     void readsBothSpellingsOfATimeWithAnyOffset(String given, String expected) {
-        Verdict<Optional<String>> time = RestoreTimes.parse(given);
+        Verdict<RestoreTime> time = RestoreTime.parse("restorePointInTime", given);
         assertThat(time.<String>match(
-                        Optional::orElseThrow,
+                        parsed -> parsed.moment().orElseThrow().toString(),
                         Problem::message,
                         problem -> problem.reason().name()))
                 .isEqualTo(expected);

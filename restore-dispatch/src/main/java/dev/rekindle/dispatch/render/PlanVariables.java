@@ -10,6 +10,7 @@ import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Environment;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import java.time.DateTimeException;
@@ -75,8 +76,7 @@ final class PlanVariables {
             base.start().ifPresent(start -> addTimeAndStamp("DP_BASE_BACKUP_START_TIME", start, base));
             base.end().ifPresent(end -> addTimeAndStamp("DP_BASE_BACKUP_STOP_TIME", end, base));
         }
-        Optional.ofNullable(order.restore().getSpec().restoreTime())
-                .ifPresent(time -> addTimeAndStamp("DP_RESTORE_TIME", Instant.parse(time), backup));
+        RestoreTime.of(order.restore()).ifPresent(time -> addTimeAndStamp("DP_RESTORE_TIME", time, backup));
     }
 
     /** Refuses a Backup whose time zone cannot be read. Scripts compare times with the database's own logs, so no guess is safe. */

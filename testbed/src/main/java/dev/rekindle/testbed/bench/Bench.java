@@ -27,7 +27,8 @@ public final class Bench implements Runnable {
         pods,
         tenfold,
         memory,
-        dashboard
+        dashboard,
+        policies
     }
 
     @Option(names = "--count", description = "Restores in one flood. The larger parts have ten times as many objects.")
@@ -68,6 +69,7 @@ public final class Bench implements Runnable {
                     case tenfold -> restores.tenfold();
                     case memory -> restores.memory();
                     case dashboard -> new DashboardBench(10 * count).run();
+                    case policies -> new PolicyBench(Math.max(1, 3 * count / 10), 10 * count).run();
                 }
             }
         }

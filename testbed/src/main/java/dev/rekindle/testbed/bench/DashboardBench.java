@@ -17,6 +17,7 @@ import dev.rekindle.testbed.Space;
 import dev.rekindle.testbed.TestbedException;
 import dev.rekindle.testbed.cluster.TestCluster;
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -28,6 +29,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
@@ -60,18 +62,29 @@ record DashboardBench(int restores) {
     }
 
     private void store(Config cluster, List<String> namespaces) {
+        String template = Json.write(
+                Json.readYaml(Resources.text(DashboardBench.class, "finished-restore.yaml"), JsonNode.class));
+        storeAll(
+                cluster,
+                Kind.RESTORE,
+                restores,
+                n -> Json.read(
+                        template.replace("%{n}", Integer.toString(n))
+                                .replace("%{namespace}", namespaces.get(n % namespaces.size())),
+                        Restore.class));
+    }
+
+    /** Creates so many objects with their statuses, several at a time. */
+    static <T extends CustomResource<?, ?>> void storeAll(
+            Config cluster, Kind<T> kind, int count, IntFunction<T> numbered) {
         Vertx vertx = Vertx.vertx();
         try (Transport transport = new Transport(vertx, cluster, Duration.ofMinutes(1))) {
             KubeApi api = new KubeApi(transport);
-            String template = Json.write(
-                    Json.readYaml(Resources.text(DashboardBench.class, "finished-restore.yaml"), JsonNode.class));
             Context loop = vertx.getOrCreateContext();
-            each(IntStream.range(0, restores).boxed().toList(), n -> {
-                        String namespace = namespaces.get(n % namespaces.size());
-                        String json = template.replace("%{n}", n.toString()).replace("%{namespace}", namespace);
-                        Restore restore = Json.read(json, Restore.class);
-                        return api.create(Kind.RESTORE, restore)
-                                .chain(created -> api.replaceStatus(Kind.RESTORE, created, restore.status()))
+            each(IntStream.range(0, count).boxed().toList(), n -> {
+                        T object = numbered.apply(n);
+                        return api.create(kind, object)
+                                .chain(created -> api.replaceStatus(kind, created, object.getStatus()))
                                 .replaceWithVoid();
                     })
                     .runSubscriptionOn(task -> loop.runOnContext(ignored -> task.run()))

@@ -36,7 +36,8 @@ final class Toolbox {
             HELM,
             "minio-server=2025.01.20.14.49.07",
             "rclone=1.73.3");
-    private static final Map<String, String> SERVICES = Map.of("etcd-server", "etcd", "containerd", "containerd");
+    private static final Map<String, String> SERVICES =
+            Map.of("etcd-server", "etcd", "containerd", "containerd", "prometheus", "prometheus");
     private static final List<String> FOR_API = List.of("etcd-server", "iproute2", "openssl", "socat");
     private static final List<String> FOR_NODE = List.of(
             "busybox-static",

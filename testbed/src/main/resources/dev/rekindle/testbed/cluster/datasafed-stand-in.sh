@@ -42,11 +42,12 @@ has() { rclone lsf --files-only --include="/${1##*/}" "${1%/*}" | grep -q . ; }
 
 command=$1
 shift
-flags=
+flags= long=
 while [ $# -gt 0 ]; do
   case $1 in
-    -r) flags="$flags -r" ;;
+    -r) flags="$flags -R" ;;
     -f) flags="$flags --files-only" ;;
+    -o) shift && long=yes ;;
     --older-than) shift && flags="$flags --min-age=$(($(date +%s) - $1))s" ;;
     *) break ;;
   esac
@@ -64,6 +65,11 @@ case $command in
   list)
     # Like the real one, it takes a base path that does not exist for an empty one.
     [ -z "${DATASAFED_LOCAL_BACKEND_PATH:-}" ] || [ "$1" != / ] || [ -d "$(at /)" ] || exit 0
+    if [ -n "$long" ]; then
+      found=$(TZ=UTC rclone lsf $flags --format=tsp --separator='|' "$(at "$1")")
+      [ -z "$found" ] || echo "$found" | sed 's/ /T/; s/|/Z\t/; s/|/\t/'
+      exit
+    fi
     found=$(rclone lsf $flags "$(at "$1")")
     [ -z "$found" ] || echo "$found" | sed "s#^#${1%/}/#; s#^/##"
     ;;

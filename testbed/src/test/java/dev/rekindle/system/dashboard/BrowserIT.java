@@ -13,62 +13,25 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Pods;
-import dev.rekindle.system.rig.OpsRig;
 import dev.rekindle.system.rig.Rig;
 import dev.rekindle.testbed.Space;
 import java.io.IOException;
-import java.net.URI;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.openqa.selenium.Keys;
 
-@Tag("own-crds")
-class BrowserIT {
+class BrowserIT extends InBrowser {
     private static final String MARKUP = "<img src=x onerror=alert(1)>";
     private static final String PASSWORD = "planted-password";
-    private static Browser browser;
-
-    @RegisterExtension
-    final OpsRig rig = new OpsRig();
-
-    @BeforeAll
-    static void launch() {
-        browser = new Browser();
-    }
-
-    @AfterAll
-    static void quit() {
-        browser.close();
-    }
-
-    private String url(String path) {
-        return "http://127.0.0.1:" + rig.operator.httpPort() + path;
-    }
-
-    private void open(String path) {
-        browser.driver.get(url(path));
-    }
-
-    private String await(String words) {
-        return rig.space.until(
-                "the page to say " + words, () -> Optional.of(browser.text()).filter(text -> text.contains(words)));
-    }
 
     @Test
     void theListFillsLiveFiltersByKeyboardAndLeadsToEachPage() throws IOException {
-        rig.start();
         open("/");
         await("Nothing has been restored yet");
         browser.photograph("empty");
@@ -108,9 +71,8 @@ class BrowserIT {
 
     @Test
     void theStanzasPageFollowsAnArchivesStatus() throws IOException {
-        rig.start();
         open("/");
-        browser.find("header a.section").click();
+        browser.find("header a[href='/stanzas']").click();
         await("No stanza has been reported");
 
         String healthy = """
@@ -126,7 +88,6 @@ class BrowserIT {
 
     @Test
     void markupStaysTextAndAPlantedPasswordAppearsNowhere() throws IOException {
-        rig.start();
         rig.cluster("replicas: 1, serviceVersion: 15.0.0", "env: [{name: PGPASSWORD, value: " + PASSWORD + "}]");
         rig.backup(
                 LOGICAL
@@ -189,21 +150,6 @@ class BrowserIT {
                         "rekindle_api_calls_total{method=\"PUT\",result=\"ok\"}");
     }
 
-    private String tokenForOwnNamespace() {
-        rig.space.apply("""
-                {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [rekindle.dev], resources: [restores], verbs: [list]}]}
-                ---
-                {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: reader}, roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: default}]}""");
-        return rig.shared
-                .client
-                .serviceAccounts()
-                .inNamespace(rig.space.name())
-                .withName("default")
-                .tokenRequest()
-                .getStatus()
-                .getToken();
-    }
-
     private static void reportStanzas(Space in, String stanzas) {
         in.apply(
                 "{apiVersion: pgbackrest.cnpg.opera.com/v1, kind: Archive, metadata: {name: store}, spec: {configuration: {repositories: []}}}");
@@ -217,21 +163,9 @@ class BrowserIT {
         in.await(Kind.RESTORE, name, restore -> restore.status().ended() && !Records.hasFinalizer(restore));
     }
 
-    private <T> HttpResponse<T> get(String path, String token, HttpResponse.BodyHandler<T> body) {
-        return HttpClient.newBuilder()
-                .proxy(HttpClient.Builder.NO_PROXY)
-                .build()
-                .sendAsync(
-                        HttpRequest.newBuilder(URI.create(url(path)))
-                                .header("Authorization", "Bearer " + token)
-                                .build(),
-                        body)
-                .join();
-    }
-
     @Test
     void aUserOfOneNamespaceSeesNothingOfAnother() throws IOException {
-        String token = tokenForOwnNamespace();
+        String token = tokenFor("rekindle.dev", "restores");
         rig.httpAuth = true;
         rig.start();
         failingRestore(rig.other, "theirs");

@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.rekindle.api.Crds;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.ops.OpsPhase;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.restore.EnvReceipt;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.deploy.Kubeconfigs;
+import dev.rekindle.deploy.Main;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
 import dev.rekindle.deploy.StartException;
@@ -36,6 +38,8 @@ import dev.rekindle.testbed.Space;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Databases;
 import io.fabric8.kubernetes.client.Config;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -44,6 +48,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -88,6 +93,7 @@ class KubeBlocksInterop {
                     loadElsewhere("instances", true);
                 }
                 bringShardsBack();
+                importElsewhere();
             });
         }
     }
@@ -214,7 +220,7 @@ class KubeBlocksInterop {
         backUp("dump", "old-db-backup-policy", "logical");
         space.apply("""
                 {apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: grow}, spec: {type: HorizontalScaling, clusterName: old,
-                  horizontalScaling: [{componentName: db, scaleOut: {replicaChanges: 1, fromBackup: {name: nightly}}}]}}""");
+                  horizontalScaling: [{componentName: db, scaleOut: {replicaChanges: 1, fromBackup: {policyName: old-db-backup-policy}}}]}}""");
         awaitSuccess(space, "grow");
         assertThat(databases.rows("old-db-1")).isEqualTo(rows);
     }
@@ -342,5 +348,37 @@ class KubeBlocksInterop {
         awaitSuccess(space, "shards");
         assertThat(rowsOfShards("anew")).hasSize(2).isEqualTo(before);
         delete("anew");
+    }
+
+    /** A namespace that is new to the repository gets what KubeBlocks stored, from the bucket alone. */
+    private void importElsewhere() {
+        Space elsewhere = Space.create(host.client, "imported");
+        Function<String, String> rekindle = arguments -> {
+            StringWriter out = new StringWriter();
+            Main.commandLine()
+                    .setOut(new PrintWriter(out, true))
+                    .setErr(new PrintWriter(out, true))
+                    .execute("%s -n %s --kubeconfig %s"
+                            .formatted(arguments, elsewhere.name(), host.cluster.kubeconfig())
+                            .split(" ", -1));
+            return out.toString();
+        };
+
+        assertThat(rekindle.apply("import --repo main --from-namespace %s --datasafed-image %s"
+                        .formatted(space.name(), datasafed)))
+                .contains("4 imported, 0 updated, 0 registered already, 0 skipped");
+        assertThat(elsewhere.list(Kind.BACKUP))
+                .map(Backup::name)
+                .containsExactly("by-rekindle", "dump", "nightly", "shards");
+        assertThat(rekindle.apply("backups"))
+                .containsPattern("old-db-backup-policy +yes")
+                .containsPattern("wide-part-backup-policy +yes");
+        LostCluster.request(elsewhere, "back", "again", "backupPolicyName: old-db-backup-policy");
+        awaitSuccess(elsewhere, "back");
+        assertThat(new Databases(elsewhere, databases.image()).rows("again-db-0"))
+                .isEqualTo(rows);
+        assertThat(elsewhere.list(Kind.BACKUP))
+                .allSatisfy(backup ->
+                        assertThat(backup.getMetadata().getFinalizers()).isEmpty());
     }
 }

@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -24,7 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /**
- * Types the commands of four guides into a shell, on real PostgreSQL and MinIO. datasafed is a stand-in, unless a
+ * Types the commands of five guides into a shell, on real PostgreSQL and MinIO. datasafed is a stand-in, unless a
  * subclass gives the real one. Each page is saved to target/guides with the output of this run.
  */
 @ResourceLock(NodeRig.STANDALONE)
@@ -32,12 +33,12 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 @Needs(Needs.Need.KUBECTL)
 class GuidesNodeIT {
     private static final String REPOSITORY = "main";
-    private static final List<String> GUIDES =
-            List.of("protect-postgresql.md", "point-in-time.md", "scale-out.md", "stuck-restore.md");
+    private static final List<String> GUIDES = List.of(
+            "protect-postgresql.md", "point-in-time.md", "refresh-staging.md", "scale-out.md", "stuck-restore.md");
 
     /** The words that tell a reader how a step went. Names, times and passing waits differ from run to run. */
-    private static final Pattern OUTCOME =
-            Pattern.compile("\\b(would run|Completed|Succeed|Failed|QuotaExceeded|ClaimExists|ClaimInUse)\\b");
+    private static final Pattern OUTCOME = Pattern.compile(
+            "\\b(would run|Chosen|yes|Completed|Succeed|Failed|QuotaExceeded|ClaimExists|ClaimInUse)\\b");
 
     @RegisterExtension
     final NodeRig rig = new NodeRig();
@@ -46,6 +47,7 @@ class GuidesNodeIT {
     void aReaderWhoFollowsTheGuidesSeesWhatTheyShow() throws IOException {
         rig.space = namespace("shop");
         rig.other = namespace("rekindle");
+        rig.furtherNamespaces = Set.of(namespace("staging").name());
         rig.start();
         checkTheThrowAwayClustersRepository();
 

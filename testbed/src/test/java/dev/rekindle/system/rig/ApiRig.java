@@ -91,6 +91,16 @@ public class ApiRig extends Rig {
                 "backup: {name: log, namespace: '%{namespace}'}, restoreTime: '2026-03-05T14:00:00Z', " + ONE_CLAIM);
     }
 
+    /** Backup log, from 11:00 to 15:00, and Backup base, which ended at 12:00. Both are of the policy named policy. */
+    public void window(Space in) {
+        backup(
+                in,
+                "log",
+                PHYSICAL.replace("Full", "Continuous"),
+                "phase: Running, timeRange: {start: '2026-03-05T11:00:00Z', end: '2026-03-05T15:00:00Z'}");
+        backup(in, "base", PHYSICAL, "");
+    }
+
     public void consent() {
         other.patch(
                 Kind.BACKUP,

@@ -1,6 +1,7 @@
 package dev.rekindle.system.rig;
 
 import dev.rekindle.testbed.cluster.Programs;
+import dev.rekindle.testbed.cluster.Promtool;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Inherited;
 import java.lang.annotation.Retention;
@@ -24,6 +25,7 @@ public @interface Needs {
         KUBECTL(() -> Programs.canProvide("kubectl"), "Install kubectl, or micromamba."),
         GRPCURL(() -> Programs.canProvide("grpcurl"), "Install grpcurl, or micromamba."),
         SHELLCHECK(() -> Programs.canProvide("shellcheck"), "Install shellcheck, or micromamba."),
+        PROMTOOL(() -> Promtool.ofThisMachine().isPresent(), "Install promtool, which comes with Prometheus."),
         /** The images of deploy/Dockerfile. */
         SHIPPED_IMAGES(
                 () -> Programs.isOnPath("docker"), "Install the docker command, which builds Rekindle's images."),

@@ -1,5 +1,6 @@
 package dev.rekindle.system.rig;
 
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
@@ -10,6 +11,7 @@ import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.compatibility.Release;
+import dev.rekindle.deploy.Main;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
 import dev.rekindle.kube.Kind;
@@ -25,6 +27,8 @@ import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.client.Config;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -52,6 +56,8 @@ public class Rig implements BeforeEachCallback, AfterEachCallback {
     public Operator operator;
     public boolean standalone;
     public boolean httpAuth;
+    public Set<String> furtherNamespaces = Set.of();
+    public boolean policyMetrics;
     public Clock clock = Clock.systemUTC();
     public Optional<AccountKey> accountKey = Optional.empty();
     public JobImages images = new JobImages("", "kubectl");
@@ -108,9 +114,15 @@ public class Rig implements BeforeEachCallback, AfterEachCallback {
         stop();
         operator = Operator.start(
                 config,
-                Settings.local(standalone, Set.of(space.name(), other.name()), images, httpAuth)
+                Settings.local(
+                                standalone,
+                                Stream.concat(Stream.of(space.name(), other.name()), furtherNamespaces.stream())
+                                        .collect(toSet()),
+                                images,
+                                httpAuth)
                         .withAccountKey(accountKey)
-                        .withClock(clock));
+                        .withClock(clock),
+                policyMetrics);
     }
 
     public void stop() {
@@ -210,6 +222,22 @@ public class Rig implements BeforeEachCallback, AfterEachCallback {
                                 http(operator.httpPort(), "/api/v1/restores/" + space.name() + "/" + name)
                                         .body()))
                         .filter(view -> view.path("phase").asString("").equals(phase.name())));
+    }
+
+    /** What a run of the command line has printed, on both streams. */
+    public record Printed(int exit, String text) {}
+
+    /** Runs the command line in the test's namespace. */
+    public Printed rekindle(String... arguments) {
+        StringWriter text = new StringWriter();
+        PrintWriter writer = new PrintWriter(text, true);
+        Stream<String> cluster =
+                Stream.of("--kubeconfig", shared.cluster.kubeconfig().toString(), "-n", space.name());
+        int exit = Main.commandLine()
+                .setOut(writer)
+                .setErr(writer)
+                .execute(Stream.concat(Stream.of(arguments), cluster).toArray(String[]::new));
+        return new Printed(exit, text.toString());
     }
 
     public static String read(Path file) {

@@ -26,7 +26,8 @@ public final class SharedCluster implements AutoCloseable {
     public final TestCluster cluster;
     public final KubernetesClient client;
 
-    private SharedCluster(TestCluster.Form form) {
+    /** Only a test that throws its cluster away starts one itself. */
+    public SharedCluster(TestCluster.Form form) {
         cluster = TestCluster.start(form);
         client = Space.connect(config());
         Definitions.installMissing(
@@ -38,6 +39,7 @@ public final class SharedCluster implements AutoCloseable {
                         Definitions.standIn(Kind.SHARDING_DEFINITION),
                         Definitions.standIn(Kind.POSTGRES_CLUSTER),
                         Definitions.standIn(Kind.POSTGRES_BACKUP),
+                        Definitions.standIn(Kind.POSTGRES_SCHEDULE),
                         Crds.plugin().get(0)));
         installFaults();
         grantTheChartsRights();

@@ -53,6 +53,8 @@ class ArchitectureTest {
         "..kube.model..",
         "..dp.plan..",
         "..backup.plan..",
+        "..dp.protection..",
+        "..dp.importing..",
         "..ops.plan..",
         "..dispatch.verify..",
         "..dispatch.render..",
@@ -97,6 +99,11 @@ class ArchitectureTest {
         layers.ignoreDependency(
                         JavaClass.Predicates.resideInAPackage("..web.view.."),
                         JavaClass.Predicates.belongToAnyOf(Operations.class, Operation.class))
+                // The dashboard asks the planner's own catalog, so that the two cannot disagree. Both packages are
+                // pure.
+                .ignoreDependency(
+                        JavaClass.Predicates.resideInAPackage("dev.rekindle.web.."),
+                        JavaClass.Predicates.resideInAnyPackage("..dp.plan..", "..dp.protection.."))
                 .check(SHIPPED);
     }
 

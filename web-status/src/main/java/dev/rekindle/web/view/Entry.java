@@ -1,14 +1,16 @@
 package dev.rekindle.web.view;
 
 import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.api.ObjectKey;
-import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.web.view.internal.SearchWords;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /**
  * An object in the list, with the values that it is sorted and filtered by, which are computed once.
@@ -25,10 +27,13 @@ public record Entry(
 
     static Entry of(HasMetadata object) {
         Summary row = Summary.of(object, Instant.EPOCH);
-        String workload =
-                object instanceof OpsRequest request ? request.getSpec().workload() : "";
+
         String backup = row.sourceNamespace() + "/" + row.backupName();
-        String words = String.join(" ", ObjectKey.of(object).toString(), workload, backup, row.target(), row.reason());
+        String words = Stream.concat(
+                        Stream.of(ObjectKey.of(object).toString(), backup, row.target(), row.phase(), row.reason()),
+                        SearchWords.of(object))
+                .distinct()
+                .collect(joining(" "));
         return new Entry(
                 object,
                 object.getMetadata().getCreationTimestamp(),

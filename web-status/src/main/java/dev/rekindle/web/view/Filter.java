@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
 import static java.util.stream.Collectors.joining;
 
+import dev.rekindle.web.view.internal.SearchWords;
 import java.net.URLEncoder;
-import java.util.Locale;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -19,12 +19,12 @@ public record Filter(String search, String namespace, String state, String kind)
 
     /** Returns this filter as a predicate, which never matches an entry outside the visible namespaces. */
     public Predicate<Entry> within(Set<String> visible) {
-        String wanted = search.strip().toLowerCase(Locale.ROOT);
+        Predicate<String> wanted = SearchWords.allOf(search);
         return entry -> visible.contains(entry.namespace())
                 && (namespace.isEmpty() || namespace.equals(entry.namespace()))
                 && (kind.isEmpty() || kind.equals(entry.kind()))
                 && (state.isEmpty() || state.equals(Summary.toneOf(entry.phase())) || state.equals(entry.phase()))
-                && (wanted.isEmpty() || entry.words().contains(wanted));
+                && wanted.test(entry.words());
     }
 
     /** The URL of a page of the list, with this filter applied. */

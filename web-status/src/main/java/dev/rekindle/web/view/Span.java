@@ -55,11 +55,11 @@ public record Span(String label, String state, Instant start, String duration, i
     }
 
     private static String stateOf(List<RestoreAction> actions) {
-        return Stream.of(RestoreAction.State.Failed, RestoreAction.State.Processing)
-                .filter(state -> actions.stream().anyMatch(action -> action.status() == state))
+        List<String> states = actions.stream().map(RestoreView::stateOf).toList();
+        return Stream.of("Failed", "Cancelled", "Processing")
+                .filter(states::contains)
                 .findFirst()
-                .orElse(RestoreAction.State.Completed)
-                .name();
+                .orElse("Completed");
     }
 
     /** The time that the whole timeline covers. */

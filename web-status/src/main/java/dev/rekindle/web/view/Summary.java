@@ -12,6 +12,7 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.api.restore.internal.BackupReferences;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.GoDuration;
@@ -93,7 +94,9 @@ public record Summary(
                 ready(restore).getReason(),
                 ready(restore).getMessage(),
                 restore.getSpec().backup().namespace(),
-                restore.getSpec().backup().name(),
+                plan == null || plan.choice() == null
+                        ? BackupReferences.describe(restore.getSpec().backup())
+                        : plan.head().name(),
                 plan == null ? "-" : targetOf(plan),
                 jobs == 0 ? "-" : done + "/" + jobs,
                 duration(restore, status.startTimestamp(), status.completionTimestamp(), now),
@@ -124,7 +127,7 @@ public record Summary(
                 ready(request).getReason(),
                 ready(request).getMessage(),
                 source.map(RestoreSpec.BackupRef::namespace).orElse(namespace),
-                source.map(RestoreSpec.BackupRef::name).orElse("-"),
+                source.map(BackupReferences::describe).orElse("-"),
                 source.map(RestoreSpec.BackupRef::sourceTargetName).orElse("-"),
                 status.plan() == null ? "-" : requireNonNullElse(status.progress(), "-"),
                 duration(request, status.startTimestamp(), status.completionTimestamp(), now),
@@ -134,6 +137,11 @@ public record Summary(
 
     private static String duration(HasMetadata object, @Nullable Instant start, @Nullable Instant end, Instant now) {
         return GoDuration.between(start == null ? Meta.created(object) : start, requireNonNullElse(end, now));
+    }
+
+    /** The message's first line, without the words that announce the log below it. */
+    public static String headline(String message) {
+        return message.lines().findFirst().orElse("").replaceFirst(" ?Last log lines:$", "");
     }
 
     public String tone() {

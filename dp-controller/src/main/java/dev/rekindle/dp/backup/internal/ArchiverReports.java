@@ -2,6 +2,7 @@ package dev.rekindle.dp.backup.internal;
 
 import static dev.rekindle.kube.Async.just;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.BackupAction;
 import dev.rekindle.api.dataprotection.BackupStatus;
@@ -26,6 +27,7 @@ import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Reads from the archivers' Pods how far a Continuous Backup has come, and why a script has stopped. */
@@ -39,17 +41,35 @@ record ArchiverReports(Pass pass, List<Pod> pods) {
      */
     @CheckReturnValue
     Uni<BackupAction> withReport(BackupAction action) {
+        return read(action).map(Reported::action);
+    }
+
+    /** An action with its script's last report in it, and the entries of that report that identify the database. */
+    record Reported(BackupAction action, List<Map<String, String>> identity) {}
+
+    /** Like {@link #withReport}, with the database's identity. */
+    @CheckReturnValue
+    Uni<Reported> read(BackupAction action) {
         return podOf(action)
                 .map(pod -> pass.api()
                         .logTail(ObjectKey.of(pod), BackupJobs.PROGRESS_CONTAINER, 1, 8192)
                         .onFailure(ApiException.withCode(400, 404))
                         .recoverWithItem("")
-                        .map(line -> ScriptReport.parse(line)
-                                .map(report -> report.into(action))
-                                .orElse(action))
+                        .map(line -> reported(action, line))
                         .onFailure()
-                        .recoverWithItem(failure -> action.withFailureReason(unreadable(pod, failure))))
-                .orElseGet(() -> just(action));
+                        .recoverWithItem(
+                                failure -> new Reported(action.withFailureReason(unreadable(pod, failure)), List.of())))
+                .orElseGet(() -> just(new Reported(action, List.of())));
+    }
+
+    private static Reported reported(BackupAction action, String line) {
+        return ScriptReport.parse(line)
+                .map(report -> new Reported(
+                        report.into(action),
+                        report.extras().stream()
+                                .filter(extra -> extra != null && extra.containsKey(Labels.DATABASE_ID))
+                                .toList()))
+                .orElse(new Reported(action, List.of()));
     }
 
     /**

@@ -17,6 +17,7 @@ import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.BackupPlanner;
 import dev.rekindle.dp.backup.plan.ScriptReport;
 import dev.rekindle.dp.backup.plan.Task;
+import dev.rekindle.dp.backup.plan.internal.ArchiverLag;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.kube.Kind;
@@ -67,7 +68,9 @@ record Archivers(Pass pass, BackupJobs jobs, ArchiverPods pods, Duration interva
                 .check(this::predecessorsAreGone)
                 .then(wanted -> Step.each(wanted, this::launch))
                 .thenAwait(launched -> each(launched, this::readProgress))
-                .map(actions -> withProgress(status, actions));
+                .map(reports -> withProgress(
+                        withIdentity(status, reports),
+                        reports.stream().map(ArchiverReports.Reported::action).toList()));
     }
 
     private Backup backup() {
@@ -140,13 +143,14 @@ record Archivers(Pass pass, BackupJobs jobs, ArchiverPods pods, Duration interva
                 .map(ObservedJob::ofWhole);
     }
 
-    private Uni<BackupAction> readProgress(Launched archiver) {
+    private Uni<ArchiverReports.Reported> readProgress(Launched archiver) {
         Problem jobState = new JobRunner(pass).progress(archiver.job());
         ArchiverReports reports = new ArchiverReports(pass, pods.all());
-        return reports.withReport(runningAction(archiver))
-                .chain(action -> reports.crash(action)
-                        .map(crash -> action.withFailureReason(crash.or(() -> stall(action, archiver.job(), jobState))
-                                .orElse(null))));
+        return reports.read(runningAction(archiver))
+                .chain(reported -> reports.crash(reported.action())
+                        .map(crash -> crash.or(() -> stall(reported.action(), archiver.job(), jobState)))
+                        .map(failure -> new ArchiverReports.Reported(
+                                reported.action().withFailureReason(failure.orElse(null)), reported.identity())));
     }
 
     private BackupAction runningAction(Launched archiver) {
@@ -185,9 +189,18 @@ record Archivers(Pass pass, BackupJobs jobs, ArchiverPods pods, Duration interva
             BackupStatus.@Nullable TimeRange range, Instant began, Duration round, String state, Instant now) {
         Instant last =
                 Optional.ofNullable(range).map(BackupStatus.TimeRange::end).orElse(began);
-        return now.isBefore(last.plus(round.multipliedBy(3)).plus(Duration.ofMinutes(5)))
+        return now.isBefore(last.plus(ArchiverLag.allowed(round)))
                 ? Optional.empty()
                 : Optional.of("Nothing has been reported as archived since %s. %s".formatted(last, state));
+    }
+
+    /** The identity on record stays until every archiver has reported one. */
+    private static BackupStatus withIdentity(BackupStatus status, List<ArchiverReports.Reported> reports) {
+        return reports.stream().anyMatch(report -> report.identity().isEmpty())
+                ? status
+                : status.withExtras(reports.stream()
+                        .flatMap(report -> report.identity().stream())
+                        .toList());
     }
 
     private static BackupStatus withProgress(BackupStatus status, List<BackupAction> actions) {

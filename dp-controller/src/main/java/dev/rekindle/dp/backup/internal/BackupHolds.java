@@ -7,7 +7,9 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.peer.ReferenceGrant;
@@ -30,6 +32,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -114,7 +117,14 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
     private boolean mayRead(JsonNode undecodable) {
         String text = undecodable.toString();
         return !undecodable.at("/metadata/finalizers").isEmpty()
-                && (text.contains(Meta.uid(backup)) || text.contains(Json.write(backup.name())));
+                && (text.contains(Meta.uid(backup))
+                        || text.contains(Json.write(backup.name()))
+                        || namesItsPolicy(text));
+    }
+
+    private boolean namesItsPolicy(String json) {
+        String policy = Json.write(backup.getSpec().backupPolicyName());
+        return json.contains("\"policyName\":" + policy) || json.contains("\"backupPolicyName\":" + policy);
     }
 
     /**
@@ -125,11 +135,24 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
         if (requests.stream().noneMatch(this::isUnchecked)) {
             return just(requests);
         }
-        return new BackupReader(pass)
-                .grantsIn(pass.namespace())
-                .map(grants -> requests.stream()
-                        .filter(request -> !isUnchecked(request) || hasConsent(request, grants))
+        BackupReader reader = new BackupReader(pass);
+        Stream<String> policies = requests.stream()
+                .filter(this::isUnchecked)
+                .flatMap(this::namedHere)
+                .flatMap(named -> policyOf(named).stream());
+        return Reads.both(
+                reader.grantsIn(pass.namespace()),
+                Async.found(
+                        policies, name -> reader.readPolicy(ObjectKey.of(backup).sibling(name))),
+                (grants, found) -> requests.stream()
+                        .filter(request -> !isUnchecked(request) || hasConsent(request, grants, found))
                         .toList());
+    }
+
+    private Optional<String> policyOf(RestoreSpec.BackupRef named) {
+        return Optional.ofNullable(named.policyName())
+                .or(() -> catalog.named(named.key().name())
+                        .map(found -> found.getSpec().backupPolicyName()));
     }
 
     private boolean isUnchecked(OpsRequest request) {
@@ -139,16 +162,23 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
                 && namedHere(request).findAny().isPresent();
     }
 
-    private boolean hasConsent(OpsRequest request, List<ReferenceGrant> grants) {
+    private boolean hasConsent(OpsRequest request, List<ReferenceGrant> grants, Map<String, BackupPolicy> policies) {
         String asker = request.getMetadata().getNamespace();
         return namedHere(request)
-                .map(named -> Consent.toUse(named, catalog.named(named.name()), grants, asker))
-                .allMatch(consent -> consent.obstacle().isEmpty());
+                .allMatch(named -> objection(named, policyOf(named).map(policies::get), grants, asker)
+                        .isEmpty());
     }
 
-    private Stream<ObjectKey> namedHere(OpsRequest request) {
+    private Optional<Problem> objection(
+            RestoreSpec.BackupRef named, Optional<BackupPolicy> policy, List<ReferenceGrant> grants, String asker) {
+        return named.policy().isPresent()
+                ? Consent.toChooseFrom(named.policy().orElseThrow(), policy, grants, asker)
+                : Consent.toUse(named.key(), catalog.named(named.key().name()), policy, grants, asker)
+                        .obstacle();
+    }
+
+    private Stream<RestoreSpec.BackupRef> namedHere(OpsRequest request) {
         return RequestedBackups.named(request).stream()
-                .map(RestoreSpec.BackupRef::key)
                 .filter(named -> named.namespace().equals(pass.namespace()));
     }
 

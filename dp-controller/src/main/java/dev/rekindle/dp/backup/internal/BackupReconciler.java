@@ -45,7 +45,6 @@ import java.util.Optional;
  * BackupDeletion} removes its files. A Backup has no conditions, so its Events say what it waits for.
  */
 public final class BackupReconciler implements StandaloneReconciler<Backup, BackupStatus> {
-    private static final String IMPORTED = "dataprotection.kubeblocks.io/skip-reconciliation";
 
     /** A running Backup gets a pass this often even if nothing changes, so that its deadlines are checked. */
     private static final Duration DEADLINE_CHECK = Duration.ofMinutes(1);
@@ -84,6 +83,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
     private static boolean onlyAwaitsExpiry(Pass pass, Backup backup) {
         return backup.ended()
                 && !Meta.terminating(backup)
+                && (!isHandedOver(backup) || Records.hasFinalizer(backup))
                 && !lacksLocation(backup)
                 && !DatabaseRecord.isMissing(backup)
                 && leftoverJobs(pass, backup).isEmpty()
@@ -93,8 +93,12 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
 
     @Override
     public Stage stageOf(Backup backup) {
-        if (isImported(backup)) {
+        if (isLeftAlone(backup)) {
             return Stage.CLEANING_UP;
+        }
+        if (isHandedOver(backup) && !Records.hasFinalizer(backup)) {
+            // An imported Backup that has lost its status must not be taken again, into the folder that it came from.
+            return backup.ended() && !Meta.terminating(backup) ? Stage.ACTIVE : Stage.SETTLED;
         }
         boolean begun = Meta.terminating(backup) || backup.inPhase(Backup.RUNNING) || backup.ended();
         if (begun && !Records.hasFinalizer(backup)) {
@@ -105,8 +109,15 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
         return Meta.terminating(backup) && !backup.inPhase(Backup.RUNNING) ? Stage.CLEANING_UP : Stage.ACTIVE;
     }
 
-    private static boolean isImported(Backup backup) {
-        return Meta.annotation(backup, IMPORTED).filter("true"::equals).isPresent();
+    private static boolean isLeftAlone(Backup backup) {
+        return Meta.annotation(backup, Labels.SKIP_RECONCILIATION)
+                .filter("true"::equals)
+                .isPresent();
+    }
+
+    /** Whether the owner of an imported Backup has removed the annotation that kept it from expiring. */
+    private static boolean isHandedOver(Backup backup) {
+        return Meta.annotation(backup, Labels.IMPORTED).isPresent() && !isLeftAlone(backup);
     }
 
     static boolean isContinuous(Backup backup) {
@@ -121,7 +132,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
 
     @Override
     public Uni<Outcome<BackupStatus>> cleanUp(Pass pass, Backup backup) {
-        if (isImported(backup)) {
+        if (isLeftAlone(backup)) {
             return just(Outcome.removeFinalizer());
         }
         return completeAnnotations(pass, backup)

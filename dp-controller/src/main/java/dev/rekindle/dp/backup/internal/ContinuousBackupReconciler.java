@@ -7,7 +7,6 @@ import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Labels;
-import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupSchedule;
@@ -19,6 +18,7 @@ import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.backup.plan.ScriptReport;
 import dev.rekindle.dp.backup.plan.Timetable;
+import dev.rekindle.dp.backup.plan.internal.ArchiverLag;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Query;
@@ -47,7 +47,6 @@ record ContinuousBackupReconciler(Pass pass, Backup backup, Optional<BackupPolic
     private static final Next SOON = new Next.After(Duration.ofSeconds(1));
 
     private static final Next WHILE_STALLED = new Next.After(Duration.ofSeconds(10));
-    private static final int DEFAULT_REPORT_SECONDS = 60;
 
     /** The Backup's next status or what it waits for, and when it needs another pass. */
     record Result(Verdict<BackupStatus> verdict, Next next) {}
@@ -155,15 +154,11 @@ record ContinuousBackupReconciler(Pass pass, Backup backup, Optional<BackupPolic
                 .orElseAwait(problem -> blocked(problem, pods, next, round));
     }
 
-    /** How often an archiver reports its progress. */
     private static Duration reportInterval(Verdict<BackupJobs> recipe) {
-        Optional<ActionSet.JobStep> script = recipe instanceof Verdict.Go<BackupJobs> jobs
-                ? Optional.ofNullable(jobs.value().actionSet().backupSteps().backupData())
-                : Optional.empty();
-        int seconds = script.map(ActionSet.JobStep::syncProgress)
-                .map(ActionSet.SyncProgress::intervalSeconds)
-                .orElse(DEFAULT_REPORT_SECONDS);
-        return Duration.ofSeconds(Math.max(1, seconds));
+        return ArchiverLag.reportInterval(
+                recipe instanceof Verdict.Go<BackupJobs> jobs
+                        ? Optional.of(jobs.value().actionSet())
+                        : Optional.empty());
     }
 
     /**

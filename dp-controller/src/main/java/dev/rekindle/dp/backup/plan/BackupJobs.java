@@ -121,7 +121,9 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         template.sidecar(progressSidecar(template.mainContainer())).restartOnFailure();
         String digest = Names.digest(Meta.uid(backup) + template.fingerprint());
         String name = Names.fit(task.name() + "-" + backup.name() + "-" + digest);
-        // Open folders are no part of the digest, or the upgrade from release 77490fa would restart every archiver.
+        // The record and the open folders are no part of the digest, or the upgrade from release 77490fa would restart
+        // every archiver.
+        template.initContainer(chores().recordLogContainer(backup, template.mainContainer()));
         return chores().withOpenFolders(template).build(metadata(name, SCRIPT_ROLE), Integer.MAX_VALUE);
     }
 
@@ -162,6 +164,13 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         return scriptTemplate(script, copy, Optional.empty(), List.of())
                 .then(this::withRecordedTraits)
                 .map(template -> template.build(metadata(name, SCRIPT_ROLE), retries));
+    }
+
+    /** A Pod that runs the command with the image and the variables of the ActionSet's backup script, without the database. */
+    public Verdict<JobTemplate> besideFiles(Copy copy, List<String> command) {
+        ActionSet.JobStep script = new ActionSet.JobStep(
+                requireNonNull(actionSet.backupSteps().backupData()).image(), command, null, null, null);
+        return scriptTemplate(script, copy, Optional.empty(), List.of());
     }
 
     private Verdict<JobTemplate> withRecordedTraits(JobTemplate template) {

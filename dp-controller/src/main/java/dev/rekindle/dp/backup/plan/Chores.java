@@ -11,6 +11,7 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupStatusBuilder;
+import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.internal.DatabaseTraits;
 import dev.rekindle.kube.model.DataAccess;
@@ -57,6 +58,7 @@ public record Chores(BackupRepo repo, JobImages images, DatabaseTraits database)
     private static final ShellScript DELETE_FOLDER = ShellScript.load(Chores.class, "delete-folder.sh");
     private static final ShellScript RECORD_BACKUP = ShellScript.load(Chores.class, "record-backup.sh");
 
+    private static final ShellScript RECORD_LOG = ShellScript.load(Chores.class, "record-log.sh");
     private static final String CLAIM_FOLDER_CONTAINER = "dp-claim-folder";
     private static final Duration CHECK_DEADLINE = Duration.ofMinutes(15);
 
@@ -116,30 +118,66 @@ public record Chores(BackupRepo repo, JobImages images, DatabaseTraits database)
     public Job removing(Backup backup) {
         String name = Names.fit(Names.uid8(backup) + "-delete-" + backup.name());
         EnvVar stored = Environment.literal("STORED", Boolean.toString(BackupJobs.hasStored(backup)));
-        return template(container("delete", DELETE_FOLDER, backup).addToEnv(stored))
-                .build(metadata(backup, name), DELETE_RETRIES);
+        // The folder of an imported Backup belongs to the Backup that wrote it.
+        ContainerBuilder container = container(
+                        "delete",
+                        DELETE_FOLDER,
+                        requireNonNull(backup.status().path()),
+                        Meta.annotation(backup, Labels.IMPORTED).orElse(Meta.uid(backup)))
+                .addToEnv(stored);
+        if (Meta.hasLabel(backup, Labels.BACKUP_TYPE, BackupType.Continuous.name())) {
+            container.addToEnv(Environment.literal(
+                    "RECORD",
+                    backup.status().path() + "_backup.json"
+                            + (backup.status().encryptionConfig() == null ? "" : ".enc")));
+        }
+        return template(container).build(metadata(backup, name), DELETE_RETRIES);
     }
 
     /** The Job that stores the Backup object beside its data, so that it can be registered again from the repository alone. */
     public Job recording(Backup backup, Task task, Instant now) {
-        List<EnvVar> parts = splitIntoVariables(Json.write(asCompleted(backup, now)));
-        String references =
-                parts.stream().map(part -> "\"$" + part.getName() + "\"").collect(joining(" "));
+
         List<String> folders = Copy.of(backup.status().allTargets()).stream()
                 .map(copy -> Jobs.literal(copy.path(backup)))
                 .toList();
-        ContainerBuilder container = container("record", RECORD_BACKUP.fill(Map.of("JSON_PARTS", references)), backup)
-                // Unlike the owner file, the record is encrypted if the Backup is.
-                .addAllToEnv(DataAccess.repositoryVariables(repo, backup.status(), images.datasafed()))
-                .addAllToEnv(parts)
+        ContainerBuilder container = recorder("record", RECORD_BACKUP, backup, asCompleted(backup, now))
                 .withArgs(folders);
         return template(container).build(metadata(backup, task.jobName(backup)), RECORD_RETRIES);
     }
 
+    /** The init container that stores a Continuous Backup's object. Its time range is left out, since only the files can tell that. */
+    Container recordLogContainer(Backup log, Container script) {
+        BackupStatus status = log.status()
+                .withActions(List.of())
+                .withTimeRange(null)
+                .withTotalSize(null)
+                .withFailureReason(null);
+        return recorder("dp-record", RECORD_LOG, log, asRecord(log, status))
+                .withVolumeMounts(script.getVolumeMounts())
+                .withResources(script.getResources())
+                .build();
+    }
+
+    private ContainerBuilder recorder(String name, ShellScript script, Backup backup, Backup record) {
+        List<EnvVar> parts = splitIntoVariables(Json.write(record));
+        String references =
+                parts.stream().map(part -> "\"$" + part.getName() + "\"").collect(joining(" "));
+        return container(name, script.fill(Map.of("JSON_PARTS", references)), backup)
+                // Unlike the owner file, the record is encrypted if the Backup is.
+                .addAllToEnv(DataAccess.repositoryVariables(repo, backup.status(), images.datasafed()))
+                .addAllToEnv(parts);
+    }
+
     /** The Backup as it will be once it is Completed. */
     private static Backup asCompleted(Backup backup, Instant now) {
-        Backup completed = new Backup();
-        completed.setMetadata(new ObjectMetaBuilder()
+        return asRecord(
+                backup,
+                Retention.ended(backup.status().withActions(List.of()), backup.getSpec(), Optional.empty(), now));
+    }
+
+    private static Backup asRecord(Backup backup, BackupStatus status) {
+        Backup record = new Backup();
+        record.setMetadata(new ObjectMetaBuilder()
                 .withName(backup.name())
                 .withNamespace(backup.getMetadata().getNamespace())
                 .withLabels(backup.getMetadata().getLabels())
@@ -148,10 +186,9 @@ public record Chores(BackupRepo repo, JobImages images, DatabaseTraits database)
                 // then.
                 .removeFromAnnotations(Labels.STORED_AT)
                 .build());
-        completed.setSpec(backup.getSpec());
-        completed.setStatus(
-                Retention.ended(backup.status().withActions(List.of()), backup.getSpec(), Optional.empty(), now));
-        return completed;
+        record.setSpec(backup.getSpec());
+        record.setStatus(status);
+        return record;
     }
 
     private static List<EnvVar> splitIntoVariables(String json) {

@@ -38,7 +38,7 @@ public record Copy(BackupTarget target, int index) {
     }
 
     /** Returns the folder of this copy in the repository. */
-    String path(Backup backup) {
+    public String path(Backup backup) {
         return Stream.of(
                         requireNonNull(backup.status().path()),
                         target.nameOrEmpty(),

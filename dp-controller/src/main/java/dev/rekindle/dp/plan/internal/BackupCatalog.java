@@ -5,10 +5,16 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupType;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.plan.Library;
+import dev.rekindle.dp.plan.Source;
 import dev.rekindle.kube.model.Meta;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,9 +34,9 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Knows how the Backups of one namespace build on one another. The Restore planner asks which base a log can be
- * replayed onto, and retention asks which Backups must stay. Both ask here, so that retention never deletes what the
- * planner would choose.
+ * Knows how the Backups of one namespace build on one another, and which moments they can restore. The Restore planner
+ * asks which base a log can be replayed onto, retention asks which Backups must stay, and the dashboard, the metrics
+ * and the command line ask for the recovery points. All ask here, so that none can disagree with another.
  *
  * <p>A "log" is a Continuous Backup, and a "base" is a Full or Incremental Backup that a log is replayed onto.
  */
@@ -54,6 +60,64 @@ public record BackupCatalog(Library library) {
                 .toList();
     }
 
+    /**
+     * Gives what a Restore that names the Backup can bring back: nothing, its one moment, or the stretches of a log.
+     *
+     * @param fillsClaims whether the Restore fills claims, so that a dump will not do as a base
+     */
+    public List<RecoveryPoint> pointsOf(Backup backup, boolean fillsClaims) {
+        if (!(library.source(backup) instanceof Verdict.Go<Source> source)) {
+            return List.of();
+        }
+        if (source.value().type() == BackupType.Continuous) {
+            return PointInTime.stretches(source.value(), library, fillsClaims);
+        }
+        return chainOf(backup) instanceof Verdict.Go<BackupChain> chain
+                ? backup.end().map(end -> new RecoveryPoint(chain.value(), end, end)).stream()
+                        .toList()
+                : List.of();
+    }
+
+    /** Says why a Backup has no recovery point. */
+    public String whyUnusable(Backup backup) {
+        return isLog(backup) && library.source(backup).obstacle().isEmpty()
+                ? "No usable base Backup ended within its time range."
+                : chainOf(backup).obstacle().map(Problem::message).orElse("Its status does not say when it ended.");
+    }
+
+    private Verdict<BackupChain> chainOf(Backup backup) {
+        return library.source(backup).then(source -> BackupChain.of(source, Optional.empty(), library));
+    }
+
+    /** Whether the Backup is a Continuous Backup, by its ActionSet, or else by its label. */
+    public boolean isLog(Backup backup) {
+        return Library.actionSetName(backup)
+                .map(library.actionSets()::get)
+                .flatMap(ActionSet::type)
+                .map(type -> type == BackupType.Continuous)
+                .orElseGet(() -> Meta.hasLabel(backup, Labels.BACKUP_TYPE, BackupType.Continuous.name()));
+    }
+
+    /** Gives every Backup of the policy, whatever its phase, oldest first. */
+    public List<Backup> ofPolicy(String policy) {
+        return all().stream()
+                .filter(backup -> backup.getSpec().backupPolicyName().equals(policy))
+                .sorted(Retention.NEWER)
+                .toList();
+    }
+
+    static Optional<Instant> reportedEnd(Backup log) {
+        return Optional.ofNullable(log.status().timeRange()).map(BackupStatus.TimeRange::end);
+    }
+
+    /** Whether the Backup has stored data of a known time, and still has its files. */
+    public boolean holdsData(Backup backup, Instant now) {
+        boolean stored = backup.inPhase(Backup.COMPLETED) || (backup.inPhase(Backup.RUNNING) && isLog(backup));
+        // A log that never reported a range would otherwise seem to reach from its start to its completion.
+        Optional<Instant> end = isLog(backup) ? reportedEnd(backup) : backup.end();
+        return stored && end.isPresent() && !backup.mayHaveLostFiles() && !endsInTheFuture(backup, now);
+    }
+
     /** Gives the bases that the log can be replayed onto up to that time, oldest first. */
     public List<Backup> bases(Backup log, Instant time, boolean fillsClaims) {
         BaseRules rules = new BaseRules(log, library, fillsClaims);
@@ -64,8 +128,8 @@ public record BackupCatalog(Library library) {
     }
 
     /** The first moment that a log must hold for a restore to that time: the end of the base, if there is a base. */
-    public static Instant logNeededFrom(Optional<Backup> base, String restoreTime) {
-        return base.flatMap(Backup::end).orElse(Instant.parse(restoreTime));
+    public static Instant logNeededFrom(Optional<Backup> base, Instant restoreTime) {
+        return base.flatMap(Backup::end).orElse(restoreTime);
     }
 
     /**
@@ -124,6 +188,18 @@ public record BackupCatalog(Library library) {
                         .filter(head ->
                                 named.equals(ObjectKey.of(head)) && buildsOn(head, backup, allBases, new HashSet<>()))
                         .isPresent();
+    }
+
+    /** Whether a plan for the reference could read the given Backup. A plan for a policy could choose any of its Backups. */
+    public boolean mayRead(RestoreSpec.BackupRef reference, Backup backup) {
+        if (reference.policyName() == null) {
+            return reference.name() != null && mayRead(reference.key(), backup);
+        }
+        return reference.namespace().equals(backup.getMetadata().getNamespace())
+                && (reference.policyName().equals(backup.getSpec().backupPolicyName())
+                        || ofPolicy(reference.policyName()).stream()
+                                .filter(this::isLog)
+                                .anyMatch(log -> mayRead(ObjectKey.of(log), backup)));
     }
 
     /** Says how much of a log its archiver must keep. The result is empty if the whole log must be kept. */

@@ -1,6 +1,5 @@
 package dev.rekindle.dp.plan.internal;
 
-import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.internal.RequestedBackups;
@@ -26,32 +25,31 @@ public final class BackupReaders {
      */
     public static Optional<HasMetadata> first(
             BackupCatalog catalog, Backup backup, List<Restore> restores, List<OpsRequest> requests) {
-        Map<ObjectKey, Boolean> known = new HashMap<>();
-        Predicate<ObjectKey> mayRead = named -> known.computeIfAbsent(named, key -> catalog.mayRead(key, backup));
+        Map<RestoreSpec.BackupRef, Boolean> known = new HashMap<>();
+        Predicate<RestoreSpec.BackupRef> mayRead =
+                named -> known.computeIfAbsent(named, reference -> catalog.mayRead(reference, backup));
         return Stream.<HasMetadata>concat(
                         restores.stream().filter(restore -> reads(restore, Meta.uid(backup), mayRead)),
                         requests.stream().filter(request -> reads(request, Meta.uid(backup), mayRead)))
                 .findFirst();
     }
 
-    private static boolean reads(Restore restore, String uid, Predicate<ObjectKey> mayRead) {
+    private static boolean reads(Restore restore, String uid, Predicate<RestoreSpec.BackupRef> mayRead) {
         if (Meta.settled(restore, restore.status().ended())) {
             return false;
         }
         RestorePlan plan = restore.status().plan();
         return plan == null
-                ? mayRead.test(restore.getSpec().backup().key())
+                ? mayRead.test(restore.getSpec().backup())
                 : plan.backups().stream().anyMatch(pinned -> pinned.uid().equals(uid));
     }
 
-    private static boolean reads(OpsRequest request, String uid, Predicate<ObjectKey> mayRead) {
+    private static boolean reads(OpsRequest request, String uid, Predicate<RestoreSpec.BackupRef> mayRead) {
         if (request.status().ended()) {
             return false;
         }
         return RequestedBackups.pinned(request).contains(uid)
                 || (RequestedBackups.mayChooseMore(request)
-                        && RequestedBackups.named(request).stream()
-                                .map(RestoreSpec.BackupRef::key)
-                                .anyMatch(mayRead));
+                        && RequestedBackups.named(request).stream().anyMatch(mayRead));
     }
 }

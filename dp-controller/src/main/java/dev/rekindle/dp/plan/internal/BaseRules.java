@@ -5,9 +5,12 @@ import static java.util.stream.Collectors.toSet;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupMethod;
+import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Text;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -17,8 +20,7 @@ import java.util.Set;
  * them.
  */
 final class BaseRules {
-    private static final List<String> IDENTITY_LABELS =
-            List.of(Labels.CLUSTER_UID, Labels.INSTANCE, Labels.COMPONENT_NAME);
+    static final List<String> IDENTITY_LABELS = List.of(Labels.CLUSTER_UID, Labels.INSTANCE, Labels.COMPONENT_NAME);
 
     private final Backup log;
     private final Library library;
@@ -30,26 +32,47 @@ final class BaseRules {
      */
     private final List<String> volumes;
 
+    /** The names of the log's targets that some base holds. */
+    private final Set<String> targets;
+
     /** With {@code fillsClaims}, a base must fill volumes even if the log itself is loaded into a Pod. */
     BaseRules(Backup log, Library library, boolean fillsClaims) {
         this.log = log;
         this.library = library;
         this.mustFillVolumes = fillsClaims || fillsVolumes(log);
-        Set<String> held = library.backups().values().stream()
-                .filter(backup -> wrongKind(backup).isEmpty() && completed(backup))
-                .flatMap(backup -> volumesOf(backup).stream())
-                .collect(toSet());
+        List<Backup> bases = library.backups().values().stream()
+                .filter(backup -> completed(backup) && wrongKind(backup).isEmpty())
+                .toList();
+        Set<String> held =
+                bases.stream().flatMap(backup -> volumesOf(backup).stream()).collect(toSet());
         List<String> shared = volumesOf(log).stream().filter(held::contains).toList();
         this.volumes = shared.isEmpty() ? volumesOf(log) : shared;
+        this.targets = bases.stream()
+                .flatMap(backup -> targetNames(backup).stream())
+                .filter(targetNames(log)::contains)
+                .collect(toSet());
     }
 
     /** Says why the log cannot be replayed onto the candidate up to that time, if it cannot. */
     Optional<String> exclusion(Backup candidate, Instant time) {
-        return wrongKind(candidate).or(() -> wrongTime(candidate, time)).or(() -> missingVolume(candidate));
+        return wrongKind(candidate)
+                .or(() -> wrongTime(candidate, time))
+                .or(() -> missingVolume(candidate))
+                .or(() -> otherTarget(candidate));
     }
 
     /** Says what shows that the candidate is a Backup of another database, if it is. */
     Optional<String> otherDatabase(Backup candidate) {
+        return otherLabels(candidate).or(() -> otherReportedId(candidate));
+    }
+
+    private Optional<String> otherReportedId(Backup candidate) {
+        return DatabaseId.reported(log)
+                .flatMap(own -> DatabaseId.reported(candidate).filter(other -> !other.equals(own)))
+                .map(other -> "of database " + other);
+    }
+
+    private Optional<String> otherLabels(Backup candidate) {
         List<String> carried = IDENTITY_LABELS.stream()
                 .filter(key -> Meta.label(log, key).isPresent())
                 .toList();
@@ -94,6 +117,21 @@ final class BaseRules {
                 .map(volume -> "does not hold volume " + volume);
     }
 
+    private Optional<String> otherTarget(Backup candidate) {
+        List<String> own = targetNames(candidate);
+        return targets.isEmpty() || own.isEmpty() || !Collections.disjoint(own, targets)
+                ? Optional.empty()
+                : Optional.of("of target " + Text.list(own));
+    }
+
+    /** The names of the Backup's targets. A target without a name is left out. */
+    static List<String> targetNames(Backup backup) {
+        return backup.status().allTargets().stream()
+                .map(BackupTarget::nameOrEmpty)
+                .filter(name -> !name.isEmpty())
+                .toList();
+    }
+
     private static boolean completed(Backup backup) {
         return backup.inPhase(Backup.COMPLETED)
                 || (backup.deletionPending() && backup.status().failureReason() == null);
@@ -120,7 +158,7 @@ final class BaseRules {
                 .orElse(List.of());
     }
 
-    private static String policy(Backup backup) {
+    static String policy(Backup backup) {
         return Meta.label(backup, Labels.BACKUP_POLICY).orElse(backup.getSpec().backupPolicyName());
     }
 }

@@ -2,6 +2,7 @@ package dev.rekindle.dp.restore.internal;
 
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.Waiter;
+import dev.rekindle.api.bus.internal.ChoiceQuestion;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
@@ -26,6 +27,10 @@ public final class BackupQuestions {
     public static Future<?> answer(Kube kube) {
         Bus bus = kube.bus();
         return Future.all(
+                bus.answer(
+                        ChoiceQuestion.ADDRESS,
+                        question ->
+                                reader(kube, question.waiter()).choose(question).verdict()),
                 bus.answer(
                         Address.DESCRIBE_BACKUP,
                         question -> reader(kube, question.waiter())

@@ -48,12 +48,12 @@ record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     /**
-     * The check before Jobs are released. It skips the Backup that the Restore names, because {@link
+     * The check before Jobs are released. It skips the Backup that was named or chosen, because {@link
      * StepOrders#toRelease} checks that Backup next, with its consent.
      */
     Step<?> checkBeforeRelease() {
         List<RestorePlan.PinnedBackup> others = plan.backups().stream()
-                .filter(pin -> !pin.name().equals(restore.getSpec().backup().name()))
+                .filter(pin -> !pin.name().equals(plan.head().name()))
                 .toList();
         return Step.unless(backupsAndClaims(others, ReadFrom.FRESH_READS));
     }

@@ -2,6 +2,7 @@ package dev.rekindle.dp.restore.internal;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.restore.PlanStep;
@@ -40,10 +41,24 @@ public record RestorePlanFlow(Pass pass, Restore restore) {
     @CheckReturnValue
     public Step<Draft> draft() {
         return Step.unless(SpecCheck.objection(restore))
-                .then(() -> new BackupReader(pass)
-                        .withConsent(restore.getSpec().backup().key()))
-                .then(this::resolveSource)
+                .then(() -> restore.getSpec()
+                        .backup()
+                        .policy()
+                        .map(this::chooseFromPolicy)
+                        .orElseGet(this::readNamedBackup))
                 .then(this::checkDestination);
+    }
+
+    private Step<Draft> chooseFromPolicy(ObjectKey policy) {
+        return new BackupReader(pass)
+                .libraryForPolicy(policy)
+                .decide(library -> RestorePlanner.draftByPolicy(restore, library, pass.now()));
+    }
+
+    private Step<Draft> readNamedBackup() {
+        return new BackupReader(pass)
+                .withConsent(restore.getSpec().backup().key())
+                .then(this::resolveSource);
     }
 
     private Step<Draft> resolveSource(Backup backup) {

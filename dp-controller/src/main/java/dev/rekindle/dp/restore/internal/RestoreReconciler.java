@@ -1,6 +1,7 @@
 package dev.rekindle.dp.restore.internal;
 
 import static dev.rekindle.kube.Async.done;
+import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.decision.Problem;
@@ -60,12 +61,31 @@ public final class RestoreReconciler implements Reconciler<Restore, RestoreStatu
         return Meta.settled(restore, restore.status().ended());
     }
 
-    /** A settled Restore never changes again, so the cache is enough. */
+    /** A settled Restore never changes again, so the cache is enough until its time to live has passed. */
     @Override
     public Optional<Uni<Next>> withoutReading(Pass pass) {
         return cached(pass)
-                .filter(RestoreReconciler::settled)
-                .map(restore -> deleteJobsOfDeletedClaims(pass, restore).replaceWith(Next.ON_CHANGE));
+                .filter(restore -> settled(restore) && !hasExpired(pass, restore))
+                .map(restore -> deleteJobsOfDeletedClaims(pass, restore)
+                        .replaceWith(Next.atLatest(expiry(restore), pass.now())));
+    }
+
+    @Override
+    public Uni<Next> whenSettled(Pass pass, Restore restore) {
+        return hasExpired(pass, restore)
+                ? pass.api().deleteUnchanged(Kind.RESTORE, restore).replaceWith(Next.ON_CHANGE)
+                : just(Next.atLatest(expiry(restore), pass.now()));
+    }
+
+    private static boolean hasExpired(Pass pass, Restore restore) {
+        return expiry(restore).filter(at -> !pass.now().isBefore(at)).isPresent();
+    }
+
+    private static Optional<Instant> expiry(Restore restore) {
+        Long seconds = restore.getSpec().ttlSecondsAfterFinished();
+        return Optional.ofNullable(restore.status().completionTimestamp())
+                .filter(end -> !Meta.terminating(restore))
+                .flatMap(end -> Optional.ofNullable(seconds).map(ttl -> Meta.after(end, ttl)));
     }
 
     /** A failed Job is kept for its log, but only until someone deletes a claim that the Job mounts. */

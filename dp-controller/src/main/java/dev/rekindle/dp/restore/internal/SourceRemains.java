@@ -8,6 +8,7 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.dp.backup.internal.RepositoryCopies;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.kube.Kind;
@@ -60,14 +61,14 @@ record SourceRemains(Pass pass, Restore restore) {
 
     /** Whether the chain ends in a log that no longer reaches back to its base. */
     private boolean logIsPruned(List<Backup> chain) {
-        String time = restore.getSpec().restoreTime();
-        if (time == null) {
+        Optional<Instant> time = RestoreTime.of(restore);
+        if (time.isEmpty()) {
             return false;
         }
         Optional<Backup> base = chain.size() > 1 ? Optional.of(chain.get(chain.size() - 2)) : Optional.empty();
         return chain.get(chain.size() - 1)
                 .start()
-                .filter(BackupCatalog.logNeededFrom(base, time)::isBefore)
+                .filter(BackupCatalog.logNeededFrom(base, time.get())::isBefore)
                 .isPresent();
     }
 }

@@ -19,6 +19,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.dp.plan.Move;
 import dev.rekindle.dp.plan.Slots;
 import dev.rekindle.dp.plan.Source;
@@ -84,10 +85,10 @@ public record StepOrders(Pass pass, Restore restore, RestorePlan plan, PlanMode 
                 .then(backups -> addActionSetAndRepository(backups, step));
     }
 
-    /** Reads the Backup that the Restore names. Its consent covers the whole chain. */
+    /** Reads the Backup that was named or chosen. Its consent covers the whole chain. */
     private Step<Backup> readNamedBackup() {
         return new BackupReader(pass)
-                .withConsent(restore.getSpec().backup().key())
+                .withConsent(plan.head())
                 .onRefusal(this::goneOrWithheld)
                 .decide(named -> pinned(named.name(), Optional.of(named)));
     }
@@ -129,11 +130,11 @@ public record StepOrders(Pass pass, Restore restore, RestorePlan plan, PlanMode 
 
     /** Retention moves the start of a running Continuous Backup forward, and its base can take hours to restore. */
     private Optional<Problem> pruned(StepBackups backups, PlanStep step) {
-        String time = restore.getSpec().restoreTime();
-        if (time == null || !step.backupName().equals(restore.getSpec().backup().name())) {
+        Optional<Instant> time = RestoreTime.of(restore);
+        if (time.isEmpty() || !step.backupName().equals(plan.head().name())) {
             return Optional.empty();
         }
-        Instant needed = BackupCatalog.logNeededFrom(backups.base(), time);
+        Instant needed = BackupCatalog.logNeededFrom(backups.base(), time.get());
         return backups.backup()
                 .start()
                 .filter(needed::isBefore)

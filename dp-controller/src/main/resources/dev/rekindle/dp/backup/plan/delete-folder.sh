@@ -14,4 +14,6 @@ fi
 datasafed rm -r "$FOLDER" 2>/tmp/said || said 'directory not found|no such file or directory'
 files=`files`
 [ -z "$files" ] || fail "$FOLDER still holds files after they were deleted."
+# The record of a Continuous Backup lies beside its folder. It has .enc at the end if it is encrypted.
+[ -z "${RECORD:-}" ] || datasafed rm "$RECORD"
 datasafed rm "${FOLDER}_owner"

@@ -6,6 +6,7 @@ import static dev.rekindle.dp.backup.plan.BackupFixture.podOf;
 import static dev.rekindle.dp.backup.plan.BackupFixture.value;
 import static dev.rekindle.dp.backup.plan.BackupFixture.variablesOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.dp.backup.plan.Task.Stage;
@@ -120,9 +121,11 @@ class BackupJobsTest {
         assertThat(podOf(job).getRestartPolicy()).isEqualTo("OnFailure");
         assertThat(job.getSpec().getBackoffLimit()).isEqualTo(Integer.MAX_VALUE);
         assertThat(podOf(job).getInitContainers())
-                .last()
                 .extracting(Container::getName, Container::getRestartPolicy)
-                .containsExactly(BackupJobs.PROGRESS_CONTAINER, "Always");
+                .endsWith(
+                        tuple("dp-claim-folder", null),
+                        tuple(BackupJobs.PROGRESS_CONTAINER, "Always"),
+                        tuple("dp-record", null));
         assertThat(variablesOf(mainOf(job))).containsEntry("DP_TTL_SECONDS", "86400");
         assertThat(variablesOf(mainOf(archiver(5, false)))).containsEntry("DP_TTL_SECONDS", "");
     }

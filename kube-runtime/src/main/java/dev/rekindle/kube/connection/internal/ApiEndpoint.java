@@ -21,6 +21,8 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.WebSocketClient;
+import io.vertx.core.http.WebSocketClientOptions;
 import io.vertx.core.net.ClientSSLOptions;
 import io.vertx.core.net.HostAndPort;
 import io.vertx.core.net.SocketAddress;
@@ -29,6 +31,7 @@ import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -37,6 +40,7 @@ import java.util.stream.Stream;
  */
 public final class ApiEndpoint implements AutoCloseable {
     private static final int IDLE_SECONDS = 20;
+    private static final int MAX_FRAME_BYTES = 4 << 20;
 
     /** Each watch holds a connection, so the pool must never make a call wait. */
     private static final int MOST_CONNECTIONS = 8192;
@@ -46,6 +50,7 @@ public final class ApiEndpoint implements AutoCloseable {
     private final MultiMap headers;
     private final ClientSSLOptions tls;
     private final HttpClient client;
+    private final Supplier<WebSocketClient> newSocketClient;
 
     /** Reads certificates from disk, so call it off the event loop. */
     public ApiEndpoint(Vertx vertx, Config config) {
@@ -58,6 +63,12 @@ public final class ApiEndpoint implements AutoCloseable {
                         .filter(name -> NetUtil.createByteArrayFromIpAddressString(name) == null)
                         .isPresent());
         this.tls = options.getSslOptions().copy().setHostnameVerificationAlgorithm("HTTPS");
+        this.newSocketClient = () -> vertx.createWebSocketClient(new WebSocketClientOptions(options.toJson())
+                .setTrustOptions(options.getTrustOptions())
+                .setKeyCertOptions(options.getKeyCertOptions())
+                .setProxyOptions(options.getProxyOptions())
+                .setMaxFrameSize(MAX_FRAME_BYTES)
+                .setMaxMessageSize(MAX_FRAME_BYTES));
         this.client = vertx.createHttpClient(options, new PoolOptions().setHttp1MaxSize(MOST_CONNECTIONS));
     }
 
@@ -121,8 +132,19 @@ public final class ApiEndpoint implements AutoCloseable {
 
     /** Gives a request that has a connection, and has not been sent. The timeout ends when the answer begins. */
     public Future<HttpClientRequest> open(String method, String path, Credential credential, Duration timeout) {
-        RequestOptions request = new RequestOptions()
-                .setMethod(HttpMethod.valueOf(method))
+        return client.request(addressed(new RequestOptions(), method, path, credential, timeout))
+                .map(opened -> opened.authority(HostAndPort.create(server.host(), server.port())));
+    }
+
+    /** Gives a client for WebSockets, which the caller must keep and close. */
+    WebSocketClient socketClient() {
+        return newSocketClient.get();
+    }
+
+    /** Fills in where a request goes, and who sends it. */
+    <T extends RequestOptions> T addressed(
+            T request, String method, String path, Credential credential, Duration timeout) {
+        request.setMethod(HttpMethod.valueOf(method))
                 .setSsl(server.tls())
                 .setServer(SocketAddress.inetSocketAddress(server.port(), server.host()))
                 // Vert.x connects to the server above, and asks for a certificate with this name.
@@ -137,8 +159,7 @@ public final class ApiEndpoint implements AutoCloseable {
         credential
                 .certificate()
                 .ifPresent(issued -> request.setSslOptions(tls.copy().setKeyCertOptions(issued.options())));
-        return client.request(request)
-                .map(opened -> opened.authority(HostAndPort.create(server.host(), server.port())));
+        return request;
     }
 
     @Override

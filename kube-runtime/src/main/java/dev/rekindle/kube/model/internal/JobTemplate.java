@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -146,6 +147,20 @@ public final class JobTemplate {
         if (repo.mounted() && !"ReadWriteMany".equals(repo.getSpec().config().get("accessMode"))) {
             singleNodeClaim = Optional.ofNullable(repo.accessName()).map(Names::fit);
         }
+        return this;
+    }
+
+    /** Makes every mount of a claim read-only. */
+    public JobTemplate readOnlyClaims() {
+        pod.getVolumes().stream()
+                .flatMap(volume -> Stream.ofNullable(volume.getPersistentVolumeClaim()))
+                .forEach(claim -> claim.setReadOnly(true));
+        return this;
+    }
+
+    /** Has Kubernetes delete the Job once it has ended, for a Job that no controller cleans up after. */
+    public JobTemplate deletedOnceEnded() {
+        spec.setTtlSecondsAfterFinished(60);
         return this;
     }
 

@@ -155,7 +155,8 @@ record ClusterCreation(RequestPass current, ScaleOutPlan instances, NewClusterPl
     private OpsReport created(HasMetadata cluster) {
         OpsStatus status = current.report()
                 .status()
-                .withPlan(new ScaleOutPlan(Meta.uid(cluster), instances.parts(), instances.warnings()))
+                .withPlan(new ScaleOutPlan(
+                        Meta.uid(cluster), instances.parts(), instances.warnings(), instances.choices()))
                 .withNewCluster(plan.withCreation(OpsStatus.ReplicaChange.Applied));
         return current.report()
                 .with(status)

@@ -13,6 +13,8 @@ import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.ops.internal.RequestedBackups;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.api.restore.internal.Destination;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
@@ -20,14 +22,15 @@ import dev.rekindle.kube.control.internal.PlanMode;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.internal.BackupChoices;
 import dev.rekindle.ops.internal.Operation;
 import dev.rekindle.ops.internal.RequestPass;
 import dev.rekindle.ops.plan.Blueprint;
 import dev.rekindle.ops.plan.OpsReport;
-import dev.rekindle.ops.plan.internal.RestoreTimes;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Creates a KubeBlocks Cluster from a Backup. The account Secrets and the filled claims come first, then the Cluster,
@@ -61,18 +64,38 @@ public final class ClusterRestoreOperation implements Operation {
                     Reason.UnsupportedField.because(
                             "force and preConditionDeadlineSeconds concern the phase of an existing Cluster, and type Restore never touches one. Remove them."));
         }
-        return RestoreTimes.parse(spec.restore().restorePointInTime()).obstacle();
+        OpsSpec.RestoreCluster restore = spec.restore();
+        return BackupChoices.objection(
+                new RestoreSpec.BackupRef(
+                        restore.backupName(),
+                        "",
+                        null,
+                        restore.backupPolicyName(),
+                        restore.method(),
+                        restore.databaseId()),
+                restore.restorePointInTime());
     }
 
     @Override
     public Step<Plan> plan(RequestPass current, PlanMode mode) {
-        ClusterPlanFlow planning = ClusterPlanFlow.overBus(current.pass(), current.request());
+        OpsSpec.RestoreCluster restore =
+                requireNonNull(current.request().getSpec().restore());
+        BackupChoices.Source source = new BackupChoices.Source(
+                RequestedBackups.reference(current.request(), restore),
+                restore.restorePointInTime(),
+                new Destination(Destination.Form.NEW_CLUSTER, Set.of()));
+        return BackupChoices.ask(current.pass(), List.of(source)).then(choices -> planChosen(current, choices, mode));
+    }
+
+    private static Step<Plan> planChosen(RequestPass current, BackupChoices choices, PlanMode mode) {
+        ClusterPlanFlow planning = ClusterPlanFlow.overBus(current.pass(), choices.appliedTo(current.request()));
         return planning.readBlueprint()
                 .then(planning::planRestores)
                 .check(draft -> accountKeyOpensThePasswords(current, draft.blueprint(), mode))
                 .check(draft -> apiServerAcceptsTheCluster(current.pass(), draft.blueprint(), mode))
                 .map(draft -> new Plan(
-                        current.report().plannedCluster(draft.instances(), draft.cluster()), draft.restores()));
+                        current.report().plannedCluster(choices.pinnedIn(draft.instances()), draft.cluster()),
+                        draft.restores()));
     }
 
     private static Step<?> accountKeyOpensThePasswords(RequestPass current, Blueprint blueprint, PlanMode mode) {

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.ops.OpsSpec;
+import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.ops.internal.BackupChoices;
 import dev.rekindle.ops.internal.Operations;
-import dev.rekindle.ops.plan.internal.RestoreTimes;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -39,7 +40,9 @@ final class ScaleOutValidation {
         if (scaling.scaleOut() == null || scaling.scaleOut().fromBackup() == null) {
             return Optional.of(Operations.leftToKubeBlocks("Rekindle does not scale out without scaleOut.fromBackup."));
         }
-        return RestoreTimes.parse(scaling.scaleOut().fromBackup().restorePointInTime())
-                .obstacle();
+        OpsSpec.FromBackup from = scaling.scaleOut().fromBackup();
+        return BackupChoices.objection(
+                new RestoreSpec.BackupRef(from.name(), "", null, from.policyName(), from.method(), from.databaseId()),
+                from.restorePointInTime());
     }
 }

@@ -1,4 +1,4 @@
-package dev.rekindle.dp.plan;
+package dev.rekindle.dp.plan.internal;
 
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
@@ -11,6 +11,8 @@ import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.dp.plan.Library;
+import dev.rekindle.dp.plan.Source;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -28,15 +30,15 @@ import org.jspecify.annotations.Nullable;
  * @param members every Backup that is read, oldest first
  * @param links the Backups whose restore scripts run, in order
  */
-record BackupChain(List<Source> members, List<Link> links, List<String> warnings) {
+public record BackupChain(List<Source> members, List<Link> links, List<String> warnings) {
     /** A Backup whose restore scripts run. The scripts are told the names of the base Backup and the ancestors. */
-    record Link(Source source, Optional<Source> base, List<Source> ancestors) {
-        static Link alone(Source source) {
+    public record Link(Source source, Optional<Source> base, List<Source> ancestors) {
+        public static Link alone(Source source) {
             return new Link(source, Optional.empty(), List.of());
         }
     }
 
-    static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library) {
+    public static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library) {
         return of(head, time, library, false);
     }
 
@@ -46,7 +48,7 @@ record BackupChain(List<Source> members, List<Link> links, List<String> warnings
      * @param fillsClaims whether the base Backup of a Continuous Backup must fill volumes, even if the Continuous
      *     Backup itself is loaded into a Pod
      */
-    static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library, boolean fillsClaims) {
+    public static Verdict<BackupChain> of(Source head, Optional<Instant> time, Library library, boolean fillsClaims) {
         if (head.type() != BackupType.Continuous && time.isPresent()) {
             return refuse(
                     Reason.RestoreTimeUnreachable,
@@ -73,7 +75,7 @@ record BackupChain(List<Source> members, List<Link> links, List<String> warnings
     }
 
     /** Returns the Backup that was asked for, which is the newest of the chain. */
-    Source head() {
+    public Source head() {
         return members.get(members.size() - 1);
     }
 

@@ -1,4 +1,4 @@
-package dev.rekindle.dp.plan;
+package dev.rekindle.dp.plan.internal;
 
 import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
@@ -8,13 +8,17 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
-import dev.rekindle.dp.plan.internal.BackupCatalog;
+import dev.rekindle.dp.plan.Library;
+import dev.rekindle.dp.plan.Source;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** Chooses the base that a Continuous Backup is replayed onto. */
 final class PointInTime {
@@ -54,6 +58,49 @@ final class PointInTime {
                 new PointInTime(log, backup.start().get(), backup.end().get(), library, fillsClaims);
         return time.map(choice::reaching)
                 .orElseGet(() -> choice.unreachable("No time to restore to was given", List.of()));
+    }
+
+    /**
+     * Gives the stretches of the log for which {@link #chain} goes ahead, oldest first. A base serves from its own end
+     * until the next base that can be used.
+     */
+    static List<RecoveryPoint> stretches(Source log, Library library, boolean fillsClaims) {
+        Backup backup = log.backup();
+        return backup.start().isEmpty() || backup.end().isEmpty()
+                ? List.of()
+                : new PointInTime(log, backup.start().get(), backup.end().get(), library, fillsClaims).stretches();
+    }
+
+    private List<RecoveryPoint> stretches() {
+        NavigableMap<Instant, Verdict<BackupChain>> byStart = chainsByFirstSecond();
+        List<RecoveryPoint> stretches = new ArrayList<>();
+        byStart.forEach((from, verdict) -> {
+            Instant next = byStart.higherKey(from);
+            Instant until = next == null ? end.truncatedTo(ChronoUnit.SECONDS) : next.minusSeconds(1);
+            if (verdict instanceof Verdict.Go<BackupChain> chain && !from.isAfter(until)) {
+                stretches.add(new RecoveryPoint(chain.value(), from, until));
+            }
+        });
+        return List.copyOf(stretches);
+    }
+
+    private NavigableMap<Instant, Verdict<BackupChain>> chainsByFirstSecond() {
+        NavigableMap<Instant, Verdict<BackupChain>> chains = new TreeMap<>();
+        if (!needsBase()) {
+            chains.put(roundedUp(start), go(BackupChain.alone(log)));
+            return chains;
+        }
+        for (Backup base : catalog.bases(log.backup(), end, fillsClaims)) {
+            Verdict<BackupChain> chain = chainOf(base);
+            if (!(chain instanceof Verdict.Refuse<BackupChain>)) {
+                chains.put(roundedUp(base.end().orElseThrow()), chain.then(found -> onto(found, List.of())));
+            }
+        }
+        return chains;
+    }
+
+    private static Instant roundedUp(Instant time) {
+        return time.minusNanos(1).truncatedTo(ChronoUnit.SECONDS).plusSeconds(1);
     }
 
     private Verdict<BackupChain> reaching(Instant time) {
@@ -114,14 +161,12 @@ final class PointInTime {
     }
 
     private Verdict<BackupChain> unreachable(String what, List<String> rejected) {
-        Optional<Instant> earliest = needsBase()
-                ? catalog.bases(log.backup(), end, fillsClaims).stream()
-                        .filter(base -> !(chainOf(base) instanceof Verdict.Refuse<BackupChain>))
-                        .findFirst()
-                        .flatMap(Backup::end)
-                : Optional.of(start);
-        String window = earliest.map(from -> "Choose a time from %s to %s.".formatted(from, end))
-                .orElse("No time is reachable until a Full Backup completes while archiving runs.");
+        List<Window> windows = Window.of(stretches());
+        String window = windows.isEmpty()
+                ? "No time is reachable until a Full Backup completes while archiving runs."
+                : "Choose a time from %s."
+                        .formatted(
+                                Text.list(windows.stream().map(Window::toString).toList()));
         return refuse(
                 Reason.RestoreTimeUnreachable,
                 "Continuous Backup %s: %s. %s%s"

@@ -1,0 +1,28 @@
+package dev.rekindle.dp.plan.internal;
+
+import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.kube.model.Claims;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** The sizes of Backups, for people to read. */
+public final class Sizes {
+
+    private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
+
+    private Sizes() {}
+
+    /** The bytes that the Backup's script reported, if it reported any. */
+    public static Optional<Long> of(Backup backup) {
+        return Claims.bytes(backup.status().totalSize()).map(BigDecimal::longValue);
+    }
+
+    public static String text(long bytes) {
+        int power = bytes < 1024 ? 0 : (63 - Long.numberOfLeadingZeros(bytes)) / 10;
+        return power == 0
+                ? bytes + " B"
+                : String.format(Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, power), UNITS.get(power - 1));
+    }
+}
