@@ -1,19 +1,20 @@
 package dev.rekindle.deploy;
 
+import picocli.CommandLine.Model.CommandSpec;
+
 import static java.util.Objects.requireNonNull;
 
-import dev.rekindle.api.ObjectKey;
 import dev.rekindle.dp.protection.internal.Protection;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.model.internal.Spelling;
 import dev.rekindle.web.view.internal.ProtectionSurvey;
-import io.fabric8.kubernetes.client.Config;
+import java.net.URI;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -59,26 +60,49 @@ final class BackupsCommand implements Callable<Integer> {
             description = "The form of the output.")
     private Terminal.Format format = Terminal.Format.text;
 
+    @Option(
+            names = "--dashboard",
+            paramLabel = "URL",
+            description =
+                    "Asks the operator's dashboard instead of the API server, which is faster with thousands of Backups. Its token, if it needs one, is read from REKINDLE_TOKEN.")
+    private @Nullable URI dashboard;
+
     @CommandLine.Mixin
     private ClusterOptions clusterOptions = new ClusterOptions();
 
     @Override
     public Integer call() {
-        Config cluster = clusterOptions.config();
-        String scope = allNamespaces ? "" : ClusterOptions.namespace(namespace, cluster);
-        ProtectionSurvey survey;
-        try (ClusterConnection connection = new ClusterConnection(Optional.of(cluster))) {
-            survey = connection.await(() -> new ListedSurvey(connection.api(), scope).read());
-        }
-        Predicate<ObjectKey> wanted = key -> name == null || name.equals(key.name());
-        List<Protection> rows = survey.judge(wanted, wanted, Instant.now());
+        String scope = allNamespaces
+                ? ""
+                : Objects.requireNonNullElseGet(
+                        namespace, () -> ClusterOptions.namespace(null, clusterOptions.config()));
+        List<Protection> all = dashboard == null
+                ? fromApiServer(scope)
+                : new DashboardClient(
+                                dashboard,
+                                Optional.ofNullable(System.getenv("REKINDLE_TOKEN"))
+                                        .map(String::strip)
+                                        .filter(token -> !token.isEmpty()))
+                        .protection(scope);
+        List<Protection> rows = all.stream()
+                .filter(row -> name == null || name.equals(row.name()))
+                .toList();
         if (name != null && rows.isEmpty()) {
-            List<String> known =
-                    survey.policies().keys().stream().map(ObjectKey::name).toList();
+            List<String> known = all.stream().map(Protection::name).toList();
             throw new StartException(
                     "There is no policy or CloudNativePG Cluster %s in %s. The nearest policies are: %s."
                             .formatted(name, describe(scope), Text.list(Spelling.nearest(name, known, 5))));
         }
+        new BackupsPrinter(Terminal.of(spec), format).print(rows, name != null, describe(scope));
+        return 0;
+    }
+
+    private List<Protection> fromApiServer(String scope) {
+        ProtectionSurvey survey;
+        try (ClusterConnection connection = new ClusterConnection(Optional.of(clusterOptions.config()))) {
+            survey = connection.await(() -> new ListedSurvey(connection.api(), scope).read());
+        }
+
         Stream.of(Kind.BACKUP, Kind.POSTGRES_CLUSTER)
                 .filter(survey.unlisted()::contains)
                 .forEach(kind -> requireNonNull(spec)
@@ -87,8 +111,7 @@ final class BackupsCommand implements Callable<Integer> {
                         .printf(
                                 "rekindle: You may not list the %s of %s in %s, so those databases are left out.%n",
                                 kind.plural(), kind.apiVersion(), describe(scope)));
-        new BackupsPrinter(Terminal.of(spec), format).print(rows, name != null, describe(scope));
-        return 0;
+        return survey.judge(any -> true, any -> true, Instant.now());
     }
 
     private static String describe(String scope) {

@@ -65,9 +65,11 @@ final class ListedSurvey {
 
     /** The API server also forbids a kind that is not installed, and few users have rights on both products. */
     private <T extends HasMetadata> Uni<List<T>> ifAllowed(Kind<T> kind, Query wanted) {
-        return api.list(kind, wanted).onFailure(ApiException.withCode(403)).recoverWithItem(() -> {
-            unlisted.add(kind);
-            return List.of();
-        });
+        return api.listCached(kind, wanted)
+                .onFailure(ApiException.withCode(403))
+                .recoverWithItem(() -> {
+                    unlisted.add(kind);
+                    return List.of();
+                });
     }
 }

@@ -121,7 +121,7 @@ public final class KubeApi {
      */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query) {
-        return list(kind, query, item -> true, item -> false);
+        return list(listPath(kind, query), kind, item -> true, item -> false);
     }
 
     /**
@@ -129,14 +129,14 @@ public final class KubeApi {
      */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query, Predicate<JsonNode> wanted) {
-        return list(kind, query, wanted, item -> true);
+        return list(listPath(kind, query), kind, wanted, item -> true);
     }
 
     private <T extends HasMetadata> Uni<List<T>> list(
-            Kind<T> kind, Query query, Predicate<JsonNode> wanted, Predicate<JsonNode> matters) {
+            String path, Kind<T> kind, Predicate<JsonNode> wanted, Predicate<JsonNode> matters) {
         return Uni.createFrom().deferred(() -> {
             List<T> items = new ArrayList<>();
-            return lists.of(listPath(kind, query), item -> {
+            return lists.of(path, item -> {
                         try {
                             if (wanted.test(item.json)) {
                                 items.add(item.as(kind));
@@ -161,7 +161,16 @@ public final class KubeApi {
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> listBeyondDoubt(
             Kind<T> kind, Query query, Predicate<JsonNode> matters) {
-        return list(kind, query, item -> true, matters);
+        return list(listPath(kind, query), kind, item -> true, matters);
+    }
+
+    /**
+     * Like {@link #list(Kind, Query)}, but from the API server's own cache. That may be a moment behind and may come as one large page,
+     * and is several times as fast.
+     */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<List<T>> listCached(Kind<T> kind, Query query) {
+        return list(listPath(kind, query) + "&resourceVersion=0", kind, item -> true, item -> false);
     }
 
     /** Hands over every object, a page at a time, and gives the resource version of the list. */

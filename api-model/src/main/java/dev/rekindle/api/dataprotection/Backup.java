@@ -1,6 +1,6 @@
 package dev.rekindle.api.dataprotection;
 
-import static java.util.Objects.requireNonNullElse;
+import dev.rekindle.api.dataprotection.BackupStatusBuilder;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Labels;
@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +70,8 @@ public final class Backup extends CustomResource<Backup.Spec, BackupStatus> impl
 
     /** The status, which is empty until a controller writes one. */
     public BackupStatus status() {
-        return requireNonNullElse(getStatus(), BackupStatusBuilder.builder().build());
+        return Objects.requireNonNullElseGet(
+                getStatus(), () -> BackupStatusBuilder.builder().build());
     }
 
     public String name() {

@@ -8,11 +8,16 @@ import io.fabric8.kubernetes.api.model.apps.StatefulSetOrdinals;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Questions about PersistentVolumeClaims and what uses them. */
 public final class Claims {
+    /** The exponent is limited to three digits, since expanding a longer one would exhaust the heap. */
+    private static final Pattern QUANTITY =
+            Pattern.compile("\\d{1,30}(\\.\\d{1,9})?([KMGTPE]i|[mkMGTPE]|[eE]\\d{1,3})?");
+
     private Claims() {}
 
     public static boolean bound(PersistentVolumeClaim claim) {
@@ -48,8 +53,7 @@ public final class Claims {
 
     /** Parses a Kubernetes quantity. The result is empty for any other text, which a script may report as a size. */
     public static Optional<BigDecimal> bytes(@Nullable String quantity) {
-        // The exponent is limited to three digits, since expanding a longer one would exhaust the heap.
-        if (quantity == null || !quantity.matches("\\d{1,30}(\\.\\d{1,9})?([KMGTPE]i|[mkMGTPE]|[eE]\\d{1,3})?")) {
+        if (quantity == null || !QUANTITY.matcher(quantity).matches()) {
             return Optional.empty();
         }
         return Optional.of(Quantity.getAmountInBytes(new Quantity(quantity)));

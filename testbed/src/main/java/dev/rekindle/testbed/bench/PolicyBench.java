@@ -26,6 +26,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -37,8 +38,8 @@ import tools.jackson.databind.JsonNode;
 /** Times the answer to "am I protected?" with many policies and Backups, all in one namespace of a real API server. */
 record PolicyBench(int policies, int backups) {
 
-    private static final int WARM_UP = 10;
-    private static final int RUNS = 21;
+    private static final int WARM_UP = 5;
+    private static final int RUNS = 11;
 
     void run() {
         try (TestCluster cluster = TestCluster.start(TestCluster.Form.API);
@@ -48,13 +49,7 @@ record PolicyBench(int policies, int backups) {
             Config config = Kubeconfigs.from(cluster.kubeconfig());
             System.out.printf("Storing %d policies with %d Backups%n", policies, backups);
             store(space, config);
-            String[] command = {
-                "backups",
-                "-n",
-                space.name(),
-                "--kubeconfig",
-                cluster.kubeconfig().toString()
-            };
+
             try (Operator operator = Operator.start(
                     config, Settings.local(false, Set.of(), new JobImages("", ""), false), /* policyMetrics= */ true)) {
                 System.out.printf(
@@ -69,20 +64,37 @@ record PolicyBench(int policies, int backups) {
                         "policy-" + (policies - 1),
                         () -> get(operator.httpPort(), "/api/v1/policies"));
                 report("/metrics", "rekindle_policy_protected", () -> get(operator.probePort(), "/metrics"));
+                reportCommand(
+                        "backups --dashboard",
+                        List.of(
+                                "backups",
+                                "-n",
+                                space.name(),
+                                "--dashboard",
+                                "http://127.0.0.1:" + operator.httpPort()));
             }
-            report("rekindle backups, in a warm process", " yes ", () -> inProcess(command));
-            report(
-                    "rekindle backups, in a new process",
-                    " yes ",
-                    () -> Programs.run(
-                            Map.of(),
-                            Stream.concat(
-                                            Stream.of(Checkout.root()
-                                                    .resolve("deploy/target/rekindle/rekindle/bin/rekindle")
-                                                    .toString()),
-                                            Stream.of(command))
-                                    .toList()));
+            reportCommand(
+                    "backups",
+                    List.of(
+                            "backups",
+                            "-n",
+                            space.name(),
+                            "--kubeconfig",
+                            cluster.kubeconfig().toString()));
         }
+    }
+
+    private static void reportCommand(String what, List<String> arguments) {
+        String program = Checkout.root()
+                .resolve("deploy/target/rekindle/rekindle/bin/rekindle")
+                .toString();
+        report(what + ", in a warm process", " yes ", () -> inProcess(arguments.toArray(String[]::new)));
+        report(
+                what + ", in a new process",
+                " yes ",
+                () -> Programs.run(
+                        Map.of(),
+                        Stream.concat(Stream.of(program), arguments.stream()).toList()));
     }
 
     private void store(Space space, Config cluster) {

@@ -183,6 +183,13 @@ class BackupsBrowserIT extends InBrowser {
         assertThat(served.at("/windows/1/end").asString()).isEqualTo(hoursAgo(1).toString());
         assertThat(rig.rekindle("backups").text())
                 .contains("no: ArchiverLagging", "1h0m", "and 1 more", "Check its archiver's Pod");
+        String dashboard = "--dashboard=http://127.0.0.1:";
+        assertThat(rig.rekindle("backups", "policy", dashboard + rig.operator.httpPort())
+                        .text())
+                .contains("/policy: ", hoursAgo(10) + " to " + hoursAgo(7), "old-base");
+        assertThat(rig.rekindle("backups", dashboard + rig.operator.probePort()).text())
+                .contains("answered 404");
+        assertThat(rig.rekindle("backups", "--dashboard=localhost:8080").text()).contains("needs an address like");
         assertThat(rig.rekindle("backups", "polcy"))
                 .isEqualTo(new Rig.Printed(
                         1,

@@ -25,6 +25,7 @@ final class BaseRules {
     private final Backup log;
     private final Library library;
     private final boolean mustFillVolumes;
+    private final Optional<String> reportedId;
 
     /**
      * The log's volumes that some base holds. The log's method may mount other volumes, such as certificates, that no
@@ -39,6 +40,7 @@ final class BaseRules {
     BaseRules(Backup log, Library library, boolean fillsClaims) {
         this.log = log;
         this.library = library;
+        this.reportedId = DatabaseId.reported(log);
         this.mustFillVolumes = fillsClaims || fillsVolumes(log);
         List<Backup> bases = library.backups().values().stream()
                 .filter(backup -> completed(backup) && wrongKind(backup).isEmpty())
@@ -67,7 +69,7 @@ final class BaseRules {
     }
 
     private Optional<String> otherReportedId(Backup candidate) {
-        return DatabaseId.reported(log)
+        return reportedId
                 .flatMap(own -> DatabaseId.reported(candidate).filter(other -> !other.equals(own)))
                 .map(other -> "of database " + other);
     }

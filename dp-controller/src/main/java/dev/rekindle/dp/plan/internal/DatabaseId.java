@@ -4,6 +4,7 @@ import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.kube.model.Meta;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,8 +57,10 @@ public record DatabaseId(Evidence evidence, String value) {
     }
 
     private static Optional<String> onlyValue(Stream<String> values) {
-        List<String> distinct = values.distinct().toList();
-        return distinct.size() == 1 ? Optional.of(distinct.get(0)) : Optional.empty();
+        List<String> all = values.toList();
+        return all.isEmpty() || Collections.frequency(all, all.get(0)) < all.size()
+                ? Optional.empty()
+                : Optional.of(all.get(0));
     }
 
     /** Whether the Backup is known to be of another database. */
