@@ -3,10 +3,8 @@
 # Run ../generate after a change. README.md has the rules for these scripts.
 # shellcheck disable=SC2006 # Backticks, as in the other scripts.
 
-set -o pipefail
-. ./datasafed-env.sh
-fail() { echo "$1" >&2; exit 1; }
-iso() { date --utc --date="@$1" +%FT%TZ; }
+. ./common.sh
+. ./stored-wal.sh
 cd "`mktemp -d`"
 files=`datasafed list /`
 grep -qx range <<<"$files" || fail "The folder has no file named range, so it holds no WAL of this ActionSet."
@@ -22,20 +20,19 @@ if grep -qx last-position <<<"$files"; then
   [[ $since != "$position" ]] || end=$recorded
 fi
 
-# The segments up to the last one, newest first. A whole segment wins over its earlier part.
-files=`datasafed list -f wal | sed -n 's#^wal/\([0-9A-F]\{24\}\)\(.partial\)\?.gz$#\1\2#p' | LC_ALL=C sort |
-  awk -v last="$last" '{ name = substr($0, 1, 24) } (name "") <= (last "") && !seen[name]++' | tac`
+# The stored files of the segments up to the last one, newest first.
+files=`list_wal | awk -v last="$last" 'length($1) == 24 && ($1 "") <= (last "") { print $2 }' | tac`
 [[ $files == "$last"* ]] || fail "WAL segment $last is missing from the archive."
-fetch() { datasafed pull "wal/$1.gz" - | gzip --decompress >"${1%.partial}" || fail "wal/$1.gz is truncated or damaged."; }
+fetch() { fetch_wal "$1" "${1:0:24}"; }
 # Prints the time of the first or the last commit in the first of these segments that has one, in nanoseconds.
 commit_time() {
   local pick=$1 file time
   for file in "${@:2}"; do
     fetch "$file"
     # pg_waldump always ends with an error, where the segment or its written part ends.
-    time=`{ TZ=UTC pg_waldump --rmgr=Transaction "${file%.partial}" 2>/dev/null || true; } |
-      sed -n 's/.*desc: COMMIT \([0-9-]* [0-9:.]* UTC\).*/\1/p' | LC_ALL=C sort | sed -n "$pick"`
-    rm "${file%.partial}"
+    time=`{ pg_waldump --rmgr=Transaction "${file:0:24}" 2>/dev/null || true; } |
+      sed -n 's/.*desc: COMMIT \([0-9-]* [0-9:.]* UTC\).*/\1/p' | sort | sed -n "$pick"`
+    rm "${file:0:24}"
     [[ -z $time ]] || { date --date="$time" +%s%N; return; }
   done
   fail "The stored WAL holds no commit, so no moment can be restored."
@@ -55,7 +52,7 @@ size=`od --address-radix=n --format=u4 --skip-bytes=32 --read-bytes=4 "$last"`
 number() { at=$((0x${1:8:8} * (0x100000000 / size) + 0x${1:16:8})); }
 number "$last"
 lowest=$at unbroken=
-files=`LC_ALL=C sort --reverse --key=1.9,1.24 <<<"$files"`
+files=`sort --reverse --key=1.9,1.24 <<<"$files"`
 for file in $files; do
   number "$file"
   if ((at < lowest - 1)); then
@@ -69,4 +66,5 @@ for file in $files; do
   unbroken="$file $unbroken"
 done
 ((start <= end)) || fail "The stored WAL holds no commit after the log's start, so no moment can be restored."
-printf '{"timeRange": {"start": "%s", "end": "%s"}, "extras": [{"rekindle.dev/database-id": "%s"}]}' "`iso "$start"`" "`iso "$end"`" "$system"
+printf '{"timeRange": {"start": "%s", "end": "%s"}, "extras": [{"rekindle.dev/database-id": "%s", "rekindle.dev/timeline": "%d"}]}' \
+  "`iso "$start"`" "`iso "$end"`" "$system" "0x${last:0:8}"

@@ -44,6 +44,9 @@
     @if(database.windows().isEmpty())<dd>None</dd>@endif
   </div>
   <div><dt>Last Backup</dt><dd>${text.lastBackup()}</dd></div>
+  @for(var backup : database.running())
+    <div><dt>Running: ${backup.name()}</dt><dd>${backup.description()}</dd></div>
+  @endfor
   <div><dt>Next run</dt><dd>${text.nextRun()}</dd></div>
   <div><dt>Stored</dt><dd>${text.stored()}</dd></div>
 </dl>

@@ -23,6 +23,17 @@
       </div>
     @endif
 
+    @if(!restore.transfers().isEmpty())
+      <h2>Progress</h2>
+      <div class="card" id="progress">
+        @for(var transfer : restore.transfers().stream().limit(16).toList())
+          <p class="transfer">
+            @if(transfer.percent() != null)<progress max="100" value="${transfer.percent()}" aria-label="${transfer.job()}"></progress>@endif
+            ${transfer.description()} <small class="quiet">${transfer.job()}</small>
+          </p>
+        @endfor
+      </div>
+    @endif
     <h2>Path of the data</h2>
     @if(restore.choice() != null)
       <p>${restore.choice().explanation()}</p>
@@ -54,7 +65,7 @@
           <ol>
             @for(var claim : restore.claims())
               <li>${claim.name()}
-                <small>${restore.fateOf(claim)}${claim.sourcePod() == null ? "" : " · from Pod " + claim.sourcePod()}${claim.snapshot() == null ? "" : " · from snapshot " + claim.snapshot()}</small>
+                <small>${restore.fateOf(claim)}${claim.name().equals(restore.primaryClaim()) ? " · primary" : ""}${claim.sourcePod() == null ? "" : " · from Pod " + claim.sourcePod()}${claim.snapshot() == null ? "" : " · from snapshot " + claim.snapshot()}</small>
               </li>
             @endfor
             @for(String pod : restore.targetPods())

@@ -60,6 +60,15 @@ public final class Labels {
     /** A key in a Backup's status.extras, under which a script reports what identifies the database. */
     public static final String DATABASE_ID = "rekindle.dev/database-id";
 
+    /** A key in a Backup's status.extras, beside the database's ID: the newest timeline that the Backup holds. */
+    public static final String TIMELINE = "rekindle.dev/timeline";
+
+    /** A key in a running Backup's status.extras: how far one Job's script has come, as JSON. */
+    public static final String PROGRESS = "rekindle.dev/progress";
+
+    /** An annotation on an ActionSet whose prepareData script can restore a primary and its standbys. */
+    public static final String ROLES = "rekindle.dev/roles";
+
     /** An annotation on a Backup that neither KubeBlocks nor --standalone takes, expires or deletes the files of. */
     public static final String SKIP_RECONCILIATION = "dataprotection.kubeblocks.io/skip-reconciliation";
 

@@ -72,6 +72,8 @@ record BackupsPrinter(Terminal terminal, Terminal.Format format) {
         row.faults().stream().skip(1).forEach(fault -> terminal.line(2, fault.reason() + ": " + fault.message()));
         terminal.line(2, "Data age: " + text.age());
         text.windows().forEach(window -> terminal.line(2, "Window:   " + window));
+        row.running()
+                .forEach(backup -> terminal.line(2, "Running:  %s, %s".formatted(backup.name(), backup.description())));
         terminal.line(2, "Next run: " + text.nextRun());
         terminal.line(2, "Stored:   " + text.stored());
         Optional.ofNullable(row.lastFailure())

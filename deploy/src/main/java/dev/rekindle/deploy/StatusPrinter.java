@@ -84,6 +84,9 @@ record StatusPrinter(Terminal terminal, Terminal.Format format, Inventory invent
                         2, plan, RestoreTime.of(restore).map(Instant::toString).orElse(null)));
         RestoreView view = RestoreView.of(restore, now);
         view.actions().forEach(this::printJob);
+        view.transfers()
+                .forEach(transfer ->
+                        terminal.line(2, "Now:     %s  (%s)".formatted(transfer.withBar(), transfer.job())));
         printCleanUp(view.cleanUp());
     }
 

@@ -1,12 +1,16 @@
 package dev.rekindle.deploy;
 
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.dp.plan.internal.Transfers;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.WatchSpec;
 import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.web.view.Summary;
+import dev.rekindle.web.view.internal.Transfer;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -18,6 +22,8 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Prints the output of {@code rekindle status --watch}: a line for each change of a Restore or an OpsRequest. */
 final class StatusWatcher {
@@ -26,6 +32,8 @@ final class StatusWatcher {
     private final Optional<HasMetadata> named;
     /** The last line that was printed for each object, by UID. */
     private final Map<String, String> lastLines = new HashMap<>();
+
+    private Optional<HasMetadata> latest = Optional.empty();
 
     /** Watches the named object, or every object if none is named. */
     StatusWatcher(Terminal terminal, Terminal.Format format, Optional<HasMetadata> named) {
@@ -39,7 +47,11 @@ final class StatusWatcher {
         BlockingQueue<Optional<HasMetadata>> changes = startWatches(connection, namespace);
         OptionalInt exitCode = OptionalInt.empty();
         while (exitCode.isEmpty()) {
-            exitCode = onChange(changes.take());
+            // The elapsed time moves on without any change of the object.
+            exitCode = Stream.ofNullable(changes.poll(Transfers.INTERVAL.toSeconds(), TimeUnit.SECONDS))
+                    .findFirst()
+                    .map(this::onChange)
+                    .orElseGet(this::onSilence);
         }
         return exitCode.getAsInt();
     }
@@ -74,11 +86,18 @@ final class StatusWatcher {
         }
         HasMetadata object = changed.orElseThrow();
         Summary row = Summary.of(object, Instant.now());
-        printUnlessRepeated(Meta.uid(object), row);
+        latest = changed;
+        printUnlessRepeated(object, row);
         if (named.isEmpty() || !row.ended()) {
             return OptionalInt.empty();
         }
         return OptionalInt.of(row.tone().equals("good") ? 0 : 1);
+    }
+
+    private OptionalInt onSilence() {
+        latest.filter(object -> named.isPresent())
+                .ifPresent(object -> printUnlessRepeated(object, Summary.of(object, Instant.now())));
+        return OptionalInt.empty();
     }
 
     private OptionalInt onDeletion() {
@@ -91,8 +110,8 @@ final class StatusWatcher {
         return OptionalInt.of(1);
     }
 
-    private void printUnlessRepeated(String uid, Summary row) {
-        String line = "%s %s/%s  %s  %s  %s: %s"
+    private void printUnlessRepeated(HasMetadata object, Summary row) {
+        String line = "%s %s/%s  %s  %s  %s: %s%s"
                 .formatted(
                         row.kind(),
                         row.namespace(),
@@ -100,13 +119,26 @@ final class StatusWatcher {
                         row.phase(),
                         row.progress(),
                         row.reason(),
-                        Text.oneLine(row.message()));
-        if (line.equals(lastLines.put(uid, line))) {
+                        Text.oneLine(row.message()),
+                        bar(object, row));
+        if (line.equals(lastLines.put(Meta.uid(object), line))) {
             return;
         }
         switch (format) {
             case json -> terminal.jsonLine(row);
             case text -> terminal.line(0, Instant.now().truncatedTo(ChronoUnit.SECONDS) + "  " + line);
         }
+    }
+
+    /** The progress of a Restore's least advanced Job. A Job that waits for something has none worth showing. */
+    private String bar(HasMetadata object, Summary row) {
+        return format == Terminal.Format.text
+                        && object instanceof Restore restore
+                        && row.reason().equals(Reason.JobRunning.name())
+                ? Transfer.of(restore, Instant.now()).stream()
+                        .findFirst()
+                        .map(transfer -> "  " + transfer.withBar())
+                        .orElse("")
+                : "";
     }
 }

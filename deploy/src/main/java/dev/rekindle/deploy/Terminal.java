@@ -1,10 +1,13 @@
 package dev.rekindle.deploy;
 
+import picocli.CommandLine.Model.CommandSpec;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.api.restore.EnvReceipt;
+import dev.rekindle.api.restore.Promotion;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.web.view.Answers;
@@ -77,9 +80,16 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
         if (restoreTime != null) {
             line(indent, "Replay:  stops at " + restoreTime);
         }
-        plan.claims().forEach(claim -> line(indent, "Claim:   " + describe(claim)));
+        plan.claims().forEach(claim -> line(indent, "Claim:   " + describe(claim) + roleOf(claim, plan.promotion())));
         plan.notes().forEach(note -> line(indent, "Note:    " + note));
         plan.warnings().forEach(warning -> line(indent, "Warning: " + warning));
+    }
+
+    private static String roleOf(RestorePlan.PlannedClaim claim, @Nullable Promotion promotion) {
+        if (promotion == null) {
+            return "";
+        }
+        return claim.mountedBy(promotion.job()) ? ", for the primary" : ", for a standby";
     }
 
     private static String describe(RestorePlan.PlannedClaim claim) {

@@ -96,6 +96,25 @@ class StatusOutputTest {
     }
 
     @Test
+    void aWatchDrawsABarOrElseGivesTheTimeSoFarAndTheSize() {
+        String running =
+                "phase: Running, conditions: [{type: Ready, reason: JobRunning, message: runs}], plan: {selectedTarget: '', storedBytes: {nightly: 2048}}, actions: {prepareData: [{objectKey: Job/j, backupName: nightly, status: Processing}], progress: [%s]}";
+        StatusWatcher watcher = watcherOf(Optional.empty());
+
+        watcher.onChange(Optional.of(restore("r", running.formatted(""))));
+        watcher.onChange(Optional.of(restore(
+                "r",
+                running.formatted(
+                        "{job: j, activity: restore, bytesDone: 1024, bytesExpected: 2048, bytesPerSecond: 100, movedAt: '%s'}"
+                                .formatted(Instant.now())))));
+
+        assertThat(out.toString())
+                .contains(
+                        "so far, Backup nightly holds 2.0 KiB",
+                        "[##########----------] 50%  restore 1.0 KiB of 2.0 KiB, 100 B/s, 11s left");
+    }
+
+    @Test
     void aWatchOfADeletedObjectFails() {
         assertThat(watcherOf(Optional.of(restore("r", ""))).onChange(Optional.empty()))
                 .hasValue(1);

@@ -45,7 +45,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -125,8 +124,9 @@ record PlacementReader(Pass pass, StepOrder order, int index, Job job) {
                 .anyMatch(action -> action.status() == RestoreAction.State.Failed)) {
             return just(List.of());
         }
-        List<List<String>> own = IntStream.range(0, index)
-                .mapToObj(before -> claimsWhere(claim -> claim.mountedBy(before) && !claim.mountedBy(index)))
+        List<List<String>> own = requireNonNull(order.restore().status().plan()).jobsInOrder(order.step()).stream()
+                .takeWhile(other -> other != index)
+                .map(before -> claimsWhere(claim -> claim.mountedBy(before) && !claim.mountedBy(index)))
                 .toList();
         return readRequest()
                 .map(request -> Stream.concat(request.stream().flatMap(this::earlierIn), own.stream())

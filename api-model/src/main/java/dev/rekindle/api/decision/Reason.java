@@ -61,6 +61,7 @@ public enum Reason {
     QuotaExceeded,
     WaitingForReadinessProbe,
     JobSuspended,
+    TransferStalled,
     VolumeAttachedElsewhere,
     JobFailed,
     JobVanished,

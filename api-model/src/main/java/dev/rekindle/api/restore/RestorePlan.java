@@ -4,7 +4,10 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.BackupType;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What a Restore will do. The plan is written once, before the first claim or Job exists, and is never recomputed. */
@@ -33,7 +36,13 @@ public record RestorePlan(
         @JsonPropertyDescription(
                 "The Backup and the moment that were chosen, if the Restore names a policy or the time latest.")
         @Nullable
-        ChosenBackup choice) {
+        ChosenBackup choice,
+
+        @JsonPropertyDescription("Which Job restores the primary, if the Restore names a primaryClaim.") @Nullable
+        Promotion promotion,
+
+        @JsonPropertyDescription("The size in bytes of each Backup that reports one, by name, when the plan was made.")
+        Map<String, Long> storedBytes) {
 
     /** The plan of a Restore that names its Backup and its time. */
     public RestorePlan(
@@ -44,7 +53,7 @@ public record RestorePlan(
             List<PlanStep> steps,
             List<String> warnings,
             List<String> notes) {
-        this(sourceNamespace, selectedTarget, backups, claims, steps, warnings, notes, null);
+        this(sourceNamespace, selectedTarget, backups, claims, steps, warnings, notes, null, null, Map.of());
     }
 
     /** A plan without notes. */
@@ -113,5 +122,29 @@ public record RestorePlan(
                         .filter(Objects::nonNull)
                         .max(Integer::compare)
                         .orElse(0);
+    }
+
+    public RestorePlan withPromotion(Promotion changed) {
+        return new RestorePlan(
+                sourceNamespace, selectedTarget, backups, claims, steps, warnings, notes, choice, changed, storedBytes);
+    }
+
+    public Optional<PlanStep> lastPrepareDataStep() {
+        return prepareDataSteps().stream().reduce((earlier, later) -> later);
+    }
+
+    /** The promotion, if this is the step whose scripts are told their roles. */
+    public Optional<Promotion> promotionIn(PlanStep step) {
+        return Optional.ofNullable(promotion)
+                .filter(any -> lastPrepareDataStep().equals(Optional.of(step)));
+    }
+
+    /** The indexes of a prepareData step's Jobs, in the order of their start. The primary's Job goes first. */
+    public List<Integer> jobsInOrder(PlanStep step) {
+        int first = promotionIn(step).map(Promotion::job).orElse(0);
+        return IntStream.concat(
+                        IntStream.of(first), IntStream.range(0, jobsPerStep()).filter(job -> job != first))
+                .boxed()
+                .toList();
     }
 }

@@ -24,6 +24,9 @@ import tools.jackson.databind.JsonNode;
         value =
                 "has(self.restoreTime) == has(oldSelf.restoreTime) && has(self.parameters) == has(oldSelf.parameters) && has(self.prepareDataConfig) == has(oldSelf.prepareDataConfig) && has(self.readyConfig) == has(oldSelf.readyConfig)",
         message = "restoreTime, parameters, prepareDataConfig and readyConfig cannot be added or removed")
+@ValidationRule(
+        value = "has(self.primaryClaim) == has(oldSelf.primaryClaim)",
+        message = "primaryClaim cannot be added or removed")
 public record RestoreSpec(
         @JsonPropertyDescription("The Backup to restore, or the policy to choose it from.")
         @Required
@@ -96,10 +99,17 @@ public record RestoreSpec(
                 "Deletes the Restore this long after it has ended, with any failed Job that was kept for its log. Its claims stay. 0: once it has cleaned up. Unset: never.")
         @Min(0)
         @Nullable
-        Long ttlSecondsAfterFinished)
+        Long ttlSecondsAfterFinished,
+
+        @JsonPropertyDescription(
+                "The claim that is restored as the primary, on a new timeline. The other replicas' claims become its standbys. Unset: no volume is promoted before its database starts.")
+        @Size(min = 1, max = 253)
+        @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
+        @Nullable
+        String primaryClaim)
         implements RestoreSpecBuilder.With {
 
-    /** A Restore that is never deleted by itself. */
+    /** A Restore that names no primary, and is never deleted by itself. */
     public RestoreSpec(
             BackupRef backup,
             @Nullable String restoreTime,
@@ -130,6 +140,7 @@ public record RestoreSpec(
                 timeoutSeconds,
                 overwriteExistingClaims,
                 allowEmptyClaims,
+                null,
                 null);
     }
 

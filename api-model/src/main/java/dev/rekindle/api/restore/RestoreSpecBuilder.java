@@ -36,6 +36,7 @@ public class RestoreSpecBuilder {
     private @Nullable Boolean overwriteExistingClaims;
     private @Nullable Boolean allowEmptyClaims;
     private @Nullable Long ttlSecondsAfterFinished;
+    private @Nullable String primaryClaim;
 
     private RestoreSpecBuilder() {}
 
@@ -59,7 +60,8 @@ public class RestoreSpecBuilder {
                 .timeoutSeconds(from.timeoutSeconds())
                 .overwriteExistingClaims(from.overwriteExistingClaims())
                 .allowEmptyClaims(from.allowEmptyClaims())
-                .ttlSecondsAfterFinished(from.ttlSecondsAfterFinished());
+                .ttlSecondsAfterFinished(from.ttlSecondsAfterFinished())
+                .primaryClaim(from.primaryClaim());
     }
 
     @SuppressWarnings(
@@ -80,7 +82,8 @@ public class RestoreSpecBuilder {
                 timeoutSeconds,
                 overwriteExistingClaims,
                 allowEmptyClaims,
-                ttlSecondsAfterFinished);
+                ttlSecondsAfterFinished,
+                primaryClaim);
     }
 
     public RestoreSpecBuilder backup(@Nullable BackupRef value) {
@@ -155,6 +158,11 @@ public class RestoreSpecBuilder {
 
     public RestoreSpecBuilder ttlSecondsAfterFinished(@Nullable Long value) {
         ttlSecondsAfterFinished = value;
+        return this;
+    }
+
+    public RestoreSpecBuilder primaryClaim(@Nullable String value) {
+        primaryClaim = value;
         return this;
     }
 
@@ -269,7 +277,8 @@ public class RestoreSpecBuilder {
                 new AbstractMap.SimpleImmutableEntry<>("timeoutSeconds", spec.timeoutSeconds()),
                 new AbstractMap.SimpleImmutableEntry<>("overwriteExistingClaims", spec.overwriteExistingClaims()),
                 new AbstractMap.SimpleImmutableEntry<>("allowEmptyClaims", spec.allowEmptyClaims()),
-                new AbstractMap.SimpleImmutableEntry<>("ttlSecondsAfterFinished", spec.ttlSecondsAfterFinished()));
+                new AbstractMap.SimpleImmutableEntry<>("ttlSecondsAfterFinished", spec.ttlSecondsAfterFinished()),
+                new AbstractMap.SimpleImmutableEntry<>("primaryClaim", spec.primaryClaim()));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.rekindle.api.restore;
 
+import dev.rekindle.api.restore.RestoreStatusBuilder;
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Buildable;
 import io.fabric8.kubernetes.api.model.Condition;
@@ -48,7 +50,18 @@ public record RestoreStatus(
             List<RestoreAction> prepareData,
 
             @JsonPropertyDescription("The Jobs that load data into running Pods.")
-            List<RestoreAction> postReady) {}
+            List<RestoreAction> postReady,
+
+            @JsonPropertyDescription("How far the running Jobs have come, for scripts that report it.")
+            List<ScriptProgress> progress,
+
+            @JsonPropertyDescription("Where recovery stopped in each volume, for scripts that report it.")
+            List<ScriptResult> results) {
+        /** Jobs whose scripts have reported nothing. */
+        public Actions(List<RestoreAction> prepareData, List<RestoreAction> postReady) {
+            this(prepareData, postReady, List.of(), List.of());
+        }
+    }
 
     public boolean ended() {
         return phase != null && phase.ended();
@@ -68,12 +81,43 @@ public record RestoreStatus(
                 .toList();
     }
 
+    public List<ScriptProgress> progress() {
+        return actions == null ? List.of() : actions.progress();
+    }
+
+    public List<ScriptResult> results() {
+        return actions == null ? List.of() : actions.results();
+    }
+
+    /** Replaces the actions. The progress of a Job that has ended is dropped. */
     public RestoreStatus withAllActions(List<RestoreAction> all) {
+        return withActions(all, progress(), results());
+    }
+
+    public RestoreStatus withProgress(List<ScriptProgress> progress) {
+        return withActions(allActions(), progress, results());
+    }
+
+    public RestoreStatus withResults(List<ScriptResult> results) {
+        return withActions(allActions(), progress(), results);
+    }
+
+    private RestoreStatus withActions(
+            List<RestoreAction> all, List<ScriptProgress> progress, List<ScriptResult> results) {
         Map<Boolean, List<RestoreAction>> byStage =
                 all.stream().collect(Collectors.partitioningBy(RestoreAction::fillsClaims));
+        List<ScriptProgress> ofRunningJobs = progress.stream()
+                .filter(entry -> all.stream()
+                        .anyMatch(action -> action.status() == RestoreAction.State.Processing
+                                && action.jobName().equals(entry.job())))
+                .toList();
         return withActions(
                 all.isEmpty()
                         ? null
-                        : new Actions(byStage.getOrDefault(true, List.of()), byStage.getOrDefault(false, List.of())));
+                        : new Actions(
+                                byStage.getOrDefault(true, List.of()),
+                                byStage.getOrDefault(false, List.of()),
+                                ofRunningJobs,
+                                results));
     }
 }

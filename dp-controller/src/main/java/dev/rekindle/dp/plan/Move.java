@@ -11,7 +11,6 @@ import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreStatus;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** The next thing that a Restore must do, decided from its plan and the actions recorded in its status. */
 public sealed interface Move {
@@ -89,8 +88,10 @@ public sealed interface Move {
         }
         boolean serial =
                 requireNonNull(spec.prepareDataConfig()).volumeClaimRestorePolicy() == PrepareDataConfig.Order.Serial;
-        int end = serial ? started + 1 : plan.jobsPerStep();
-        return Optional.of(new Fill(step, IntStream.range(started, end).boxed().toList()));
+        // The standbys need the result of the primary's Job.
+        boolean primary = started == 0 && plan.promotionIn(step).isPresent();
+        int end = serial || primary ? started + 1 : plan.jobsPerStep();
+        return Optional.of(new Fill(step, plan.jobsInOrder(step).subList(started, end)));
     }
 
     static Optional<RestoreAction> firstFailure(RestoreStatus status) {

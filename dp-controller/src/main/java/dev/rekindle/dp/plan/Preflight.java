@@ -66,7 +66,9 @@ public final class Preflight {
                 plan.steps(),
                 warnings,
                 plan.notes(),
-                plan.choice());
+                plan.choice(),
+                plan.promotion(),
+                plan.storedBytes());
     }
 
     private static Stream<String> overwriteWarning(List<PlannedClaim> claims) {

@@ -12,6 +12,7 @@ import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.api.restore.internal.RestoreTime;
+import dev.rekindle.dp.plan.internal.ScriptResults;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.GoDuration;
 import java.time.Instant;
@@ -60,7 +61,7 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
 
     public Report completed() {
         RestorePlan plan = requireNonNull(status.plan());
-        String message = "Restored Backup %s%s%s.%s%s"
+        String message = "Restored Backup %s%s%s.%s%s%s"
                 .formatted(
                         plan.head(),
                         plan.choice() == null
@@ -69,6 +70,10 @@ public record Report(Restore restore, RestoreStatus status, Instant now) {
                                         .map(time -> " to " + time)
                                         .orElse(""),
                         plan.selectedTarget().isEmpty() ? "" : ", target " + plan.selectedTarget(),
+                        status.results().stream()
+                                .findFirst()
+                                .map(ScriptResults::describe)
+                                .orElse(""),
                         plan.notes().isEmpty() ? "" : " " + String.join(" ", plan.notes()),
                         plan.warnings().isEmpty() ? "" : " See status.plan.warnings.");
         return withStageConditions("Processing", "")

@@ -18,7 +18,9 @@ import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.dp.plan.internal.BackupChain;
 import dev.rekindle.dp.plan.internal.PolicyChoice;
+import dev.rekindle.dp.plan.internal.Roles;
 import dev.rekindle.dp.plan.internal.Selection;
+import dev.rekindle.dp.plan.internal.Sizes;
 import dev.rekindle.kube.model.Meta;
 import java.time.Instant;
 import java.util.List;
@@ -110,11 +112,13 @@ public final class RestorePlanner {
         return library.source(selection.backup())
                 .then(head -> BackupChain.of(head, selection.time(), library, baseMustFillClaims()))
                 .then(this::planChain)
-                .map(draft -> new Draft(withSelection(draft.plan(), selection), draft.backups(), draft.shares()));
+                .then(draft -> Roles.assign(restore.getSpec(), withSelection(draft, selection), library)
+                        .map(plan -> new Draft(plan, draft.backups(), draft.shares())));
     }
 
     /** A choice is pinned only if the spec does not say the same. */
-    private RestorePlan withSelection(RestorePlan plan, Selection selection) {
+    private RestorePlan withSelection(Draft draft, Selection selection) {
+        RestorePlan plan = draft.plan();
         RestoreSpec spec = restore.getSpec();
         boolean chosen = spec.backup().policy().isPresent()
                 || !selection.time().equals(RestoreTime.momentIn(spec.restoreTime()));
@@ -127,7 +131,9 @@ public final class RestorePlanner {
                 Stream.concat(selection.warnings().stream(), plan.warnings().stream())
                         .toList(),
                 plan.notes(),
-                chosen ? selection.asChoice(spec.backup()) : null);
+                chosen ? selection.asChoice(spec.backup()) : null,
+                null,
+                Sizes.byName(draft.backups()));
     }
 
     private Verdict<Draft> planChain(BackupChain chain) {

@@ -11,6 +11,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Masking;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.model.internal.ProgressLine;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -74,7 +75,7 @@ record MaskedLog(Pass pass, Pod pod, Set<String> shown, Optional<Pod> execTarget
         // A line that the byte limit has cut off could end in half a credential, which no mask would match.
         String wholeLines = log.getBytes(UTF_8).length < READ_BYTES ? log : log.substring(0, log.lastIndexOf('\n') + 1);
         String masked = Masking.of(specs(), shown, secrets.values(), configMaps.values())
-                .apply(wholeLines)
+                .apply(ProgressLine.removeFrom(wholeLines))
                 .strip();
         return masked.isEmpty()
                 ? "Its log is empty, or one overlong line."

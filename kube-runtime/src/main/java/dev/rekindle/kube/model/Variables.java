@@ -9,7 +9,19 @@ public final class Variables {
     /** Rekindle never sets this variable, and removes it. A script that read it would be trusting the author of the Restore. */
     public static final String VERSION_SELECTOR = "DP_TARGET_COMPONENT_SERVICE_VERSION_SELECTOR";
 
+    /** Primary or Standby, for the last prepareData step of a Restore that names a primaryClaim. */
+    public static final String ROLE = "REKINDLE_ROLE";
+
+    /** The lowest timeline that the primary may start. */
+    public static final String TIMELINE = "REKINDLE_TIMELINE";
+
+    /** What the primary's script has reported for its standbys. */
+    public static final String FROM_PRIMARY = "REKINDLE_FROM_PRIMARY";
+
     private static final Set<String> PLANNED = Set.of(
+            ROLE,
+            TIMELINE,
+            FROM_PRIMARY,
             "DP_BACKUP_NAME",
             "DP_BACKUP_ROOT_PATH",
             "DP_BACKUP_BASE_PATH",
@@ -27,7 +39,7 @@ public final class Variables {
         return name.equals(TOPOLOGY) || name.equals(SERVICE_VERSION) || name.equals(VERSION_SELECTOR);
     }
 
-    /** Whether the variable gives the Backup's name, path, chain or times. Only the plan sets those. */
+    /** Whether the variable gives the Backup's name, path, chain or times, or the volume's role. Only the plan sets those. */
     public static boolean isPlanned(String name) {
         return PLANNED.contains(name) || name.startsWith("DP_BASE_BACKUP_");
     }

@@ -10,8 +10,12 @@ import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.PlanStep;
+import dev.rekindle.api.restore.Promotion;
+import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.api.restore.ScriptResult;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Environment;
+import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -42,6 +46,7 @@ final class PlanVariables {
         plan.addPaths(order.step(), slot);
         plan.addChain(order.step(), order.sources().base());
         plan.addTimes(order);
+        plan.addRole(order, slot);
         return plan.variables;
     }
 
@@ -65,6 +70,27 @@ final class PlanVariables {
         }
         if (!step.ancestors().isEmpty()) {
             add("DP_ANCESTOR_INCREMENTAL_BACKUP_NAMES", String.join(",", step.ancestors()));
+        }
+    }
+
+    private void addRole(StepOrder order, StepOrder.Slot slot) {
+        RestoreStatus status = order.restore().status();
+        Optional<Promotion> promotion =
+                Optional.ofNullable(status.plan()).flatMap(plan -> plan.promotionIn(order.step()));
+        if (promotion.isEmpty()) {
+            return;
+        }
+        if (promotion.get().job() == slot.index()) {
+            add(Variables.ROLE, "Primary");
+            Optional.ofNullable(promotion.get().timeline())
+                    .ifPresent(timeline -> add(Variables.TIMELINE, timeline.toString()));
+        } else {
+            add(Variables.ROLE, "Standby");
+            // The primary's Job runs alone, so its result is the first.
+            status.results().stream()
+                    .findFirst()
+                    .map(ScriptResult::forStandbys)
+                    .ifPresent(text -> add(Variables.FROM_PRIMARY, text));
         }
     }
 

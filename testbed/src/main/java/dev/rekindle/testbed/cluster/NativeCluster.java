@@ -154,4 +154,11 @@ public final class NativeCluster implements TestCluster {
             throw new UncheckedIOException(e);
         }
     }
+
+    /** Makes an image of the real datasafed, which lies in the folder. As the real image does, it has a script that copies the tool. */
+    public String loadDatasafed(String name, Path folder) {
+        return derive(name, Image.SHELL, folder, """
+            COPY datasafed /datasafed
+            RUN mkdir /scripts && echo 'cp /datasafed "$1"' >/scripts/install-datasafed.sh && chmod +x /scripts/install-datasafed.sh""");
+    }
 }

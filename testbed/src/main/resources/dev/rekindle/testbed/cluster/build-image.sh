@@ -47,7 +47,7 @@ debian_root() {
 # With the user of the official image.
 postgres_root() {
   # shellcheck disable=SC2016 # mmdebstrap gives each hook the root folder.
-  debian_root "$1" --include="postgresql-$2" \
+  debian_root "$1" --include="postgresql-$2,zstd" \
     --setup-hook='mkdir -p "$1/etc/postgresql-common/createcluster.d"' \
     --setup-hook='echo "create_main_cluster = false" >"$1/etc/postgresql-common/createcluster.d/none.conf"' \
     --essential-hook='echo postgres:x:999:999::/var/lib/postgresql:/bin/bash >>"$1/etc/passwd"' \

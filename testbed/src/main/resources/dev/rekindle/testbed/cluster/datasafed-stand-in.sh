@@ -67,7 +67,7 @@ case $command in
     [ -z "${DATASAFED_LOCAL_BACKEND_PATH:-}" ] || [ "$1" != / ] || [ -d "$(at /)" ] || exit 0
     if [ -n "$long" ]; then
       found=$(TZ=UTC rclone lsf $flags --format=tsp --separator='|' "$(at "$1")")
-      [ -z "$found" ] || echo "$found" | sed 's/ /T/; s/|/Z\t/; s/|/\t/'
+      [ -z "$found" ] || echo "$found" | sed 's/ /T/; s/|/Z\t/; s/|/\t/' | sed "s#\t\([^\t]*\)\$#\t${1%/}/\1#; s#\t/#\t#"
       exit
     fi
     found=$(rclone lsf $flags "$(at "$1")")

@@ -6,15 +6,20 @@ import static dev.rekindle.system.rig.ShippedBackups.into;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.system.rig.ApiRig;
 import dev.rekindle.system.rig.NodeRig;
 import dev.rekindle.system.rig.ShippedBackups;
 import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.demo.Databases;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -64,12 +69,44 @@ class ShippedScriptsNodeIT {
     }
 
     @Test
+    void aPrimaryAndItsStandbyComeBackOnTheirOwnTimelineWhileArchivingGoesOn() {
+        shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
+        shipped.startShop();
+        String log = shipped.schedule("statefulset.kubernetes.io/pod-name: shop-0", "postgres");
+        Databases databases = rig.databases();
+        databases.backUp("physical", "shop", "physical");
+        Instant time = shipped.straddle(SOURCE, log);
+        String archiver = "select pid from pg_stat_replication";
+        String receiver = databases.sql(SOURCE, archiver);
+
+        rig.restore("alone", from("physical") + "primaryClaim: alone, " + claim("alone"));
+        rig.awaitRestore("alone", Reason.Completed, "The new timeline is 2.");
+        rig.restore(
+                "pair",
+                from(log)
+                        + "restoreTime: '%s', primaryClaim: data-pair-0, ".formatted(time)
+                        + ApiRig.claims(2, "Parallel").replace("{name: data}", "{name: data-pair}"));
+        rig.awaitRestore(
+                "pair", Reason.Completed, "Recovery stopped before commit of transaction", "The new timeline is 3.");
+        databases.apply("shard.yaml", Map.of("shard", "pair"));
+        rig.space.patch(Kind.STATEFUL_SET, "pair", "spec: {replicas: 2}");
+        databases.sql("pair-0", "insert into ledger values ('new')");
+        shipped.until("pair-1", "count(*) = 2 from ledger");
+
+        assertThat(databases.sql(
+                        "pair-1",
+                        "select string_agg(moment, ','), (select received_tli from pg_stat_wal_receiver) from ledger"))
+                .isEqualTo("before,new|3");
+        assertThat(databases.sql(SOURCE, archiver)).isEqualTo(receiver);
+    }
+
+    @Test
     void aClaimIsOverwrittenOnRequestButNotFromABackupThatCannotBeRead() {
         shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
         Databases databases = startWithAPolicy();
         String rows = databases.rows(SOURCE);
         List.of("physical", "damaged").forEach(backup -> databases.backUp(backup, "shop", "physical"));
-        rig.inClaim("pvc-" + rig.space.name(), "truncate -s 9000 /claim/*/damaged/base.tar.gz");
+        rig.inClaim("pvc-" + rig.space.name(), "truncate -s 9000 /claim/*/damaged/base.tar.zst.0000001");
         databases.sql(SOURCE, "create table ledger as select 'later' as moment");
         rig.space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
         rig.awaitGone(Kind.POD, SOURCE);
@@ -119,6 +156,32 @@ class ShippedScriptsNodeIT {
                                 "copy",
                                 "select encode(lo_get(4242), 'escape'), (select count(*) from lines), prosrc like '%COMMIT;%' from pg_proc where proname = 'ends'"))
                 .isEqualTo("large|3|t");
+    }
+
+    @Test
+    void aRunningBackupShowsItsProgressAndKeepsNoneOnceItHasEnded() {
+        shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
+        startWithAPolicy();
+        rig.space.patch(
+                Kind.ACTION_SET,
+                "rekindle-postgresql-logical",
+                "spec: {backup: {backupData: {%s}}}"
+                        .formatted(
+                                rig.script(
+                                        "echo 'rekindle-progress: backup 1024 4096'; until [ -e /tmp/go ]; do sleep 0.2; done; echo {} >$DP_BACKUP_INFO_FILE")));
+        rig.space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: Backup, metadata: {name: slow}, spec: {backupPolicyName: shop, backupMethod: logical}}");
+        rig.space.await(Kind.BACKUP, "slow", backup -> !backup.status().extras().isEmpty());
+
+        assertThat(rig.rekindle("backups", "shop").text()).contains("Running:  slow, backup 1.0 KiB of 4.0 KiB");
+        rig.space.list(Kind.POD).stream()
+                .filter(pod -> Meta.label(pod, Labels.BACKUP_UID).isPresent())
+                .forEach(pod -> rig.space.exec(Meta.name(pod), "touch", "/tmp/go"));
+        assertThat(rig.space
+                        .await(Kind.BACKUP, "slow", backup -> backup.inPhase(Backup.COMPLETED))
+                        .status()
+                        .extras())
+                .isEmpty();
     }
 
     @Test

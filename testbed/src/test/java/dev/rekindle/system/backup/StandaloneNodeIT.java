@@ -104,10 +104,10 @@ class StandaloneNodeIT {
         rig.restore("gap", from(log) + "restoreTime: '" + time + "', " + claim("gap"));
         rig.awaitFailure("gap", Reason.JobFailed, "is missing from the archive");
 
-        rig.inClaim(repository, folder + "truncate -s 9000 physical/base.tar.gz logical/dump.sql.gz");
+        rig.inClaim(repository, folder + "truncate -s 9000 physical/base.tar.zst.0000001 logical/dump.sql.gz");
         rig.restore("cut", from("physical") + claim("cut"));
         rig.restore("cut-dump", from("logical") + into("partial"));
-        rig.awaitFailure("cut", Reason.JobFailed, "unexpected end of file");
+        rig.awaitFailure("cut", Reason.JobFailed, "Part base.tar.zst.0000001 is damaged");
         rig.awaitFailure("cut-dump", Reason.JobFailed, "unexpected end of file");
 
         rig.space.patch(Kind.BACKUP, "logical", "spec: {deletionPolicy: Retain}");

@@ -137,7 +137,7 @@ class NonRootNodeIT {
         }
         rig.space.apply(ShippedBackups.actionSets());
         rig.start();
-        String list = "cd /claim/%s; stat -c '%%n %%u' */base.tar.gz".formatted(rig.space.name());
+        String list = "cd /claim/%s; stat -c '%%n %%u' */base.*[zt]".formatted(rig.space.name());
         String repositoryClaim = "pvc-" + rig.space.name();
 
         rig.restore("old", from("old") + claim("data-old-0"));
@@ -146,13 +146,13 @@ class NonRootNodeIT {
         rig.databases().backUp("new", "shop", "physical");
 
         assertThat(rig.databases().rows("old-0")).isEqualTo(rows);
-        assertThat(rig.inClaim(repositoryClaim, list)).isEqualTo("new/base.tar.gz 0\nold/base.tar.gz 0");
+        assertThat(rig.inClaim(repositoryClaim, list)).isEqualTo("new/base.manifest 0\nold/base.tar.gz 0");
 
         // The manual's way to do without root on such a claim.
         rig.inClaim(repositoryClaim, "chmod 777 /claim /claim/" + rig.space.name());
         rig.space.patch(Kind.CLAIM, repositoryClaim, "metadata: {annotations: {rekindle.dev/non-root: 'true'}}");
         rig.databases().backUp("newest", "shop", "physical");
         delete("old");
-        assertThat(rig.inClaim(repositoryClaim, list)).isEqualTo("new/base.tar.gz 0\nnewest/base.tar.gz 999");
+        assertThat(rig.inClaim(repositoryClaim, list)).isEqualTo("new/base.manifest 0\nnewest/base.manifest 999");
     }
 }

@@ -105,7 +105,7 @@ class ManualTest {
         "cloudnativepg.md, cnpg-backup.yaml",
         "cloudnativepg.md, cnpg-recovery.yaml",
         "guides/lost-cluster.md, restore-cluster.yaml",
-        "standalone.md, standalone.yaml",
+        "postgresql.md, standalone.yaml",
         "restore.md, restore-claims.yaml",
         "restore.md, restore-into-pod.yaml",
         "scale-out.md, scale-out-statefulset.yaml",

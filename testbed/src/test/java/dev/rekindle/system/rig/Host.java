@@ -5,7 +5,6 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.testbed.Scratch;
 import dev.rekindle.testbed.Space;
-import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.cluster.NativeCluster;
 import dev.rekindle.testbed.cluster.Programs;
 import dev.rekindle.testbed.cluster.TestCluster;
@@ -38,11 +37,8 @@ public final class Host implements AutoCloseable {
                         && version.toString().contains(System.getProperty("rekindle.host", "")));
     }
 
-    /** As the real image has it: the tool, and a script that copies it into a folder. */
     public static String datasafed(NativeCluster cluster, String name) {
-        return cluster.derive(name, Image.SHELL, FOLDER, """
-                COPY datasafed /datasafed
-                RUN mkdir /scripts && echo 'cp /datasafed "$1"' >/scripts/install-datasafed.sh && chmod +x /scripts/install-datasafed.sh""");
+        return cluster.loadDatasafed(name, FOLDER);
     }
 
     /** The one image of the manifest whose name has these words. */

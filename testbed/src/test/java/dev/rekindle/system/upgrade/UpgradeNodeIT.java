@@ -78,7 +78,7 @@ class UpgradeNodeIT {
                                         .get(0)
                                         .getCommand()
                                         .toString()
-                                        .contains("last-position"))
+                                        .contains("zstd"))
                         .findAny());
         databases.sql(SOURCE, "insert into ledger values ('upgraded')");
         shipped.awaitCovering(log, shipped.nextSecond(SOURCE));

@@ -12,11 +12,13 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.ScriptResult;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Variables;
+import dev.rekindle.web.view.internal.Transfer;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import java.time.Instant;
@@ -55,6 +57,9 @@ public record RestoreView(
         List<String> warnings,
         List<ActionView> actions,
         @Nullable ChosenBackup choice,
+        List<Transfer> transfers,
+        List<ScriptResult> results,
+        @Nullable String primaryClaim,
         @JsonIgnore Set<String> removedClaims,
         @JsonIgnore List<String> nearestNames) {
 
@@ -99,6 +104,9 @@ public record RestoreView(
                 claims,
                 warnings,
                 actions,
+                null,
+                List.of(),
+                List.of(),
                 null,
                 Set.of(),
                 List.of());
@@ -163,6 +171,9 @@ public record RestoreView(
                 plan.map(RestorePlan::warnings).orElse(List.of()),
                 actions.stream().map(action -> actionView(action, actions)).toList(),
                 plan.map(RestorePlan::choice).orElse(null),
+                Transfer.of(restore, now),
+                restore.status().results(),
+                restore.getSpec().primaryClaim(),
                 removedClaims,
                 nearestNames);
     }

@@ -20,6 +20,7 @@ import dev.rekindle.dp.backup.plan.Task;
 import dev.rekindle.dp.backup.plan.internal.ArchiverLag;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
+import dev.rekindle.dp.plan.internal.LogReaders;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Events;
 import dev.rekindle.kube.control.Pass;
@@ -90,18 +91,20 @@ record Archivers(Pass pass, BackupJobs jobs, ArchiverPods pods, Duration interva
         return jobs.archiving(task, source, interval, kept).map(job -> new Wanted(task, job));
     }
 
-    /**
-     * The archiver's script prunes the log by itself, so it is told to keep everything while anything reads the Backup.
-     */
+    /** The archiver's script prunes the log by itself. A change of this length restarts the archiver. */
     private Optional<Duration> lengthToKeep() {
         Caches caches = new Caches(pass);
         BackupCatalog catalog = new BackupCatalog(Library.of(
                 pass.namespace(),
                 Trimmed.keptFieldsOf(caches.peekTagged(Kind.BACKUP, Watched.BASES)),
                 Trimmed.keptFieldsOf(caches.peekAll(Kind.ACTION_SET))));
-        return new BackupHolds(pass, backup(), catalog).cachedReader().isPresent()
-                ? Optional.empty()
-                : catalog.logLength(backup(), pass.now());
+        LogReaders readers = new LogReaders(
+                catalog,
+                backup(),
+                Trimmed.keptFieldsOf(caches.peekAll(Kind.RESTORE)),
+                Trimmed.keptFieldsOf(caches.peekAll(Kind.OPS_REQUEST)),
+                pass.now());
+        return catalog.logLength(backup(), pass.now()).filter(readers::canDoWith);
     }
 
     /**

@@ -7,12 +7,16 @@ import static java.util.stream.Collectors.toSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupStatus;
+import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.ScriptProgress;
 import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.Course;
 import dev.rekindle.dp.backup.plan.Task;
 import dev.rekindle.dp.backup.plan.internal.Deadlines;
+import dev.rekindle.dp.plan.internal.Transfers;
+import dev.rekindle.dp.restore.internal.ProgressReader;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.control.internal.ObservedJob;
@@ -52,7 +56,16 @@ record BackupExecutor(Pass pass, Backup backup, Optional<BackupPolicy> policy, J
                 new BackupTask(pass, jobs, deadlines, course, task).follow().verdict();
         return Step.from(deleteJobsThatOutliveTheirScripts())
                 .thenAwait(deleted -> each(course.running(), follow))
-                .decide(news -> merge(course, news));
+                .then(news -> Step.from(readProgress(course)).decide(progress -> merge(course, news, progress)));
+    }
+
+    private Uni<List<ScriptProgress>> readProgress(Course course) {
+        List<ObservedJob> storing = course.running().stream()
+                .filter(task -> task.stage() == Task.Stage.DATA)
+                .flatMap(task -> new JobRunner(pass).cached(task.jobName(backup)).stream())
+                .filter(job -> !job.ended())
+                .toList();
+        return new ProgressReader(pass).read(storing, Transfers.of(backup.status()));
     }
 
     private Uni<List<ObservedJob>> deleteJobsThatOutliveTheirScripts() {
@@ -65,14 +78,20 @@ record BackupExecutor(Pass pass, Backup backup, Optional<BackupPolicy> policy, J
     }
 
     /** Applies the news of every task. If nothing has changed, the Backup waits for what its first task waits for. */
-    private Verdict<BackupStatus> merge(Course course, List<Verdict<UnaryOperator<Course>>> news) {
+    private Verdict<BackupStatus> merge(
+            Course course, List<Verdict<UnaryOperator<Course>>> news, List<ScriptProgress> progress) {
         Course next = course;
         for (Verdict<UnaryOperator<Course>> ofTask : news) {
             if (ofTask instanceof Verdict.Go<UnaryOperator<Course>> change) {
                 next = change.value().apply(next);
             }
         }
-        BackupStatus status = next.moved(backup.getSpec(), pass.now());
-        return status.equals(backup.status()) ? news.get(0).map(nothing -> status) : go(status);
+        BackupStatus moved = next.moved(backup.getSpec(), pass.now());
+        BackupStatus status = Backup.RUNNING.equals(moved.phase()) ? Transfers.into(moved, progress) : moved;
+        if (!status.equals(backup.status())) {
+            return go(status);
+        }
+        Optional<Problem> stall = Transfers.stall(progress, pass.now());
+        return stall.isPresent() ? new Verdict.Wait<>(stall.get()) : news.get(0).map(nothing -> status);
     }
 }

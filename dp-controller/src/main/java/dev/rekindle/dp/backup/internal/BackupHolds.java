@@ -104,7 +104,7 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
     }
 
     /** Finds a reader in the caches, which may be behind. */
-    Optional<HasMetadata> cachedReader() {
+    private Optional<HasMetadata> cachedReader() {
         Caches caches = new Caches(pass);
         return BackupReaders.first(
                 catalog,

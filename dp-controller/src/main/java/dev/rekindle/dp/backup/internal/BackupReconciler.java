@@ -17,6 +17,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.dp.backup.plan.internal.Deadlines;
+import dev.rekindle.dp.plan.internal.Transfers;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Events;
 import dev.rekindle.kube.control.Next;
@@ -32,12 +33,12 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.smallrye.mutiny.Uni;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Takes a Backup through its life. {@link BackupStart} starts it, {@link BackupExecutor} or {@link
@@ -45,9 +46,6 @@ import java.util.Optional;
  * BackupDeletion} removes its files. A Backup has no conditions, so its Events say what it waits for.
  */
 public final class BackupReconciler implements StandaloneReconciler<Backup, BackupStatus> {
-
-    /** A running Backup gets a pass this often even if nothing changes, so that its deadlines are checked. */
-    private static final Duration DEADLINE_CHECK = Duration.ofMinutes(1);
 
     private final JobImages images;
 
@@ -203,7 +201,16 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
         return new BackupExecutor(pass, backup, policy, images)
                 .advance()
                 .verdict()
-                .map(verdict -> outcomeOf(pass, backup, verdict).requeueAfter(DEADLINE_CHECK));
+                .map(verdict -> outcomeOf(pass, backup, verdict).requeueAt(pass, Optional.of(nextLook(pass, backup))));
+    }
+
+    /** A running Backup gets a pass at least once a minute, for its scripts' progress and its deadlines. */
+    private static Instant nextLook(Pass pass, Backup backup) {
+        Instant lastStart = backup.status().actions().stream()
+                .flatMap(action -> Stream.ofNullable(action.startTimestamp()))
+                .max(Instant::compareTo)
+                .orElse(pass.now());
+        return Transfers.nextReading(Transfers.of(backup.status()), lastStart, pass.now());
     }
 
     /** The wait for a Pod or a repository has a deadline too, since the schedule's next run waits for this Backup. */

@@ -15,6 +15,7 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.dp.plan.internal.BackupReaders;
+import dev.rekindle.dp.plan.internal.Transfers;
 import dev.rekindle.kube.model.GoDuration;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
@@ -92,7 +93,8 @@ public final class Retention {
     }
 
     public static BackupStatus ended(BackupStatus status, Backup.Spec spec, Optional<String> failure, Instant now) {
-        BackupStatus ended = status.withPhase(failure.isPresent() ? Backup.FAILED : Backup.COMPLETED)
+        BackupStatus ended = Transfers.into(status, List.of())
+                .withPhase(failure.isPresent() ? Backup.FAILED : Backup.COMPLETED)
                 .withFailureReason(failure.orElse(null))
                 .withCompletionTimestamp(now)
                 .withDuration(GoDuration.between(requireNonNullElse(status.startTimestamp(), now), now));

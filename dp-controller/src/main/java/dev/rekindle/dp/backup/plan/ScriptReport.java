@@ -9,8 +9,7 @@ import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.model.Claims;
-import dev.rekindle.kube.model.Pods;
-import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import dev.rekindle.kube.model.internal.JobContainers;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -38,20 +37,13 @@ public record ScriptReport(
                     Reason.JobVanished,
                     "The script succeeded, but its Pod was removed before its report was read, as happens when a node is removed. Create the Backup again.");
         }
-        Optional<ScriptReport> report = terminationMessage(pod.get()).flatMap(ScriptReport::parse);
+        Optional<ScriptReport> report =
+                JobContainers.terminationMessage(pod.get()).flatMap(ScriptReport::parse);
         return report.isPresent()
                 ? go(report.get())
                 : refuse(
                         Reason.JobFailed,
                         "The script's $DP_BACKUP_INFO_FILE could not be read: it is not a JSON object of at most 4096 bytes. Correct the script, then create the Backup again.");
-    }
-
-    private static Optional<String> terminationMessage(Pod pod) {
-        return pod.getStatus().getContainerStatuses().stream()
-                .flatMap(container -> Pods.end(container).stream())
-                .map(ContainerStateTerminated::getMessage)
-                .filter(Objects::nonNull)
-                .findFirst();
     }
 
     public static Optional<ScriptReport> parse(String text) {

@@ -5,7 +5,9 @@ import dev.rekindle.kube.model.Claims;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** The sizes of Backups, for people to read. */
 public final class Sizes {
@@ -24,5 +26,11 @@ public final class Sizes {
         return power == 0
                 ? bytes + " B"
                 : String.format(Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, power), UNITS.get(power - 1));
+    }
+
+    public static Map<String, Long> byName(List<Backup> backups) {
+        Map<String, Long> sizes = new TreeMap<>();
+        backups.forEach(backup -> of(backup).ifPresent(bytes -> sizes.put(backup.name(), bytes)));
+        return sizes;
     }
 }

@@ -16,6 +16,7 @@ import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.dp.plan.internal.DatabaseId;
 import dev.rekindle.dp.plan.internal.RecoveryPoint;
 import dev.rekindle.dp.plan.internal.Sizes;
+import dev.rekindle.dp.plan.internal.Transfers;
 import dev.rekindle.dp.plan.internal.Window;
 import dev.rekindle.kube.model.GoDuration;
 import dev.rekindle.kube.model.Meta;
@@ -146,7 +147,17 @@ public final class PolicyState {
                 schedules.nextRun(),
                 stored.stream().flatMap(backup -> Sizes.of(backup).stream()).reduce(Long::sum),
                 lastFailure());
-        return Protection.of(Protection.POLICY, key, facts, faults, notes(), now);
+        return Protection.of(Protection.POLICY, key, facts, faults, notes(), now)
+                .withRunning(running());
+    }
+
+    private List<Protection.RunningBackup> running() {
+        return backups.stream()
+                .filter(backup -> backup.inPhase(Backup.RUNNING))
+                .flatMap(backup -> Transfers.of(backup.status()).stream()
+                        .map(progress -> new Protection.RunningBackup(
+                                backup.name(), progress, Transfers.describe(progress, now))))
+                .toList();
     }
 
     private Fault nothingToRestore() {

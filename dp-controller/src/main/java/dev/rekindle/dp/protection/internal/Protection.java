@@ -4,6 +4,7 @@ import static java.util.Comparator.comparing;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.restore.ScriptProgress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param newestData the latest moment of the present database that can be restored
  * @param storedBytes the sum of the sizes that the Backups report
  * @param bases the Backups that can be restored and are not logs, oldest first
+ * @param running the Backups that are being taken, once for each Job whose script reports its progress
  */
 public record Protection(
         String kind,
@@ -37,8 +39,8 @@ public record Protection(
         @Nullable Instant nextRun,
         @Nullable Long storedBytes,
         @Nullable Failure lastFailure,
-        List<StoredBackup> bases) {
-
+        List<StoredBackup> bases,
+        List<RunningBackup> running) {
     public static final String POLICY = "BackupPolicy";
     public static final String CLUSTER = "Cluster";
 
@@ -51,6 +53,8 @@ public record Protection(
             String method,
             Instant endedAt,
             @Nullable Long bytes) {}
+
+    public record RunningBackup(String name, ScriptProgress progress, String description) {}
 
     public record Failure(String name, @Nullable Instant failedAt, String message) {}
 
@@ -88,7 +92,28 @@ public record Protection(
                 facts.nextRun().orElse(null),
                 facts.storedBytes().orElse(null),
                 facts.lastFailure().orElse(null),
-                facts.bases());
+                facts.bases(),
+                List.of());
+    }
+
+    Protection withRunning(List<RunningBackup> backups) {
+        return new Protection(
+                kind,
+                namespace,
+                name,
+                isProtected,
+                reason,
+                message,
+                faults,
+                windows,
+                newestData,
+                dataAgeSeconds,
+                lastBackup,
+                nextRun,
+                storedBytes,
+                lastFailure,
+                bases,
+                backups);
     }
 
     private static String reassurance(Facts facts) {

@@ -8,12 +8,14 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.dp.plan.Move;
 import dev.rekindle.dp.plan.Report;
+import dev.rekindle.dp.plan.internal.Transfers;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -35,7 +37,10 @@ final class JobProgress {
         JobRunner runner = new JobRunner(pass);
         boolean justCreated = starting(report.restore().status())
                 && jobs.stream().allMatch(job -> Meta.within(QUIET_START, job.created(), pass.now()));
-        return mostUrgent(report.status(), jobs.stream().map(runner::progress))
+        List<Problem> states = jobs.stream().map(runner::progress).toList();
+        // A blocked Job explains a standstill better.
+        Stream<Problem> stall = Transfers.stall(report.status().progress(), pass.now()).stream();
+        return mostUrgent(report.status(), Stream.concat(states.stream(), stall))
                 .filter(problem -> problem.reason() != Reason.WaitingForPod || !justCreated)
                 .map(report::waiting)
                 .orElse(report);
@@ -61,8 +66,23 @@ final class JobProgress {
 
     /** Whether the last news of the Restore is that a step is starting. */
     static boolean starting(RestoreStatus status) {
+        return hasReason(status, Reason.Starting);
+    }
+
+    /** When to read the scripts' progress again. No watch reports a new line in a log. */
+    static Optional<Instant> nextReading(Report report) {
+        RestoreStatus status = report.status();
+        boolean scriptRuns = !status.progress().isEmpty() || hasReason(status, Reason.JobRunning);
+        return status.allActions().stream()
+                .filter(action -> scriptRuns)
+                .flatMap(action -> Stream.ofNullable(action.startTime()))
+                .max(Instant::compareTo)
+                .map(start -> Transfers.nextReading(status.progress(), start, report.now()));
+    }
+
+    private static boolean hasReason(RestoreStatus status, Reason reason) {
         return Conditions.find(status.conditions(), Conditions.READY)
-                .filter(ready -> ready.getReason().equals(Reason.Starting.name()))
+                .filter(ready -> ready.getReason().equals(reason.name()))
                 .isPresent();
     }
 }

@@ -15,12 +15,15 @@ import dev.rekindle.api.restore.Receipts;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePlan;
+import dev.rekindle.api.restore.ScriptResult;
+import dev.rekindle.dp.plan.internal.ScriptResults;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.model.internal.JobContainers;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -33,27 +36,49 @@ import java.util.stream.Stream;
 record JobResults(Pass pass, Restore restore, RestorePlan plan) {
     private static final int MESSAGE_LENGTH = 1400;
 
-    /** Every action, brought up to date, and the Jobs of the actions that were on record as running. */
-    record Current(List<RestoreAction> actions, List<ObservedJob> running) {}
+    private static final Problem NO_RESULT = Reason.JobFailed.because(
+            "Its script succeeded, but left no forStandbys in its result, or its Pod was removed before the result was read. The standbys cannot be restored without that. Create the Restore again.");
 
-    private record Followed(RestoreAction action, Optional<ObservedJob> job) {}
+    /** Every action and result, brought up to date, and the Jobs of the actions that were on record as running. */
+    record Current(List<RestoreAction> actions, List<ScriptResult> results, List<ObservedJob> running) {}
+
+    private record Followed(RestoreAction action, Optional<ObservedJob> job, Optional<ScriptResult> result) {}
 
     Uni<Current> read() {
-        return each(restore.status().allActions(), this::follow).map(JobResults::gather);
+        return each(restore.status().allActions(), this::follow).map(this::gather);
     }
 
-    private static Current gather(List<Followed> all) {
+    private Current gather(List<Followed> all) {
         return new Current(
                 Receipts.brief(all.stream().map(Followed::action).toList()),
+                Stream.concat(restore.status().results().stream(), all.stream().flatMap(one -> one.result().stream()))
+                        .toList(),
                 all.stream().flatMap(one -> one.job().stream()).toList());
     }
 
     /** An action that has ended is never looked at again. */
     private Uni<Followed> follow(RestoreAction action) {
         if (action.status() != RestoreAction.State.Processing) {
-            return just(new Followed(action, Optional.empty()));
+            return just(new Followed(action, Optional.empty(), Optional.empty()));
         }
-        return jobOf(action).chain(job -> update(action, job).map(updated -> new Followed(updated, job)));
+        return jobOf(action).chain(job -> update(action, job).chain(updated -> withResult(updated, job)));
+    }
+
+    private Uni<Followed> withResult(RestoreAction action, Optional<ObservedJob> job) {
+        if (action.status() != RestoreAction.State.Completed || !ScriptResults.isExpected(plan, action)) {
+            return just(new Followed(action, job, Optional.empty()));
+        }
+        return new JobRunner(pass)
+                .lastPod(job.orElseThrow())
+                .map(pod -> pod.flatMap(JobContainers::terminationMessage)
+                        .flatMap(message -> ScriptResults.parse(action.jobName(), message)))
+                .map(result -> new Followed(
+                        ScriptResults.isNeeded(plan, action)
+                                        && result.map(ScriptResult::forStandbys).isEmpty()
+                                ? failed(action, NO_RESULT)
+                                : action,
+                        job,
+                        result));
     }
 
     /**

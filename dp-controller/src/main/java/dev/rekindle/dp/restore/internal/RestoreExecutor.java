@@ -35,8 +35,7 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
                 drift().checkFromCaches()
                         .thenAwait(intact -> deleteJobsThatOutliveTheirScripts())
                         .thenAwait(deleted -> results().read())
-                        .then(jobs ->
-                                hasNews(jobs) ? recordEnds(jobs.actions()) : makeNextMove(report, jobs.running())));
+                        .then(jobs -> hasNews(jobs) ? recordEnds(jobs) : makeNextMove(report, jobs.running())));
     }
 
     /**
@@ -44,9 +43,7 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
      * loaded.
      */
     Uni<Report> stop(Report stopped) {
-        return results()
-                .read()
-                .chain(jobs -> hasNews(jobs) ? reportOf(report, recordEnds(jobs.actions())) : just(stopped));
+        return results().read().chain(jobs -> hasNews(jobs) ? reportOf(report, recordEnds(jobs)) : just(stopped));
     }
 
     private Uni<List<ObservedJob>> deleteJobsThatOutliveTheirScripts() {
@@ -77,8 +74,9 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
      * A Job's success counts only if the Backups and the claims are still in order. After the last Job, the same write
      * ends the Restore.
      */
-    private Step<Report> recordEnds(List<RestoreAction> actions) {
-        Report recorded = report.with(report.status().withAllActions(actions));
+    private Step<Report> recordEnds(JobResults.Current jobs) {
+        Report recorded =
+                report.with(report.status().withAllActions(jobs.actions()).withResults(jobs.results()));
         Move next = nextMove(recorded);
         boolean last = next instanceof Move.Complete || next instanceof Move.Fail;
         return drift().checkAfterJobs().then(() -> last ? makeNextMove(recorded, List.of()) : Step.go(recorded));

@@ -96,7 +96,10 @@ record RestoreMoves(Pass pass, Report report, RestorePlan plan, List<ObservedJob
     public Step<Report> awaitJobs(Move.AwaitJobs move) {
         return running.stream().anyMatch(ObservedJob::awaitsRelease)
                 ? releaseJobs(move).onWait(held -> Step.go(JobProgress.whileHeld(pass, report, running, held)))
-                : Step.go(JobProgress.report(pass, report, running));
+                : Step.from(new ProgressReader(pass)
+                                .read(running, report.status().progress()))
+                        .map(progress -> JobProgress.report(
+                                pass, report.with(report.status().withProgress(progress)), running));
     }
 
     private Step<Report> releaseJobs(Move.AwaitJobs move) {

@@ -12,10 +12,13 @@ import dev.rekindle.dp.plan.Draft;
 import dev.rekindle.dp.plan.Preflight;
 import dev.rekindle.dp.plan.RestorePlanner;
 import dev.rekindle.dp.plan.SpecCheck;
+import dev.rekindle.dp.plan.internal.Roles;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.PlanMode;
+import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.internal.Step;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
@@ -34,7 +37,17 @@ public record RestorePlanFlow(Pass pass, Restore restore) {
     @CheckReturnValue
     public Step<RestorePlan> plan(PlanMode mode) {
         return draft().check(draft -> mode.requireOfCluster("Access to the repository", reachRepositories(draft)))
-                .map(Draft::plan);
+                .map(Draft::plan)
+                .thenAwait(
+                        plan -> plan.promotion() == null || mode.isDryRun() ? Async.just(plan) : reserveTimeline(plan));
+    }
+
+    /** The pass holds a lock until the plan is written, so the next Restore of the policy sees this timeline. */
+    private Uni<RestorePlan> reserveTimeline(RestorePlan plan) {
+        return Reads.both(
+                pass.api().list(Kind.BACKUP, Query.in(plan.sourceNamespace())),
+                pass.freshEverywhere(Kind.RESTORE),
+                (backups, restores) -> Roles.withTimeline(plan, backups, restores));
     }
 
     /** Gives the plan without looking at its repositories, so the Restore need not exist yet. */

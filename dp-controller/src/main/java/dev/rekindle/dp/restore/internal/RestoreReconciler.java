@@ -4,12 +4,14 @@ import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
+import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.dp.plan.Report;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
@@ -27,6 +29,7 @@ import dev.rekindle.kube.model.Meta;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Takes a Restore through its life: {@link RestorePlanFlow} pins the plan, {@link RestoreExecutor} carries it out, and
@@ -104,6 +107,14 @@ public final class RestoreReconciler implements Reconciler<Restore, RestoreStatu
         return restore.status().ended() ? Stage.CLEANING_UP : Stage.ACTIVE;
     }
 
+    /** Restores that reserve a timeline among the Backups of one namespace take turns. */
+    @Override
+    public Optional<ObjectKey> lockOf(Restore restore) {
+        return restore.getSpec().primaryClaim() != null && restore.status().plan() == null
+                ? Optional.of(new ObjectKey(restore.getSpec().backup().namespace(), "timelines"))
+                : Optional.empty();
+    }
+
     @Override
     public Uni<Outcome<RestoreStatus>> advance(Pass pass, Restore restore) {
         return nextReport(pass, Report.on(restore, pass.now())).map(report -> outcomeOf(pass, report));
@@ -158,7 +169,10 @@ public final class RestoreReconciler implements Reconciler<Restore, RestoreStatu
         }
         return JobProgress.starting(report.status())
                 ? outcome.requeueAfter(JobProgress.QUIET_START)
-                : outcome.requeueAt(pass, deadline(report.restore()));
+                : outcome.requeueAt(
+                        pass,
+                        Stream.concat(deadline(report.restore()).stream(), JobProgress.nextReading(report).stream())
+                                .min(Instant::compareTo));
     }
 
     /** After a plan or a change of a Job has been recorded, there is more to do at once. */

@@ -3,12 +3,17 @@ package dev.rekindle.kube.model.internal;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.kube.model.Jobs;
+import dev.rekindle.kube.model.Pods;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import io.fabric8.kubernetes.api.model.ResourceRequirementsBuilder;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -17,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The containers of Rekindle's Jobs, by name, and the resources that they get. */
 public final class JobContainers {
     /** The containers that do a Job's work. Each Job's Pod has one, and any other in its {@code containers} was injected. */
-    static final Set<String> MAIN = Set.of("restore", "backupdata", "exec", "check", "record", "delete");
+    public static final Set<String> MAIN = Set.of("restore", "backupdata", "exec", "check", "record", "delete");
 
     private static final Set<String> HELPERS =
             Set.of("dp-copy-datasafed", "dp-claim-folder", "progress", Jobs.PROBE_CONTAINER);
@@ -58,5 +63,14 @@ public final class JobContainers {
         limits.replaceAll((name, limit) -> Collections.max(List.of(limit, requests.getOrDefault(name, limit))));
         limits.putAll(own.getLimits());
         return own.edit().withRequests(requests).withLimits(limits).build();
+    }
+
+    /** What the script of a Job's Pod has left as its container's termination message. */
+    public static Optional<String> terminationMessage(Pod pod) {
+        return pod.getStatus().getContainerStatuses().stream()
+                .flatMap(container -> Pods.end(container).stream())
+                .map(ContainerStateTerminated::getMessage)
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 }

@@ -1,5 +1,6 @@
 package dev.rekindle.kube.model.internal;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
@@ -10,11 +11,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The end of a Job's script in a Pod that does not end. A service mesh may inject a proxy container that runs for ever,
+ * The end of a Job's script in a Pod that has not ended yet, or never will. A service mesh may inject a proxy container that runs for ever,
  * and Kubernetes then never ends the Job.
  */
 public record ScriptEnd(int exitCode) {
-    /** Finds the end among the Job's Pods. It is empty wherever Kubernetes will end or retry the Job by itself. */
+    /** Finds the end among the Job's Pods. It is empty wherever the outcome is for Kubernetes to decide. */
     public static Optional<ScriptEnd> of(Job job, List<Pod> pods) {
         if (Jobs.ended(job)) {
             return Optional.empty();
@@ -22,14 +23,26 @@ public record ScriptEnd(int exitCode) {
         boolean kubeletRestarts =
                 "OnFailure".equals(job.getSpec().getTemplate().getSpec().getRestartPolicy());
         return pods.stream()
-                .filter(pod -> !Pods.ended(pod) && !stopping(pod) && hasInjectedContainer(pod))
+                .filter(pod -> !stopping(pod) && (outlivesScript(pod) || hasPassedItsCheck(job, pod)))
                 .flatMap(pod -> inPod(pod).filter(end -> end.succeeded() || !kubeletRestarts).stream())
                 .findFirst();
     }
 
-    private static boolean hasInjectedContainer(Pod pod) {
-        return pod.getStatus().getContainerStatuses().stream()
-                .anyMatch(container -> !JobContainers.MAIN.contains(container.getName()));
+    /**
+     * Whether a script that fills claims has succeeded. Kubernetes takes two more seconds to say so, and the Restore would
+     * wait for that. Only a Job whose claims are checked counts, since its check never exits with 0 when it is stopped.
+     */
+    private static boolean hasPassedItsCheck(Job job, Pod pod) {
+        return Meta.label(pod, Labels.RESTORE_UID).isPresent()
+                && exitCodesOfPolicy(job).findAny().isPresent()
+                && !"Failed".equals(pod.getStatus().getPhase())
+                && inPod(pod).filter(ScriptEnd::succeeded).isPresent();
+    }
+
+    private static boolean outlivesScript(Pod pod) {
+        return !Pods.ended(pod)
+                && pod.getStatus().getContainerStatuses().stream()
+                        .anyMatch(container -> !JobContainers.MAIN.contains(container.getName()));
     }
 
     private static Optional<ScriptEnd> inPod(Pod pod) {
@@ -51,9 +64,13 @@ public record ScriptEnd(int exitCode) {
 
     /** Whether the Job's Pod failure policy names this exit code. */
     public boolean failsByPolicyOf(Job job) {
+        return exitCodesOfPolicy(job).anyMatch(code -> code == exitCode);
+    }
+
+    private static Stream<Integer> exitCodesOfPolicy(Job job) {
         return Stream.ofNullable(job.getSpec().getPodFailurePolicy())
                 .flatMap(policy -> policy.getRules().stream())
                 .flatMap(rule -> Stream.ofNullable(rule.getOnExitCodes()))
-                .anyMatch(codes -> codes.getValues().contains(exitCode));
+                .flatMap(codes -> codes.getValues().stream());
     }
 }

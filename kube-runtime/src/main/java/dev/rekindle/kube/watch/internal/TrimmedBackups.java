@@ -45,7 +45,7 @@ public final class TrimmedBackups {
                 .encryptionConfig(null)
                 .actions(List.of())
                 .extras(status.extras().stream()
-                        .filter(extra -> extra.containsKey(Labels.DATABASE_ID))
+                        .filter(extra -> extra.containsKey(Labels.DATABASE_ID) || extra.containsKey(Labels.PROGRESS))
                         .toList())
                 .backupMethod(method == null ? null : volumesOnly(method))
                 .target(status.target() == null ? null : namesOnly(status.target()))
