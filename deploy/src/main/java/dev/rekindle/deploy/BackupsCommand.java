@@ -1,7 +1,5 @@
 package dev.rekindle.deploy;
 
-import picocli.CommandLine.Model.CommandSpec;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.dp.protection.internal.Protection;

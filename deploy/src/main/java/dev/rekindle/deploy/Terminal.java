@@ -1,7 +1,5 @@
 package dev.rekindle.deploy;
 
-import picocli.CommandLine.Model.CommandSpec;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;

@@ -22,11 +22,16 @@ public record ObjectStore(Space space, String name) {
 
     /** Starts a store that holds at most this much, such as 4Gi. */
     public static ObjectStore start(Space space, String name, String image, String size) {
+        return start(space, name, image, size, SECRET_KEY);
+    }
+
+    /** Starts a store with a secret key of its own. */
+    public static ObjectStore start(Space space, String name, String image, String size, String secretKey) {
         ObjectStore store = new ObjectStore(space, name);
         try (Scratch scratch = Scratch.create()) {
             SelfSigned.create(scratch.path(), name, store.host()).store(space, name);
         }
-        space.patch(Kind.SECRET, name, "{stringData: {id: %s, secret: %s}}".formatted(ACCESS_KEY, SECRET_KEY));
+        space.patch(Kind.SECRET, name, "{stringData: {id: %s, secret: %s}}".formatted(ACCESS_KEY, secretKey));
         space.apply(
                 Resources.text(ObjectStore.class, "object-store.yaml"),
                 Map.of("name", name, "image", image, "size", size));

@@ -52,8 +52,9 @@ record Surface(SortedSet<String> lines) {
             "rule \"has(self.name) != has(self.policyName)\"", "needs name",
             "rule \"has(self.backupName) != has(self.backupPolicyName)\"", "needs backupName");
 
-/** Restrictions that hold for every object without the new field that they name. */
-private static final Set<String> ON_NEW_FIELDS = Set.of("crd Restore/v1alpha1 .spec! rule \"has(self.primaryClaim) == has(oldSelf.primaryClaim)\"");
+    /** Restrictions that hold for every object without the new field that they name. */
+    private static final Set<String> ON_NEW_FIELDS =
+            Set.of("crd Restore/v1alpha1 .spec! rule \"has(self.primaryClaim) == has(oldSelf.primaryClaim)\"");
 
     /** Prints the surface of the classes on the class path, and of the chart in the given folder. */
     public static void main(String[] chart) {
@@ -96,7 +97,8 @@ private static final Set<String> ON_NEW_FIELDS = Set.of("crd Restore/v1alpha1 .s
                         lines.stream()
                                 .filter(line -> restricts(line)
                                         && !before.contains(line)
-                                        && !before.contains(narrower(line)) && !ON_NEW_FIELDS.contains(line)
+                                        && !before.contains(narrower(line))
+                                        && !ON_NEW_FIELDS.contains(line)
                                         && subjects.contains(subject(line)))
                                 .map(line -> "new " + line))
                 .toList();

@@ -1,7 +1,5 @@
 package dev.rekindle.api.dataprotection;
 
-import dev.rekindle.api.dataprotection.BackupStatusBuilder;
-
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Labels;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;

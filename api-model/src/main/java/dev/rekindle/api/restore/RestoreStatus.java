@@ -1,7 +1,5 @@
 package dev.rekindle.api.restore;
 
-import dev.rekindle.api.restore.RestoreStatusBuilder;
-
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.Buildable;
 import io.fabric8.kubernetes.api.model.Condition;

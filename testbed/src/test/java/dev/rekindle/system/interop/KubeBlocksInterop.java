@@ -127,9 +127,12 @@ class KubeBlocksInterop {
         databases = new Databases(
                 space,
                 host.cluster.derive("docker.io/library/postgres:15", Image.POSTGRES, version.resolve("crds"), ""));
-        ObjectStore store = ObjectStore.start(space, "s3", host.cluster.load(Image.MINIO));
+        // KubeBlocks does not quote a key for datasafed, so the usual key would end at its #.
+        String key = "testbed-secret-key";
+        ObjectStore store = ObjectStore.start(space, "s3", host.cluster.load(Image.MINIO), "512Mi", key);
         space.apply(ShippedBackups.bucket(
-                store, "name: main, annotations: {dataprotection.kubeblocks.io/is-default-repo: 'true'}"));
+                        store, "name: main, annotations: {dataprotection.kubeblocks.io/is-default-repo: 'true'}")
+                .replace(ObjectStore.SECRET_KEY, key));
         host.apply(Scratch.read(version.resolve("actionset.yaml")));
         space.apply(ShippedBackups.actionSets());
         ObjectNode pod = Json.readYaml(
