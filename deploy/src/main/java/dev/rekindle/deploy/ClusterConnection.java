@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.client.Config;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,9 @@ import tools.jackson.core.JacksonException;
 
 /** A short-lived connection to a cluster, for one command. */
 final class ClusterConnection implements AutoCloseable {
-    private final Vertx vertx = Vertx.vertx();
+    /** A command may take seconds to read one large list. Nothing else waits for its event loop, so no warning is due. */
+    private final Vertx vertx = Vertx.vertx(new VertxOptions().setMaxEventLoopExecuteTime(Long.MAX_VALUE));
+
     private final Optional<Config> config;
     private final Optional<Transport> transport;
 
