@@ -16,7 +16,7 @@ create() {
 }
 # Prints the end of the name of the segment that holds a position, such as 0000000A00000003.
 segment_at() { printf %08X%08X $((0x${1%/*})) $((0x${1#*/} / `control 'Bytes per WAL segment'`)); }
-result() { echo "$1" >"${REKINDLE_RESULT_FILE:-/dev/termination-log}"; }
+result() { echo "$1" >/dev/termination-log; }
 
 # The source's settings may not fit the Job, so the Job's server reads none of them. Meanwhile no other server can start.
 set_settings_aside() {
@@ -151,7 +151,7 @@ promote() {
     fail "An earlier try was cut off in the middle of its promotion, so the volume cannot be trusted. Create the Restore again."
   fi
   [[ `control "Latest checkpoint's TimeLineID"` == "$new" ]] || fail "PostgreSQL did not start timeline $new."
-  read -r parent fork _ <<<"`grep '^[0-9]' "$PWD/\`history_of "$new"\`" | tail -1`"
+  read -r parent fork _ <<<"`grep '^[0-9]' "\`history_of "$new"\`" | tail -1`"
   is_finished "$new" || { cat "`history_of "$new"`"; echo "$finished"; } | create "`history_of "$new"`"
   # The database's own archive_command, if it has one, must see the new timeline.
   create "`printf 'pg_wal/archive_status/%08X.history.ready' "$new"`" </dev/null
