@@ -17,6 +17,8 @@ operator:
   replicas: 2
   # Makes the operator take Backups too. Turn this on only where KubeBlocks is not installed.
   standalone: false
+  # Allows Rollbacks. The operator may then change every PersistentVolume of the cluster. See docs/security.md.
+  volumeHandover: false
   # The namespaces to serve, or empty for all. The operator's rights on namespaced kinds are limited to match.
   namespaces: []
   # The Secret with the key that decrypts the passwords in KubeBlocks' Backups: NAMESPACE/NAME or NAMESPACE/NAME/KEY.

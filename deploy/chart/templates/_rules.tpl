@@ -23,6 +23,12 @@
 - {apiGroups: [gateway.networking.k8s.io], resources: [referencegrants], verbs: [list, watch]}
 - {apiGroups: [postgresql.cnpg.io], resources: [clusters, scheduledbackups], verbs: [list, watch]}
 - {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [list, watch]}
+{{- if .Values.operator.volumeHandover }}
+- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [patch]}
+- {apiGroups: [""], resources: [pods], verbs: [delete]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+- {apiGroups: [dataprotection.kubeblocks.io], resources: [backuppolicies], verbs: [patch]}
+{{- end }}
 {{- if .Values.operator.standalone }}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [backups], verbs: [create, patch, delete]}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [backups/status, backuppolicies/status, backupschedules/status], verbs: [update]}
@@ -33,7 +39,7 @@
 {{- define "rekindle.rules.cluster" -}}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [actionsets, backuprepos], verbs: [get, list, watch]}
 - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
-- {apiGroups: [""], resources: [persistentvolumes], verbs: [get]}
+- {apiGroups: [""], resources: [persistentvolumes], verbs: [get{{ if .Values.operator.volumeHandover }}, patch{{ end }}]}
 - {apiGroups: [""], resources: [nodes], verbs: [list]}
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents], verbs: [get]}
 - {apiGroups: [apps.kubeblocks.io], resources: [componentdefinitions, shardingdefinitions], verbs: [get]}

@@ -36,7 +36,7 @@
           @for(int index = database.bases().size() - 1; index >= Math.max(0, database.bases().size() - 50); index--)
             !{var base = database.bases().get(index);}
             <tr>
-              <td><a id="backup/${base.name()}" href="?backup=${base.name()}">${base.name()}</a></td>
+              <td><a id="backup/${base.name()}" href="?backup=${base.name()}">${base.name()}</a>@if(base.abandoned())<span class="quiet">${ProtectionText.ABANDONED}</span>@endif</td>
               <td data-label="Method">${base.method()}</td>
               <td data-label="Size">${ProtectionText.size(base.bytes())}</td>
               <td data-label="Ended"><time>${base.endedAt().toString()}</time></td>

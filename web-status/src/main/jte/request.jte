@@ -8,8 +8,11 @@
     @for(var choice : request.choices())
       <p class="card">${choice.explanation()}</p>
     @endfor
+    @if(request.rollback() != null)
+      @template.rollback(request.rollback(), request.phase())
+    @endif
     @if(!request.instances().isEmpty())
-      <h2>New instances <span class="quiet">· ${String.join(", ", request.changes())}</span></h2>
+      <h2>@if(request.rollback() != null)Instances@else New instances <span class="quiet">· ${String.join(", ", request.changes())}</span>@endif</h2>
       <div class="card">
         <table class="list">
           <thead><tr><th>Instance</th><th>State</th><th>Restore</th><th>Claims</th><th>Detail</th></tr></thead>

@@ -72,6 +72,32 @@ public final class Labels {
     /** An annotation on a Backup that neither KubeBlocks nor --standalone takes, expires or deletes the files of. */
     public static final String SKIP_RECONCILIATION = "dataprotection.kubeblocks.io/skip-reconciliation";
 
+    /**
+     * The start of a database's history, such as 20260301-140500. It is a label on a Backup of that history. It is an
+     * annotation on a BackupPolicy and on a StatefulSet, where it gives the current history.
+     */
+    public static final String HISTORY = "rekindle.dev/history";
+    /** An annotation on a BackupPolicy, and on a Backup: the history whose first base has been ordered, or is that Backup. */
+    public static final String FIRST_BASE = "rekindle.dev/first-base";
+    /** An annotation on an ActionSet: a bash script that confirms one writable primary, and standbys that follow it. */
+    public static final String CHECK_ROLES = "rekindle.dev/check-roles";
+    /** An annotation on a Restore: the StatefulSet whose Pods will be gone before the restored claims are used. */
+    public static final String REPLACES = "rekindle.dev/replaces";
+    /** An annotation on a PersistentVolume that a hand-over has set to Retain: the reclaim policy that it had before. */
+    public static final String RECLAIM_POLICY = "rekindle.dev/reclaim-policy";
+    /** An annotation on a BackupRepo: only the operator whose own namespace this is checks and keeps the repository. */
+    public static final String CHECKED_IN = "rekindle.dev/checked-in";
+    /** A label on a claim that a Rollback has set aside: the request's name. */
+    public static final String SET_ASIDE_BY = "rekindle.dev/set-aside-by";
+    /** A label on such a claim: when that request started, which tells it from an earlier request of the same name. */
+    public static final String SET_ASIDE_AT = "rekindle.dev/set-aside-at";
+    /** An annotation on such a claim: the StatefulSet's claim that had the volume. */
+    public static final String SET_ASIDE_FROM = "rekindle.dev/set-aside-from";
+    /** An annotation on such a claim: the keepClaims of that request, separated by commas. */
+    public static final String KEPT_CLAIMS = "rekindle.dev/kept-claims";
+    /** A finalizer that holds a deleted claim, so that no Pod can start on its name while volumes are handed over. */
+    public static final String FENCE = "rekindle.dev/hand-over";
+
     public static final String FINALIZER = "rekindle.dev/cleanup";
 
     public static final String MANAGED_BY = "app.kubernetes.io/managed-by";

@@ -101,7 +101,7 @@ record BackupsPrinter(Terminal terminal, Terminal.Format format) {
                                 base.name(),
                                 base.method(),
                                 base.endedAt().toString(),
-                                ProtectionText.size(base.bytes())))
+                                ProtectionText.size(base.bytes()) + (base.abandoned() ? ProtectionText.ABANDONED : "")))
                         .toList());
     }
 }

@@ -2,8 +2,10 @@ package dev.rekindle.deploy;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.rekindle.api.ops.RollbackPlan;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.deploy.forecast.Forecast;
+import dev.rekindle.web.view.internal.RollbackView;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -38,6 +40,28 @@ record PlanPrinter(Terminal terminal) {
 
     private void newInstances(Forecast forecast, ScaleOutPlan plan) {
         plan.choices().forEach(choice -> terminal.line(2, "Chosen:  " + choice.explanation()));
+        if (plan.rollback() == null) {
+            addedInstances(forecast, plan);
+        } else {
+            swaps(plan.rollback());
+        }
+        plan.warnings().forEach(warning -> terminal.line(2, "Warning: " + warning));
+    }
+
+    private void swaps(RollbackPlan rollback) {
+        terminal.line(2, "Back to: " + rollback.target());
+        Optional.ofNullable(rollback.primaryPod()).ifPresent(pod -> terminal.line(2, "Primary: " + pod));
+        rollback.swaps().forEach(swap -> terminal.line(2, "Swap:    " + RollbackView.describe(swap)));
+        rollback.keptClaims().forEach(volume -> terminal.line(2, "Keep:    the claims of volume " + volume));
+        terminal.line(
+                2,
+                "Storage: %s more, until you delete the claims that are set aside".formatted(rollback.extraStorage()));
+        terminal.line(
+                2,
+                "Writes:  Every write that is not in that data leaves the database, and is set aside with the old volumes.");
+    }
+
+    private void addedInstances(Forecast forecast, ScaleOutPlan plan) {
         String label = forecast.newCluster() == null ? "Scale:  " : "Create: ";
         for (var part : plan.parts()) {
             String added = part.instances().stream()
@@ -51,7 +75,6 @@ record PlanPrinter(Terminal terminal) {
         Stream.ofNullable(forecast.newCluster())
                 .flatMap(cluster -> cluster.secrets().stream())
                 .forEach(secret -> terminal.line(2, "Secret:  " + secret));
-        plan.warnings().forEach(warning -> terminal.line(2, "Warning: " + warning));
     }
 
     private void childRestore(int indent, Forecast restore) {

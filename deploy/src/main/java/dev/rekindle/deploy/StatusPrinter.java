@@ -8,6 +8,7 @@ import dev.rekindle.web.view.Inventory;
 import dev.rekindle.web.view.RequestView;
 import dev.rekindle.web.view.RestoreView;
 import dev.rekindle.web.view.Summary;
+import dev.rekindle.web.view.internal.RollbackView;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.util.List;
@@ -107,7 +108,18 @@ record StatusPrinter(Terminal terminal, Terminal.Format format, Inventory invent
                         2,
                         "Load:    %s by Restore %s  %s"
                                 .formatted(load.component(), load.restoreName(), load.restorePhase())));
+        Optional.ofNullable(view.rollback()).ifPresent(this::printRollback);
         printCleanUp(view.cleanUp());
+    }
+
+    private void printRollback(RollbackView rollback) {
+        rollback.swaps().forEach(swap -> terminal.line(2, "Swap:    " + RollbackView.describe(swap)));
+        if (!rollback.undo().isEmpty()) {
+            terminal.line(2, "To swap the old volumes back in, apply:");
+            terminal.line(4, rollback.undo());
+            terminal.line(2, "To delete them for good, run:");
+            terminal.line(4, rollback.deletion());
+        }
     }
 
     private static List<String> instanceRow(RequestView.InstanceView instance) {

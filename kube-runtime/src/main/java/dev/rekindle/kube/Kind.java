@@ -21,6 +21,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.ServiceAccount;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
@@ -63,6 +64,7 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<ConfigMap> CONFIG_MAP = of(ConfigMap.class);
     public static final Kind<PersistentVolumeClaim> CLAIM = of(PersistentVolumeClaim.class);
     public static final Kind<PersistentVolume> VOLUME = of(PersistentVolume.class);
+    public static final Kind<ResourceQuota> QUOTA = of(ResourceQuota.class);
     public static final Kind<StorageClass> STORAGE_CLASS = of(StorageClass.class);
     public static final Kind<StatefulSet> STATEFUL_SET = of(StatefulSet.class);
     public static final Kind<ServiceAccount> SERVICE_ACCOUNT = of(ServiceAccount.class);
@@ -111,6 +113,7 @@ public record Kind<T extends HasMetadata>(
                 SNAPSHOT,
                 CLAIM,
                 VOLUME,
+                QUOTA,
                 POD,
                 SECRET,
                 CONFIG_MAP,

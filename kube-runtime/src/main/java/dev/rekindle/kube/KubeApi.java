@@ -297,6 +297,16 @@ public final class KubeApi {
                         asRead.getMetadata().getUid()));
     }
 
+    /** Has the API server judge the deletion of the object without deleting it. It reads the options from the body. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<Void> rehearseDelete(Kind<T> kind, T object) {
+        return transport
+                .send("DELETE", kind.path(ObjectKey.of(object)) + "?dryRun=All", Map.of("dryRun", List.of("All")))
+                .replaceWithVoid()
+                .onFailure(NOT_FOUND)
+                .recoverWithNull();
+    }
+
     /** The last lines of a container's log, cut off after so many bytes. */
     @CheckReturnValue
     public Uni<String> logTail(ObjectKey pod, String container, int lines, int bytes) {

@@ -2,6 +2,7 @@ package dev.rekindle.dispatch;
 
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.StepOrder;
+import dev.rekindle.api.bus.internal.RollbackQuestions;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.kube.control.Kube;
@@ -12,7 +13,8 @@ import io.vertx.core.VerticleBase;
 import java.util.List;
 
 /**
- * Creates and releases restore Jobs on the Restore controller's orders. Nothing else creates a restore Job. The
+ * Creates and releases restore Jobs on the Restore controller's orders. Nothing else creates a restore Job. It also
+ * runs the Job that checks the roles after a Rollback. The
  * verticle keeps no state between two orders.
  */
 public final class DispatchVerticle extends VerticleBase {
@@ -28,7 +30,8 @@ public final class DispatchVerticle extends VerticleBase {
     public Future<?> start() {
         return Future.all(
                 kube.bus().answer(Address.CREATE_JOBS, this::create),
-                kube.bus().answer(Address.RELEASE_JOBS, this::release));
+                kube.bus().answer(Address.RELEASE_JOBS, this::release),
+                kube.bus().answer(RollbackQuestions.CHECK_ROLES, this::checkRoles));
     }
 
     private Uni<Verdict<List<RestoreAction>>> create(StepOrder order) {
@@ -39,5 +42,9 @@ public final class DispatchVerticle extends VerticleBase {
 
     private Uni<Verdict<List<String>>> release(StepOrder order) {
         return new JobRelease(kube.passFor(order.waiter()), order, images).run().verdict();
+    }
+
+    private Uni<Verdict<Boolean>> checkRoles(RollbackQuestions.RoleCheck order) {
+        return new RoleCheck(kube.passFor(order.waiter()), order, images).run().verdict();
     }
 }

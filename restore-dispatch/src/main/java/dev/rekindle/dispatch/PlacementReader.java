@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toMap;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.decision.Reason;
@@ -32,6 +33,7 @@ import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Pods;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
@@ -102,10 +104,38 @@ record PlacementReader(Pass pass, StepOrder order, int index, Job job) {
         boolean ordered = WorkloadPlacement.dependsOnOtherPods(rules);
         Step<List<List<PersistentVolumeClaim>>> earlier =
                 ordered ? Step.from(earlierClaimNames()).then(this::awaitVolumes) : Step.go(List.of());
-        return earlier.then(instances -> Step.from(readPods())
-                .then(pods -> ordered || pods.stream().anyMatch(pod -> WorkloadPlacement.repels(pod, labels))
-                        ? decide(rules, labels, pods, instances)
-                        : Step.go(Optional.empty())));
+        return earlier.then(
+                instances -> Step.from(readPods()).then(pods -> placeAmong(pods, rules, labels, instances)));
+    }
+
+    private Step<Optional<NodeAffinity>> placeAmong(
+            List<Pod> pods,
+            PrepareDataConfig.Scheduling rules,
+            Map<String, String> labels,
+            List<List<PersistentVolumeClaim>> earlier) {
+        List<Pod> staying =
+                pods.stream().filter(pod -> replacedOrdinal(pod).isEmpty()).toList();
+        Optional<Long> ordinal = ownClaims().stream().findFirst().flatMap(Names::ordinal);
+        Optional<String> presentNode = pods.stream()
+                .filter(pod -> ordinal.isPresent() && replacedOrdinal(pod).equals(ordinal))
+                .map(pod -> pod.getSpec().getNodeName())
+                .findFirst();
+        if (presentNode.isEmpty()
+                && !WorkloadPlacement.dependsOnOtherPods(rules)
+                && staying.stream().noneMatch(pod -> WorkloadPlacement.repels(pod, labels))) {
+            return Step.go(Optional.empty());
+        }
+        return decide(rules, labels, staying, earlier)
+                .map(placed -> placed.map(affinity -> presentNode
+                        .map(node -> WorkloadPlacement.preferring(node, affinity))
+                        .orElse(affinity)));
+    }
+
+    /** The Pod's ordinal, if it is a Pod of the StatefulSet that a Rollback will stop. */
+    private Optional<Long> replacedOrdinal(Pod pod) {
+        return Meta.annotation(order.restore(), Labels.REPLACES)
+                .flatMap(set -> Names.ordinal(Meta.name(pod))
+                        .filter(ordinal -> Meta.name(pod).equals(set + "-" + ordinal)));
     }
 
     private Uni<List<Pod>> readPods() {

@@ -53,8 +53,9 @@ record Surface(SortedSet<String> lines) {
             "rule \"has(self.backupName) != has(self.backupPolicyName)\"", "needs backupName");
 
     /** Restrictions that hold for every object without the new field that they name. */
-    private static final Set<String> ON_NEW_FIELDS =
-            Set.of("crd Restore/v1alpha1 .spec! rule \"has(self.primaryClaim) == has(oldSelf.primaryClaim)\"");
+    private static final Set<String> ON_NEW_FIELDS = Set.of(
+            "crd OpsRequest/v1alpha1 .spec! rule \"has(self.rollback) == has(oldSelf.rollback)\"",
+            "crd Restore/v1alpha1 .spec! rule \"has(self.primaryClaim) == has(oldSelf.primaryClaim)\"");
 
     /** Prints the surface of the classes on the class path, and of the chart in the given folder. */
     public static void main(String[] chart) {

@@ -1,5 +1,6 @@
 package dev.rekindle.faults;
 
+import dev.rekindle.api.Json;
 import dev.rekindle.kube.Channel;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
@@ -7,6 +8,7 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.smallrye.mutiny.Uni;
 import java.util.Map;
 import java.util.function.Consumer;
+import tools.jackson.databind.node.ArrayNode;
 
 /** A mistake planted between the operator and its connection, so that the operator acts as if its code had it. */
 enum Bug {
@@ -45,6 +47,25 @@ enum Bug {
                     .map(answer -> path.contains("/backups/")
                             ? api.shelf(Kind.BACKUP).history.get(0).after().toString()
                             : answer);
+        }
+    },
+    /** It frees a volume, where it should reserve it, and relies on its own new claim to name that volume. */
+    FREES_THE_VOLUME(Flow.ROLLBACK, Fault.RAISED_REPLICAS, "a volume was bound to the wrong claim") {
+        @Override
+        Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
+            if (!path.contains("persistentvolumes/")
+                    || body == null
+                    || !Json.write(body).contains("/spec/claimRef")) {
+                return super.send(next, api, method, path, body);
+            }
+            ArrayNode edits = Json.read(Json.write(body).replace("claimRef", "meantFor"), ArrayNode.class);
+            edits.addObject().put("op", "remove").put("path", "/spec/claimRef");
+            return super.send(next, api, method, path, edits);
+        }
+
+        @Override
+        String read(String text) {
+            return text.replace("meantFor", "claimRef");
         }
     },
     /** It goes on from the newest version when a watch has expired, and lists nothing. */

@@ -18,7 +18,11 @@ record Databases(Shelves shelves, World world, Ledger ledger) {
 
     void offer(List<Step> steps) {
         for (Stored set : shelves.sets().all()) {
-            pods(steps, set, set.at("spec", "template", "metadata", "labels"));
+            if (world.needsVolumes) {
+                podsOnVolumes(steps, set);
+            } else {
+                pods(steps, set, set.at("spec", "template", "metadata", "labels"));
+            }
         }
         for (Stored cluster : shelves.clusters().all()) {
             below(steps, cluster, Kind.COMPONENT, shelves.components())
@@ -76,20 +80,54 @@ record Databases(Shelves shelves, World world, Ledger ledger) {
         return true;
     }
 
+    /** As a Parallel StatefulSet with whenScaled: Delete does. It makes a claim that is missing, and waits for one that is being deleted. */
+    private void podsOnVolumes(List<Step> steps, Stored set) {
+        JsonNode labels = set.at("spec", "template", "metadata", "labels");
+        int replicas = set.at("spec", "replicas").asInt();
+        for (int ordinal = 0; ordinal < replicas; ordinal++) {
+            String name = set.name + "-" + ordinal;
+            if (shelves.claims().find("data-" + name).isEmpty()) {
+                steps.add(new Step.Chore("the StatefulSet creates the claim of", name, () -> {
+                    ObjectNode claim = World.child(Kind.CLAIM, set, "data-" + name, labels)
+                            .set(
+                                    "spec",
+                                    set.at("spec", "volumeClaimTemplates")
+                                            .path(0)
+                                            .path("spec")
+                                            .deepCopy());
+                    claim.withObjectProperty("metadata").remove("ownerReferences");
+                    shelves.claims().create(claim);
+                }));
+            } else if (shelves.pods().find(name).isEmpty() && world.mountable(List.of("data-" + name))) {
+                steps.add(new Step.Chore("the database starts:", name, () -> run(set, name, labels, "data-" + name)));
+            }
+        }
+        shelves.databases()
+                .filter(pod -> replicas == 0)
+                .forEach(pod -> steps.add(new Step.Chore("the StatefulSet scales away", pod.name, () -> {
+                    shelves.pods().delete(pod);
+                    shelves.claims().find("data-" + pod.name).ifPresent(shelves.claims()::delete);
+                })));
+    }
+
     private void start(Stored set, String name, JsonNode labels) {
         Stored claim = shelves.claims().find("data-" + name).orElseGet(() -> {
             ObjectNode empty = World.child(Kind.CLAIM, set, "data-" + name, labels);
             empty.putObject("spec");
             return shelves.claims().create(empty);
         });
+        run(set, name, labels, claim.name);
+        ledger.databaseStarts(claim);
+    }
+
+    private void run(Stored set, String name, JsonNode labels, String claim) {
         ObjectNode spec = Json.MAPPER.createObjectNode();
         spec.putArray("containers").addObject().put("name", "db").put("image", "db");
         spec.putArray("volumes")
                 .addObject()
                 .put("name", "data")
                 .putObject("persistentVolumeClaim")
-                .put("claimName", claim.name);
+                .put("claimName", claim);
         world.run(set, name, labels, spec);
-        ledger.databaseStarts(claim);
     }
 }

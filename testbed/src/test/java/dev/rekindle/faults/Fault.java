@@ -12,10 +12,13 @@ enum Fault {
     STALE_CACHE,
     /** The event goes with its connection, and its version has expired by the next. */
     DROPPED_EVENT,
+    /** A GitOps tool gives a StatefulSet that has been scaled to zero its replicas back. */
+    RAISED_REPLICAS,
     /** Another operator runs beside the first to the end, with no Lease between them. */
     SECOND_LEADER,
     JOB_FAILS,
     CANCEL,
+    DELETED_REQUEST,
     REPLACED_BACKUP,
     REPLACED_CLAIM,
     REPLACED_JOB,

@@ -25,10 +25,12 @@ import org.slf4j.LoggerFactory;
 /** The real controllers through every flow, with a fault at every step. See docs/reliability.md. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class FaultsTest {
-    /** Enough for every single fault and some thousand mixes. Fewer are a fixed sample of those. */
-    private static final int FULL = 10_000;
+    /** A fixed sample of this size is drawn from every single fault and the mixes. */
+    private static final int SAMPLE = 10_000;
 
-    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", FULL);
+    private static final int FEWEST_MIXES = 4000;
+
+    private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", SAMPLE);
     private static final BiFunction<Channel, MemoryApi, Channel> SOUND = (channel, api) -> channel;
 
     private final Logger log = (Logger) LoggerFactory.getLogger("dev.rekindle");
@@ -80,7 +82,7 @@ class FaultsTest {
                         .map(schedule -> schedule.faults().get(0).fault())
                         .distinct())
                 .containsExactlyInAnyOrder(Fault.values());
-        for (int seed = 0; seed < Math.max(SCHEDULES, FULL) - single; seed++) {
+        for (int seed = 0; seed < Math.max(SCHEDULES - single, FEWEST_MIXES); seed++) {
             int flow = seed % flows.size();
             schedules.add(Schedule.mixed(flows.get(flow), seed, clean.get(flow).steps()));
         }

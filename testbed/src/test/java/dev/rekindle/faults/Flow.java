@@ -33,7 +33,13 @@ enum Flow {
     /** The user cancels a scale-out as its Job starts. That may be too late. */
     CANCEL("base set", "Cancelled|Succeed", Map.of("data-db-1", List.of("fill /shop/base")), List.of()),
     /** With --standalone, the user deletes the Backup as a Restore's Job starts to read it. The files wait for it. */
-    BACKUP_DELETION("taken", "Completed", Map.of("data", List.of("fill /shop/taken")), List.of());
+    BACKUP_DELETION("taken", "Completed", Map.of("data", List.of("fill /shop/taken")), List.of()),
+    /** Two instances, whose claims go when they are scaled down, and whose volumes go with their claims. */
+    ROLLBACK(
+            "pair",
+            "Succeed",
+            Map.of("data-db-0", List.of("fill /shop/base"), "data-db-1", List.of("fill /shop/base")),
+            List.of());
 
     static final String NAMESPACE = "shop";
     static final String REQUEST = "request";
@@ -57,5 +63,15 @@ enum Flow {
                 .map(ObjectNode.class::cast)
                 .toList();
         this.request = (ObjectNode) objects.path(name());
+    }
+
+    /** The claim whose data a staged claim holds. Any other claim stands for itself. */
+    static String destinationOf(String claim) {
+        return claim.replaceFirst("-staged-\\w+", "");
+    }
+
+    /** Whether claims get PersistentVolumes, which only a hand-over looks at. */
+    boolean hasVolumes() {
+        return this == ROLLBACK;
     }
 }

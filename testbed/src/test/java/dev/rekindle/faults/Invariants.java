@@ -9,11 +9,11 @@ import java.util.Map;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
-/** What must hold of each write of the operator's, and of the end. Those of each Job are in the ledger. */
+/** What must hold of each write of the operator's, and of the end. Those of each Job are in the ledger, and those of volumes in {@link VolumeInvariants}. */
 final class Invariants {
     /** None of these names something that a person could remove. */
     private static final Set<String> NO_BLOCKER =
-            Set.of("", "Starting", "JobRunning", "WaitingForPod", "RestoreRunning", "ApiError");
+            Set.of("", "Starting", "JobRunning", "WaitingForPod", "RestoreRunning", "Switching", "ApiError");
 
     private final Flow flow;
     private final Shelves shelves;
@@ -77,7 +77,7 @@ final class Invariants {
 
         if (after.phase().equals("Completed")) {
             completed(after);
-        } else if (after.phase().equals("Succeed")) {
+        } else if (after.phase().equals("Succeed") && !flow.hasVolumes()) {
             succeeded(after);
         }
     }
@@ -89,7 +89,8 @@ final class Invariants {
             String uid = restore.at("status", "claimUids").path(index).asString();
             holds(
                     ledger.where(work -> work.into.equals(uid)),
-                    flow.claims.get(plan.path("claims").path(index).path("name").asString()),
+                    flow.claims.get(Flow.destinationOf(
+                            plan.path("claims").path(index).path("name").asString())),
                     rule);
         }
         List<Work> own = ledger.where(work -> work.restore.equals(restore.uid));

@@ -31,7 +31,7 @@ final class Ledger {
             this.data = container(pod).path("image").asString() + " " + variable(pod, "DP_BACKUP_BASE_PATH");
             this.backup = variable(pod, "DP_BACKUP_NAME");
             this.pod = pod.uid;
-            this.claim = claim;
+            this.claim = Flow.destinationOf(claim);
             this.into = into;
         }
 
@@ -81,12 +81,12 @@ final class Ledger {
                 .orElse("");
         Work work =
                 new Work(pod, claim, claim.isEmpty() ? uid(shelves.clusters(), "shop") : uid(shelves.claims(), claim));
-        List<Work> earlier = where(other -> other.restore.equals(work.restore) && other.claim.equals(claim));
+        List<Work> earlier = where(other -> other.restore.equals(work.restore) && other.claim.equals(work.claim));
         Violation.unless(
                 earlier.stream().noneMatch(other -> other.data.equals(work.data)),
                 "a second Job ran for one action",
                 work);
-        List<String> wanted = claim.isEmpty() ? flow.loads : flow.claims.getOrDefault(claim, List.of());
+        List<String> wanted = claim.isEmpty() ? flow.loads : flow.claims.getOrDefault(work.claim, List.of());
         Violation.unless(
                 wanted.indexOf(work.data) == earlier.size(),
                 "a destination got the wrong source, or out of order",

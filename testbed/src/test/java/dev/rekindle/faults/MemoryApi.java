@@ -95,7 +95,7 @@ public final class MemoryApi implements Channel {
                 .anyMatch(field -> expected.has(field) && !expected.path(field).equals(found.at("metadata", field)))) {
             throw error.apply(409);
         }
-        if (method.equals("DELETE")) {
+        if (method.equals("DELETE") && !route.options().containsKey("dryRun")) {
             shelf.delete(found);
             return "{}";
         }

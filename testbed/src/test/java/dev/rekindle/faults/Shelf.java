@@ -60,7 +60,7 @@ final class Shelf {
                 .put("creationTimestamp", api.now())
                 .put("generation", 1);
         if (plural.equals("persistentvolumeclaims")) {
-            metadata.putArray("finalizers").add("kubernetes.io/pvc-protection");
+            metadata.putArray("finalizers").add(World.PROTECTION);
         }
         if (Set.of("persistentvolumeclaims", "pods").contains(plural) && !object.has("status")) {
             object.putObject("status").put("phase", "Pending");

@@ -15,7 +15,8 @@ record Shelves(
         Shelf sets,
         Shelf clusters,
         Shelf components,
-        Shelf instanceSets) {
+        Shelf instanceSets,
+        Shelf volumes) {
 
     static Shelves of(MemoryApi api) {
         return new Shelves(
@@ -28,7 +29,8 @@ record Shelves(
                 api.shelf(Kind.STATEFUL_SET),
                 api.shelf(Kind.CLUSTER),
                 api.shelf(Kind.COMPONENT),
-                api.shelf(Kind.INSTANCE_SET));
+                api.shelf(Kind.INSTANCE_SET),
+                api.shelf(Kind.VOLUME));
     }
 
     Stream<Stored> ours() {

@@ -33,6 +33,7 @@ final class Simulation {
     private final Databases databases;
     private final User user;
     private final Invariants invariants;
+    private final VolumeInvariants volumeInvariants;
     private final List<Replica> replicas = new ArrayList<>();
     private final List<Schedule.Strike> armed;
     private final List<Fault> struck = new ArrayList<>();
@@ -54,6 +55,11 @@ final class Simulation {
         databases = new Databases(shelves, world, ledger);
         user = new User(schedule.flow(), shelves, world, ledger);
         invariants = new Invariants(schedule.flow(), shelves, ledger);
+        volumeInvariants = new VolumeInvariants(schedule.flow(), shelves, ledger);
+        world.needsVolumes = schedule.flow().hasVolumes();
+        if (world.needsVolumes) {
+            api.listen(volumeInvariants::changed);
+        }
         api.listen(change -> {
             if (writer != null) {
                 invariants.written(change, writer, replicas);
@@ -84,6 +90,9 @@ final class Simulation {
             }
         } while (time.skipToNextTimer(lastStir + QUIET_MILLIS));
         invariants.settled(struck.stream().allMatch(Fault::harmless));
+        if (world.needsVolumes) {
+            volumeInvariants.settled();
+        }
         return this;
     }
 
@@ -99,6 +108,9 @@ final class Simulation {
         replicas.forEach(replica -> replica.offer(ready));
         world.offer(ready);
         databases.offer(ready);
+        if (world.needsVolumes) {
+            new VolumeController(shelves).offer(ready);
+        }
         user.offer(ready);
         return ready;
     }

@@ -51,6 +51,12 @@ final class Stored {
         return at("metadata", "finalizers").isEmpty();
     }
 
+    boolean hasFinalizer(String name) {
+        return at("metadata", "finalizers")
+                .valueStream()
+                .anyMatch(finalizer -> finalizer.asString().equals(name));
+    }
+
     boolean ended() {
         return at("status").has("completionTimestamp");
     }

@@ -53,6 +53,16 @@ final class User {
                                 .edit(
                                         request,
                                         json -> json.withObjectProperty("spec").put("cancel", true)));
+            case RAISED_REPLICAS ->
+                first(shelves.sets())
+                        .filter(set -> set.at("spec", "replicas").asInt() == 0)
+                        .map(set -> () -> shelves.sets()
+                                .edit(
+                                        set,
+                                        json -> json.withObjectProperty("spec").put("replicas", 2)));
+            case DELETED_REQUEST ->
+                first(shelves.requests())
+                        .map(request -> () -> shelves.requests().delete(request));
             case REPLACED_BACKUP ->
                 first(shelves.backups()).map(backup -> replacing(shelves.backups(), backup, true, copy -> {}));
             case REPLACED_CLAIM ->

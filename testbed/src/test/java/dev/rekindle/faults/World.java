@@ -13,6 +13,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Stands in for the Job controller, the kubelet, the garbage collector and claim protection. */
 final class World {
     static final String JOB_ENDS = "the Job ends:";
+    static final String PROTECTION = "kubernetes.io/pvc-protection";
     private static final JsonNode RUNNING =
             Json.readYaml("{phase: Running, conditions: [{type: Ready, status: 'True'}]}", JsonNode.class);
     private static final Map<Boolean, JsonNode> POD_END = Map.of(
@@ -35,6 +36,8 @@ final class World {
     private final Set<String> started = new HashSet<>();
     private final Set<String> done = new HashSet<>();
     boolean nextJobFails;
+    /** Whether a Pod waits until its claims are Bound. */
+    boolean needsVolumes;
 
     World(MemoryApi api, Shelves shelves, Ledger ledger, Consumer<Runnable> onceItHasWorked) {
         this.shelves = shelves;
@@ -63,6 +66,7 @@ final class World {
         }
         for (Stored claim : shelves.claims().all()) {
             if (claim.terminating()
+                    && claim.hasFinalizer(PROTECTION)
                     && shelves.pods().all().stream()
                             .noneMatch(pod -> pod.claims().contains(claim.name))) {
                 steps.add(new Step.Chore(
@@ -72,7 +76,9 @@ final class World {
                                 .edit(
                                         claim,
                                         json -> json.withObjectProperty("metadata")
-                                                .remove("finalizers"))));
+                                                .withArrayProperty("finalizers")
+                                                .removeIf(finalizer ->
+                                                        finalizer.asString().equals(PROTECTION)))));
             }
         }
         for (Stored job : shelves.jobs().all()) {
@@ -95,7 +101,8 @@ final class World {
         return claims.stream()
                 .allMatch(name -> shelves.claims()
                         .find(name)
-                        .filter(claim -> !claim.terminating())
+                        .filter(claim -> !claim.terminating()
+                                && (!needsVolumes || claim.phase().equals("Bound")))
                         .isPresent());
     }
 

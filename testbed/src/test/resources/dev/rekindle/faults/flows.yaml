@@ -87,6 +87,18 @@ set:
       template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}
       volumeClaimTemplates: [{metadata: {name: data}, spec: *volume}]
 
+pair:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db, namespace: shop}
+    spec:
+      replicas: 2
+      persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}
+      selector: {matchLabels: {app: db}}
+      template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}
+      volumeClaimTemplates: [{metadata: {name: data}, spec: *volume}]
+  - <<: *backup
+    status: {<<: *completed, target: {selectedTargetPods: [db-0]}}
 RESTORE: &restore
   apiVersion: rekindle.dev/v1alpha1
   kind: Restore
@@ -118,4 +130,5 @@ SCALE_OUT: &grow
     statefulSetName: db
     horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: base, volumeRestorePolicy: Parallel}}}]
 CANCEL: *grow
+ROLLBACK: {<<: *grow, spec: {type: Rollback, statefulSetName: db, rollback: {fromBackup: {name: base}}}}
 NEW_CLUSTER: {<<: *grow, spec: {type: Restore, clusterName: shop, restore: {backupName: lost}}}

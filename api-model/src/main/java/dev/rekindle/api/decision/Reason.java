@@ -83,6 +83,17 @@ public enum Reason {
     AccountKeyMissing,
     AccountKeyWrong,
 
+    // A Rollback
+    OtherDatabase,
+    ClaimNotCovered,
+    NothingToUndo,
+    Held,
+    Switching,
+    ArchiverRunning,
+    VolumeChanged,
+    CheckingRoles,
+    RolesUnconfirmed,
+
     // The API server
     ApiError,
     AccessDenied,

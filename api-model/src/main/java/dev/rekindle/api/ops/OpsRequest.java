@@ -11,7 +11,7 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 
-/** Adds replicas to a workload, or creates a Cluster, on the data of a Backup. */
+/** Adds replicas to a workload, creates a Cluster, or rolls a StatefulSet back, on the data of a Backup. */
 @Group("rekindle.dev")
 @Version("v1alpha1")
 @ShortNames("rkops")

@@ -20,7 +20,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** Which workload to scale or to create, and from what. */
+/** Which workload to scale, to create or to roll back, and from what. */
 @ValidationRule(
         value = "has(self.clusterName) != has(self.statefulSetName)",
         message = "needs exactly one of clusterName and statefulSetName")
@@ -28,9 +28,10 @@ import tools.jackson.databind.JsonNode;
         value =
                 "has(self.clusterName) == has(oldSelf.clusterName) && has(self.horizontalScaling) == has(oldSelf.horizontalScaling) && has(self.restore) == has(oldSelf.restore)",
         message = "the workload, horizontalScaling and restore cannot be changed")
+@ValidationRule(value = "has(self.rollback) == has(oldSelf.rollback)", message = "rollback cannot be added or removed")
 public record OpsSpec(
         @JsonPropertyDescription(
-                "HorizontalScaling adds replicas from a Backup, and Restore creates a Cluster from a Backup. Other types are refused.")
+                "HorizontalScaling adds replicas from a Backup, Restore creates a Cluster from a Backup, and Rollback puts a StatefulSet back to an earlier moment. Other types are refused.")
         @Required
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         String type,
@@ -41,7 +42,7 @@ public record OpsSpec(
         @Nullable
         String clusterName,
 
-        @JsonPropertyDescription("The StatefulSet to scale.")
+        @JsonPropertyDescription("The StatefulSet to scale, or to roll back.")
         @ValidationRule(value = RestoreSpec.UNCHANGED, message = RestoreSpec.IMMUTABLE)
         @Nullable
         String statefulSetName,
@@ -57,7 +58,7 @@ public record OpsSpec(
         RestoreCluster restore,
 
         @JsonPropertyDescription(
-                "Stops the request. If replicas have not risen and no Cluster has been created, Rekindle also removes what the request created.")
+                "Stops the request. If replicas have not risen and no Cluster has been created, Rekindle also removes what the request created. A Rollback that has begun its switch finishes the switch first.")
         @Nullable
         Boolean cancel,
 
@@ -128,7 +129,64 @@ public record OpsSpec(
         JsonNode verticalScaling,
 
         @JsonPropertyDescription(OpsSpec.FOR_KUBEBLOCKS) @PreserveUnknownFields @Nullable
-        JsonNode volumeExpansion) {
+        JsonNode volumeExpansion,
+
+        @JsonPropertyDescription("For type Rollback: the moment to go back to, or the Rollback to undo.") @Nullable
+        RollbackSpec rollback) {
+
+    /** A request of any type but Rollback. */
+    public OpsSpec(
+            String type,
+            @Nullable String clusterName,
+            @Nullable String statefulSetName,
+            List<HorizontalScaling> horizontalScaling,
+            @Nullable RestoreCluster restore,
+            @Nullable Boolean cancel,
+            @Nullable Long timeoutSeconds,
+            @Nullable Long ttlSecondsAfterSucceed,
+            @Nullable Long ttlSecondsAfterUnsuccessfulCompletion,
+            @Nullable Boolean force,
+            @Nullable Boolean enqueueOnForce,
+            @Nullable Long preConditionDeadlineSeconds,
+            @Nullable JsonNode backup,
+            @Nullable JsonNode custom,
+            @Nullable JsonNode expose,
+            @Nullable JsonNode rebuildFrom,
+            @Nullable JsonNode reconfigures,
+            @Nullable JsonNode restart,
+            @Nullable JsonNode start,
+            @Nullable JsonNode stop,
+            @Nullable JsonNode switchover,
+            @Nullable JsonNode upgrade,
+            @Nullable JsonNode verticalScaling,
+            @Nullable JsonNode volumeExpansion) {
+        this(
+                type,
+                clusterName,
+                statefulSetName,
+                horizontalScaling,
+                restore,
+                cancel,
+                timeoutSeconds,
+                ttlSecondsAfterSucceed,
+                ttlSecondsAfterUnsuccessfulCompletion,
+                force,
+                enqueueOnForce,
+                preConditionDeadlineSeconds,
+                backup,
+                custom,
+                expose,
+                rebuildFrom,
+                reconfigures,
+                restart,
+                start,
+                stop,
+                switchover,
+                upgrade,
+                verticalScaling,
+                volumeExpansion,
+                null);
+    }
 
     static final String FOR_KUBEBLOCKS = "Refused. Use KubeBlocks' own OpsRequest for this operation.";
 

@@ -32,7 +32,9 @@ public record OpsStatus(
         @JsonPropertyDescription("When cancelling began.") @Nullable
         Instant cancelTimestamp,
 
-        @JsonPropertyDescription("The instances to add. The plan is written before the first Restore exists.") @Nullable
+        @JsonPropertyDescription(
+                "The instances to add, or to roll back. The plan is written before the first Restore exists.")
+        @Nullable
         ScaleOutPlan plan,
 
         @JsonPropertyDescription("For type Restore: what is created besides the instances.") @Nullable

@@ -4,9 +4,10 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.rekindle.api.restore.ChosenBackup;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The instances that a request will add. The plan is written before the first Restore exists. */
+/** The instances that a request will add, or roll back. The plan is written before the first Restore exists. */
 public record ScaleOutPlan(
         @JsonPropertyDescription(
                 "The UID of the Cluster or StatefulSet. For type Restore, it is empty until the Cluster has been created.")
@@ -19,12 +20,30 @@ public record ScaleOutPlan(
         List<String> warnings,
 
         @JsonPropertyDescription(
-                "If the request names a policy or the time latest: the Backup and the moment that were chosen, for each entry of horizontalScaling, or for restore.")
-        List<ChosenBackup> choices) {
+                "If the request names a policy or the time latest: the Backup and the moment that were chosen, for each entry of horizontalScaling, or for restore or rollback.")
+        List<ChosenBackup> choices,
+
+        @JsonPropertyDescription("For type Rollback: the volumes that are swapped, and how far that has come.")
+        @Nullable
+        RollbackPlan rollback) {
 
     /** The plan of a request that names its Backups and its times. */
     public ScaleOutPlan(String workloadUid, List<Part> parts, List<String> warnings) {
-        this(workloadUid, parts, warnings, List.of());
+        this(workloadUid, parts, warnings, List.of(), null);
+    }
+
+    public ScaleOutPlan withRollback(RollbackPlan changed) {
+        return new ScaleOutPlan(workloadUid, parts, warnings, choices, changed);
+    }
+
+    /** The same plan with these warnings after its own, each once. */
+    public ScaleOutPlan withWarnings(List<String> more) {
+        return new ScaleOutPlan(
+                workloadUid,
+                parts,
+                Stream.concat(warnings.stream(), more.stream()).distinct().toList(),
+                choices,
+                rollback);
     }
 
     /** One component, or the StatefulSet. */
@@ -85,7 +104,8 @@ public record ScaleOutPlan(
                 workloadUid,
                 parts.stream().map(part -> withRestores(part, uids)).toList(),
                 warnings,
-                choices);
+                choices,
+                rollback);
     }
 
     private static Part withRestores(Part part, Map<String, String> uids) {

@@ -3,6 +3,7 @@ package dev.rekindle.dp.backup;
 import dev.rekindle.dp.backup.internal.BackupReconciler;
 import dev.rekindle.dp.backup.internal.BackupRepoReconciler;
 import dev.rekindle.dp.backup.internal.BackupScheduleReconciler;
+import dev.rekindle.dp.backup.internal.FirstBaseReconciler;
 import dev.rekindle.dp.backup.internal.ValidationReconciler;
 import dev.rekindle.dp.backup.plan.Validation;
 import dev.rekindle.kube.Kind;
@@ -28,6 +29,7 @@ public final class Standalone {
                         rival,
                         Kind.BACKUP_POLICY.plural(),
                         new ValidationReconciler<>(Kind.BACKUP_POLICY, Validation::of)),
+                new StandaloneVerticle<>(kube, rival, "first-base", new FirstBaseReconciler()),
                 new StandaloneVerticle<>(kube, rival, "repo", new BackupRepoReconciler(images, home)),
                 new StandaloneVerticle<>(kube, rival, "backup", new BackupReconciler(images)),
                 new StandaloneVerticle<>(kube, rival, "schedule", new BackupScheduleReconciler()));

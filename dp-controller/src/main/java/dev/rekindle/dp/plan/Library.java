@@ -10,6 +10,7 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupMethod;
+import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
@@ -19,7 +20,22 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Backups of the source namespace, and their ActionSets, by name. A Backup of any other namespace never gets in. */
-public record Library(Map<String, Backup> backups, Map<String, ActionSet> actionSets) {
+public record Library(
+        Map<String, Backup> backups, Map<String, ActionSet> actionSets, Map<String, BackupPolicy> policies) {
+
+    /** A library that knows the Backups' histories from their labels alone. */
+    public Library(Map<String, Backup> backups, Map<String, ActionSet> actionSets) {
+        this(backups, actionSets, Map.of());
+    }
+
+    /** The same library, with a policy of its namespace that may know of a newer history than the Backups do. */
+    public Library with(Optional<BackupPolicy> policy) {
+        return new Library(
+                backups,
+                actionSets,
+                policy.map(found -> Map.of(found.getMetadata().getName(), found))
+                        .orElse(Map.of()));
+    }
 
     public static Library of(String namespace, Collection<Backup> backups, Collection<ActionSet> actionSets) {
         return new Library(

@@ -72,10 +72,11 @@ class ProtectionTest {
         Protection protection = judge();
 
         assertThat(protection.isProtected()).as(protection.message()).isTrue();
-        assertThat(protection.windows()).containsExactly(new Protection.DatabaseWindow(at(10), at(60), null));
+        assertThat(protection.windows()).containsExactly(new Protection.DatabaseWindow(at(10), at(60), null, false));
         assertThat(protection.dataAgeSeconds()).isEqualTo(60);
         assertThat(protection.nextRun()).isEqualTo(at(24 * 60 + 5));
-        assertThat(protection.lastBackup()).isEqualTo(new Protection.StoredBackup("base", "Full", at(10), 1000L));
+        assertThat(protection.lastBackup())
+                .isEqualTo(new Protection.StoredBackup("base", "Full", at(10), 1000L, false));
     }
 
     @Test

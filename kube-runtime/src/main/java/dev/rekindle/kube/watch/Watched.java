@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -78,7 +79,8 @@ public final class Watched {
                                 .orElse(List.of())),
                 WatchSpec.whole(Kind.OPS_REQUEST).trimmed(request -> {}),
                 new WatchSpec<>(Kind.BACKUP, "", "", json -> true, TrimmedBackups::trim, Watched::backupTags),
-                new WatchSpec<>(Kind.BACKUP_POLICY, "", "", json -> true, Watched::keepMaxLag, policy -> List.of()),
+                new WatchSpec<>(
+                        Kind.BACKUP_POLICY, "", "", json -> true, Watched::keepOwnAnnotations, policy -> List.of()),
                 WatchSpec.whole(Kind.BACKUP_SCHEDULE).trimmed(schedule -> {}),
                 WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> {}),
                 WatchSpec.whole(Kind.BACKUP_REPO).trimmed(repo -> repo.setSpec(null)),
@@ -146,11 +148,10 @@ public final class Watched {
                                 .retain("currentPrimary", "readyInstances", "phase", "phaseReason")));
     }
 
-    private static void keepMaxLag(BackupPolicy policy) {
-        policy.getMetadata()
-                .setAnnotations(Meta.annotation(policy, Labels.MAX_LAG)
-                        .map(lag -> Map.of(Labels.MAX_LAG, lag))
-                        .orElse(Map.of()));
+    private static void keepOwnAnnotations(BackupPolicy policy) {
+        Map<String, String> annotations = new HashMap<>(policy.getMetadata().getAnnotations());
+        annotations.keySet().retainAll(Set.of(Labels.MAX_LAG, Labels.HISTORY, Labels.FIRST_BASE));
+        policy.getMetadata().setAnnotations(Map.copyOf(annotations));
     }
 
     private static List<String> backupTags(Backup backup) {

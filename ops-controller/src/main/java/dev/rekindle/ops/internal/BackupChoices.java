@@ -4,6 +4,7 @@ import dev.rekindle.api.bus.internal.ChoiceQuestion;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.restore.ChosenBackup;
@@ -34,6 +35,12 @@ public record BackupChoices(List<ChoiceQuestion.Answer> answers, List<String> wa
     /** Finds what is wrong with a reference and its time, whatever the cluster holds. */
     public static Optional<Problem> objection(RestoreSpec.BackupRef reference, @Nullable String time) {
         return BackupReferences.objection(reference).or(() -> parse(time).obstacle());
+    }
+
+    public static Optional<Problem> objection(OpsSpec.FromBackup from) {
+        return objection(
+                new RestoreSpec.BackupRef(from.name(), "", null, from.policyName(), from.method(), from.databaseId()),
+                from.restorePointInTime());
     }
 
     private static Verdict<RestoreTime> parse(@Nullable String time) {
@@ -84,6 +91,7 @@ public record BackupChoices(List<ChoiceQuestion.Answer> answers, List<String> wa
                 Stream.concat(warnings.stream(), plan.warnings().stream())
                         .distinct()
                         .toList(),
-                choices());
+                choices(),
+                plan.rollback());
     }
 }

@@ -4,6 +4,7 @@ import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
+import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
@@ -11,6 +12,7 @@ import dev.rekindle.kube.control.internal.PlanMode;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.ops.plan.OpsReport;
 import io.smallrye.common.annotation.CheckReturnValue;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -55,6 +57,21 @@ public interface Operation {
      */
     @CheckReturnValue
     Step<String> cleanUp(RequestPass pass);
+
+    /** Whether a cancel, a timeout or a deletion may end the request now. If not, it takes effect as soon as it may. */
+    default boolean mayStop(OpsStatus status) {
+        return true;
+    }
+
+    /** When the request needs its next pass, if it waits for something that no watch shows. */
+    default Optional<Duration> pollAfter(OpsReport report) {
+        return Optional.empty();
+    }
+
+    /** The reason of an Event for what is new in the saved status, if that is particular to this type. */
+    default Optional<String> news(OpsStatus before, OpsStatus saved) {
+        return Optional.empty();
+    }
 
     /** Says what the dashboard and {@code rekindle status} show of a request, which may be invalid. */
     Description describe(OpsRequest request);

@@ -1,7 +1,5 @@
 package dev.rekindle.ops.internal;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.rekindle.api.Json;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
@@ -9,7 +7,9 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Text;
 import dev.rekindle.ops.internal.clusterrestore.ClusterRestoreOperation;
+import dev.rekindle.ops.internal.rollback.RollbackOperation;
 import dev.rekindle.ops.internal.scaleout.ScaleOutOperation;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +19,8 @@ import tools.jackson.databind.JsonNode;
 /** The types of OpsRequest that Rekindle serves, and the rules that hold for all of them. */
 public final class Operations {
     /** A new type is registered here. */
-    private static final List<Operation> ALL = List.of(new ScaleOutOperation(), new ClusterRestoreOperation());
+    private static final List<Operation> ALL =
+            List.of(new ScaleOutOperation(), new ClusterRestoreOperation(), new RollbackOperation());
 
     /** The spec fields of the types that only KubeBlocks serves. */
     private static final List<String> KUBEBLOCKS_FIELDS = List.of(
@@ -67,7 +68,7 @@ public final class Operations {
         return named(type).map(Operation::title).orElse(type);
     }
 
-    private static Optional<Operation> named(String type) {
+    static Optional<Operation> named(String type) {
         return ALL.stream().filter(operation -> operation.type().equals(type)).findFirst();
     }
 
@@ -78,7 +79,7 @@ public final class Operations {
     }
 
     private static Problem unknownType(String type) {
-        String served = ALL.stream().map(Operation::type).collect(joining(" and "));
+        String served = Text.list(ALL.stream().map(Operation::type).toList());
         return leftToKubeBlocks("Rekindle serves the types %s, not %s.".formatted(served, type));
     }
 

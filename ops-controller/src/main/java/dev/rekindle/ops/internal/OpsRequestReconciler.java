@@ -85,14 +85,30 @@ public record OpsRequestReconciler(Optional<AccountKey> accountKey) implements R
         Uni<OpsReport> next = interrupted(report)
                 .map(Async::just)
                 .orElseGet(() -> nextStep(current).verdict().map(report::after));
-        return next.map(OpsReport::status)
-                .map(status -> Outcome.save(status)
-                        .requeueAt(pass, new RequestDeadlines(request.getSpec(), status).nextAfter(report.now())));
+        return next.map(after -> Outcome.save(after.status()).requeue(nextPass(after)));
+    }
+
+    private static Next nextPass(OpsReport report) {
+        return operationOf(report.request())
+                .flatMap(operation -> operation.pollAfter(report))
+                .<Next>map(Next.After::new)
+                .orElseGet(() -> Next.atLatest(
+                        new RequestDeadlines(report.request().getSpec(), report.status()).nextAfter(report.now()),
+                        report.now()));
+    }
+
+    private static Optional<Operation> operationOf(OpsRequest request) {
+        return Operations.named(request.getSpec().type());
     }
 
     /** The report of a request that has been deleted, cancelled or has timed out. */
     static Optional<OpsReport> interrupted(OpsReport report) {
         OpsSpec spec = report.request().getSpec();
+        if (operationOf(report.request())
+                .filter(operation -> !operation.mayStop(report.status()))
+                .isPresent()) {
+            return Optional.empty();
+        }
         if (Meta.terminating(report.request())) {
             return Optional.of(report.stopped(
                     OpsPhase.Cancelling, Reason.Deleted.because("The request was deleted before it ended.")));
@@ -184,6 +200,10 @@ public record OpsRequestReconciler(Optional<AccountKey> accountKey) implements R
         } else if (after.replicaChange() == OpsStatus.ReplicaChange.Applied
                 && before.replicaChange() != after.replicaChange()) {
             Events.normal(pass, saved, "ReplicasRaised", message);
+        } else {
+            operationOf(saved)
+                    .flatMap(operation -> operation.news(before, after))
+                    .ifPresent(reason -> Events.normal(pass, saved, reason, message));
         }
     }
 

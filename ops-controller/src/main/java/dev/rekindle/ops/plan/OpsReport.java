@@ -77,6 +77,14 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                 .waiting(Reason.RestoreRunning.because("The account Secrets and the Restores are being created."));
     }
 
+    public OpsReport plannedRollback(ScaleOutPlan plan) {
+        return with(status.withPhase(OpsPhase.Running).withPlan(plan))
+                .conditions(all -> all.met(VALIDATED, "ValidateOpsRequestPassed", "The plan is pinned."))
+                .arrivals(instance ->
+                        new Arrival(OpsStatus.State.Pending, "Its Pod runs on its present volumes until the switch."))
+                .waiting(Reason.Starting.because("The new volumes are being staged."));
+    }
+
     public OpsReport waiting(Problem problem) {
         return conditions(all -> all.blocked(Conditions.READY, problem));
     }
@@ -92,11 +100,7 @@ public record OpsReport(OpsRequest request, OpsStatus status, Instant now) {
                         PlanWarnings.exceptPostReadySkipped(
                                 requireNonNull(restore.status().plan()))
                                 .stream());
-        return with(status.withPlan(new ScaleOutPlan(
-                plan.workloadUid(),
-                plan.parts(),
-                Stream.concat(plan.warnings().stream(), theirs).distinct().toList(),
-                plan.choices())));
+        return with(status.withPlan(plan.withWarnings(theirs.toList())));
     }
 
     /** Records how far each new instance has come, in the fields that KubeBlocks' clients read. */

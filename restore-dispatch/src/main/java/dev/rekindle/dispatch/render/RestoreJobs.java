@@ -112,10 +112,17 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
     private JobTemplate schedule(JobTemplate template) {
         Optional.ofNullable(spec().prepareDataConfig())
                 .map(PrepareDataConfig::schedulingSpec)
-                .ifPresent(rules -> template.scheduling(WorkloadPlacement.rulesForJob(rules, workloadLabels()))
+                .ifPresent(rules -> template.scheduling(rulesForJob(rules))
                         .podOnlyLabels(WorkloadPlacement.labelsForJob(rules, workloadLabels())));
         boolean forAWorkload = Meta.label(order.restore(), Labels.OPS_UID).isPresent();
         return forAWorkload ? template.placedByWorkloadAlone() : template;
+    }
+
+    private PrepareDataConfig.Scheduling rulesForJob(PrepareDataConfig.Scheduling rules) {
+        PrepareDataConfig.Scheduling forJob = WorkloadPlacement.rulesForJob(rules, workloadLabels());
+        return Meta.annotation(order.restore(), Labels.REPLACES).isPresent()
+                ? WorkloadPlacement.besidePresentPods(forJob, workloadLabels())
+                : forJob;
     }
 
     private Map<String, String> workloadLabels() {

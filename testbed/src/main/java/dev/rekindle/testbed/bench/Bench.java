@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         showDefaultValues = true,
-        subcommands = {SidecarBench.class, DataBench.class},
+        subcommands = {SidecarBench.class, DataBench.class, RollbackBench.class},
         description = "Measures the operator against a real API server, and plays the Jobs. See docs/performance.md.")
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 public final class Bench implements Runnable {

@@ -45,7 +45,7 @@ import picocli.CommandLine.Option;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         sortOptions = false,
-        description = "Restores real PostgreSQL on a throw-away Kubernetes, and checks the rows.")
+        description = "Rolls back and restores real PostgreSQL on a throw-away Kubernetes, and checks the rows.")
 public final class Demo implements Callable<Integer> {
     private static final String ONLY_KUBEBLOCKS_HAS = "storageproviders.dataprotection.kubeblocks.io";
 

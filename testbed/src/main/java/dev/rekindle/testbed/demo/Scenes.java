@@ -13,6 +13,7 @@ import dev.rekindle.testbed.KubeBlocksStandIn;
 import dev.rekindle.testbed.Space;
 import dev.rekindle.testbed.TestbedException;
 import io.fabric8.kubernetes.api.model.Condition;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,9 +22,44 @@ import java.util.function.Consumer;
 /** What the demo shows. Each scene checks its own result, and throws on a mismatch. */
 public record Scenes(Databases databases, Consumer<String> say) {
 
+    /** Plays every scene. */
     public void play() {
-        say.accept("Starting two PostgreSQL shards, and writing different rows into each");
         databases.prepare();
+        rollBack();
+        restoreShards();
+    }
+
+    private void rollBack() {
+        Shop shop = new Shop(databases);
+        say.accept("Starting PostgreSQL as StatefulSet shop, archiving its WAL, and taking a base Backup");
+        shop.start();
+        shop.archive();
+        databases.backUp("shop-first", "shop", "physical");
+        databases.sql(Shop.PRIMARY, "insert into orders values (1001, 'shop', 'ordered after the base Backup')");
+        String rows = databases.rows(Shop.PRIMARY);
+        Instant moment = shop.moment();
+        show("shop-0 at %s: %s".formatted(moment, rows));
+
+        say.accept("Somebody drops the table");
+        databases.sql(Shop.PRIMARY, "drop table orders");
+        expect(
+                "table orders",
+                "gone",
+                databases.sql(Shop.PRIMARY, "select coalesce(to_regclass('orders')::text, 'gone')"),
+                List.of());
+        shop.awaitArchived(moment);
+
+        say.accept("Rolling shop back to %s, in place, with one OpsRequest".formatted(moment));
+        OpsRequest request = shop.rollBack("before-the-drop", moment);
+        show(Shop.messageOf(request));
+        expect(Shop.PRIMARY, rows, databases.rows(Shop.PRIMARY), List.of());
+        show("Archiving has resumed by itself, with the new base Backup "
+                + shop.awaitFirstBase(request).name());
+    }
+
+    /** The scenes after the Rollback. They need what {@link Databases#prepare} creates. */
+    public void restoreShards() {
+        say.accept("Starting two PostgreSQL shards, and writing different rows into each");
         databases.startShards();
         String rowsOfA = databases.rows("shard-a-0");
         String rowsOfB = databases.rows("shard-b-0");

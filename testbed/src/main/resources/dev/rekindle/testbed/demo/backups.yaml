@@ -8,6 +8,7 @@ kind: BackupRepo
 metadata:
   name: "%{namespace}"
   labels: {rekindle.dev/demo: "%{namespace}"}
+  annotations: {rekindle.dev/checked-in: "%{namespace}"}
 spec:
   storageProviderRef: pvc
   volumeCapacity: 1Gi

@@ -23,10 +23,11 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** What the shipped scripts and the repository's own Jobs leave behind. datasafed is a stand-in, unless a subclass gives the real one. */
-@ResourceLock(NodeRig.STANDALONE)
+@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
 class ShippedScriptsNodeIT {
     private static final String SOURCE = "shop-0";
 
@@ -162,13 +163,15 @@ class ShippedScriptsNodeIT {
     void aRunningBackupShowsItsProgressAndKeepsNoneOnceItHasEnded() {
         shipped.repository("storageProviderRef: pvc, volumeCapacity: 1Gi");
         startWithAPolicy();
-        rig.space.patch(
-                Kind.ACTION_SET,
-                "rekindle-postgresql-logical",
-                "spec: {backup: {backupData: {%s}}}"
+        rig.space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: ActionSet, metadata: {name: '%%{namespace}'}, spec: {backup: {backupData: {%s}}}}"
                         .formatted(
                                 rig.script(
                                         "echo 'rekindle-progress: backup 1024 4096'; until [ -e /tmp/go ]; do sleep 0.2; done; echo {} >$DP_BACKUP_INFO_FILE")));
+        rig.space.patch(
+                Kind.BACKUP_POLICY,
+                "shop",
+                "spec: {backupMethods: [{name: logical, actionSetName: %s}]}".formatted(rig.space.name()));
         rig.space.apply(
                 "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: Backup, metadata: {name: slow}, spec: {backupPolicyName: shop, backupMethod: logical}}");
         rig.space.await(Kind.BACKUP, "slow", backup -> !backup.status().extras().isEmpty());

@@ -14,10 +14,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import picocli.CommandLine;
 
-@ResourceLock(NodeRig.STANDALONE)
+@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
 @Tag("long")
 class DemoNodeIT {
     @RegisterExtension
@@ -60,7 +61,8 @@ class DemoNodeIT {
                 rig.databases().sql("shard-b-0", "delete from orders where id = 7");
             }
         });
-        assertThatThrownBy(scenes::play)
+        rig.databases().prepare();
+        assertThatThrownBy(scenes::restoreShards)
                 .isInstanceOf(TestbedException.class)
                 .hasMessageContainingAll("shard-b-1: expected \"1000 rows", "found \"999 rows");
     }

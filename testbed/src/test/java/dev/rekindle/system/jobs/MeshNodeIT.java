@@ -19,10 +19,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** An admission policy stands in for a mesh. It puts a proxy container that never ends first in each Job's Pod. */
-@ResourceLock(NodeRig.STANDALONE)
+@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
 @Needs(Needs.Need.NATIVE_CLUSTER)
 class MeshNodeIT {
     @RegisterExtension

@@ -16,10 +16,11 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The real scheduler and volume binder, on tainted {@link StandInNodes}. */
-@ResourceLock(NodeRig.STANDALONE)
+@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
 class SchedulingNodeIT {
     private static final String APART =
             "podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: db}}}]}";
@@ -78,6 +79,23 @@ class SchedulingNodeIT {
 
             rig.awaitRequest("grow", Reason.Completed);
             assertThat(nodesOf("app")).containsExactlyInAnyOrderElementsOf(nodes.names);
+        }
+    }
+
+    /** Every node has a Pod that repels its siblings, so a Job with the workload's rules would fit none. */
+    @Test
+    void aRollbackStagesEachVolumeBesideThePodThatItReplaces() {
+        try (StandInNodes nodes = new StandInNodes(rig.space, 1, 64, 8)) {
+            addDisks(nodes);
+            statefulSet(APART);
+            rig.space.patch(Kind.STATEFUL_SET, "db", "spec: {replicas: 3}");
+            List<String> before = awaitRunning("app", 3);
+            rig.backup(ApiRig.PHYSICAL, "target: {selectedTargetPods: [db-0]}");
+            rig.space.apply(
+                    "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: back}, spec: {type: Rollback, statefulSetName: db, rollback: {fromBackup: {name: nightly}}}}");
+
+            rig.awaitRequest("back", Reason.Completed);
+            assertThat(nodesOf("app")).isEqualTo(before);
         }
     }
 

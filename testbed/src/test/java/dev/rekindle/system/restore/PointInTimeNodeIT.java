@@ -17,9 +17,10 @@ import java.util.Optional;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
-@ResourceLock(NodeRig.STANDALONE)
+@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
 @Tag("long")
 class PointInTimeNodeIT {
     private static final String REPLAY = """

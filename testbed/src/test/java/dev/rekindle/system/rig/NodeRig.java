@@ -14,7 +14,10 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A rig on a real node, with an operator that is standalone unless told otherwise. Nothing is played here. */
 public class NodeRig extends ApiRig {
-    /** A standalone operator serves every ActionSet and BackupRepo, so only one may run at a time. */
+    /**
+     * A standalone operator serves every BackupRepo that does not name another operator's namespace. Tests whose repositories
+     * all name their own share this lock. A test with any other repository, operator or shipped ActionSets holds it alone.
+     */
     public static final String STANDALONE = "standalone";
 
     public Databases databases;

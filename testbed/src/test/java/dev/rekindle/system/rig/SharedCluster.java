@@ -74,7 +74,7 @@ public final class SharedCluster implements AutoCloseable {
         Space anywhere = new Space(client, "default");
         new Helm(cluster, "tests")
                         .render(
-                                "{crds: {install: false}, operator: {image: none, standalone: true}, dashboard: {expose: true}, jobs: {serviceAccountAnnotations: {a: b}}}")
+                                "{crds: {install: false}, operator: {image: none, standalone: true, volumeHandover: true}, dashboard: {expose: true}, jobs: {serviceAccountAnnotations: {a: b}}}")
                         .stream()
                         .filter(object -> object.getKind().startsWith("ClusterRole"))
                         .forEach(object -> {

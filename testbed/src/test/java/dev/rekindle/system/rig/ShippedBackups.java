@@ -33,13 +33,13 @@ public record ShippedBackups(NodeRig rig) {
     /** The repository is named after the namespace. */
     public void repository(String spec) {
         rig.space.apply(
-                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupRepo, metadata: {name: '%%{namespace}'}, spec: {pvReclaimPolicy: Retain, %s}}"
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: BackupRepo, metadata: {name: '%%{namespace}', annotations: {rekindle.dev/checked-in: '%%{namespace}'}}, spec: {pvReclaimPolicy: Retain, %s}}"
                         .formatted(spec));
     }
 
     public ObjectStore bucket() {
         ObjectStore store = ObjectStore.start(rig.space, "s3", rig.image(Image.MINIO));
-        rig.space.apply(bucket(store, "name: '%{namespace}'"));
+        rig.space.apply(bucket(store, "name: '%{namespace}', annotations: {rekindle.dev/checked-in: '%{namespace}'}"));
         return store;
     }
 

@@ -109,7 +109,8 @@ class ArchitectureTest {
 
     @Test
     void onlyTheRegistryKnowsTheTypesOfOpsRequest() {
-        for (String type : List.of("..ops.internal.scaleout..", "..ops.internal.clusterrestore..")) {
+        for (String type :
+                List.of("..ops.internal.scaleout..", "..ops.internal.clusterrestore..", "..ops.internal.rollback..")) {
             noClasses()
                     .that()
                     .resideOutsideOfPackage(type)

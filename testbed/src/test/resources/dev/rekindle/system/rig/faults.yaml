@@ -8,7 +8,7 @@ spec:
       - apiGroups: [rekindle.dev, batch, apps, apps.kubeblocks.io, ""]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [restores, restores/status, opsrequests/status, jobs, statefulsets, clusters, configmaps, secrets]
+        resources: [restores, restores/status, opsrequests/status, jobs, statefulsets, clusters, configmaps, secrets, persistentvolumes]
   variables:
     - {name: fault, expression: request.userInfo.username}
     - {name: resource, expression: request.resource.resource}
@@ -17,6 +17,7 @@ spec:
       message: denied by the test
       expression: >-
         !(variables.fault == 'cannot-write' && variables.resource == 'configmaps'
+        || variables.fault == 'cannot-hand-over' && variables.resource == 'persistentvolumes'
         || variables.fault == 'cannot-create-job' && variables.resource == 'jobs'
         || variables.fault == 'cannot-record-job' && variables.resource == 'restores' && has(object.status) && has(object.status.actions)
         || variables.fault == 'cannot-release-job' && variables.resource == 'jobs' && request.operation == 'UPDATE'

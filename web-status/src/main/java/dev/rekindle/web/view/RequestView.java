@@ -14,10 +14,12 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.internal.Operation;
 import dev.rekindle.ops.internal.Operations;
+import dev.rekindle.web.view.internal.RollbackView;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** An OpsRequest in full. */
 public record RequestView(
@@ -38,7 +40,8 @@ public record RequestView(
         String type,
         List<String> secrets,
         List<LoadView> loads,
-        List<ChosenBackup> choices) {
+        List<ChosenBackup> choices,
+        @Nullable RollbackView rollback) {
 
     /** The view of a request that names its Backups and its times. */
     public RequestView(
@@ -61,7 +64,7 @@ public record RequestView(
             List<LoadView> loads) {
         this(
                 kind, namespace, name, phase, reason, message, workload, progress, created, duration, cleanUp, changes,
-                warnings, instances, type, secrets, loads, List.of());
+                warnings, instances, type, secrets, loads, List.of(), null);
     }
 
     /** The postReady Restore of one component of a new Cluster. Its phase is empty until it exists. */
@@ -103,7 +106,8 @@ public record RequestView(
                 request.getSpec().type(),
                 description.secrets(),
                 description.loads().stream().map(load -> viewOf(load, own)).toList(),
-                plan.choices());
+                plan.choices(),
+                RollbackView.of(request).orElse(null));
     }
 
     /** The request's type in plain words. */

@@ -25,11 +25,14 @@ public final class RequestedBackups {
      */
     public static List<RestoreSpec.BackupRef> named(OpsRequest request) {
         OpsSpec spec = asChosen(request).getSpec();
-        Stream<RestoreSpec.BackupRef> ofScaleOut = spec.horizontalScaling().stream()
+        Stream<OpsSpec.FromBackup> ofScaleOut = spec.horizontalScaling().stream()
                 .flatMap(scaling -> Stream.ofNullable(scaling.scaleOut()))
-                .flatMap(scaleOut -> Stream.ofNullable(scaleOut.fromBackup()))
-                .map(from -> reference(request, from));
-        return Stream.concat(ofScaleOut, Stream.ofNullable(spec.restore()).map(restore -> reference(request, restore)))
+                .flatMap(scaleOut -> Stream.ofNullable(scaleOut.fromBackup()));
+        Stream<OpsSpec.FromBackup> ofRollback =
+                Stream.ofNullable(spec.rollback()).flatMap(rollback -> Stream.ofNullable(rollback.fromBackup()));
+        return Stream.concat(
+                        Stream.concat(ofScaleOut, ofRollback).map(from -> reference(request, from)),
+                        Stream.ofNullable(spec.restore()).map(restore -> reference(request, restore)))
                 .toList();
     }
 
@@ -66,7 +69,7 @@ public final class RequestedBackups {
     /**
      * The request as if its spec named these Backups and times. The copy is for planning, and is never stored.
      *
-     * @param choices one for each entry of {@code horizontalScaling}, or one for {@code restore}, or none
+     * @param choices one for each entry of {@code horizontalScaling}, or one for {@code restore} or {@code rollback}, or none
      */
     public static OpsRequest asChosen(OpsRequest request, List<ChosenBackup> choices) {
         if (choices.isEmpty()) {
@@ -75,6 +78,8 @@ public final class RequestedBackups {
         ObjectNode spec = Json.MAPPER.valueToTree(request.getSpec());
         if (spec.has("restore")) {
             setChoice(spec.withObject("/restore"), "backupName", choices.get(0));
+        } else if (spec.has("rollback")) {
+            setChoice(spec.withObject("/rollback/fromBackup"), "name", choices.get(0));
         } else {
             for (int entry = 0; entry < choices.size(); entry++) {
                 setChoice(

@@ -23,6 +23,7 @@ public record Destination(Form form, Set<String> volumes, Optional<ExistingClust
         CLAIMS_THEN_PODS("fill the claims"),
         PODS("be loaded into a running Pod"),
         NEW_REPLICAS("seed a new replica"),
+        ROLLBACK("replace the StatefulSet's volumes"),
         NEW_CLUSTER("bring the Cluster back");
 
         private final String ability;

@@ -15,6 +15,7 @@ import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.Course;
 import dev.rekindle.dp.backup.plan.Task;
 import dev.rekindle.dp.backup.plan.internal.Deadlines;
+import dev.rekindle.dp.backup.plan.internal.Succession;
 import dev.rekindle.dp.plan.internal.Transfers;
 import dev.rekindle.dp.restore.internal.ProgressReader;
 import dev.rekindle.kube.control.Pass;
@@ -50,13 +51,26 @@ record BackupExecutor(Pass pass, Backup backup, Optional<BackupPolicy> policy, J
                     "The steps of ActionSet %s changed while the Backup ran, so no further step of it can run. Undo its pre steps yourself, then create the Backup again."
                             .formatted(jobs.actionSet().name())));
         }
-        Course course = unchanged.get();
+        Course course = failedIfSuperseded(unchanged.get());
         Deadlines deadlines = Deadlines.of(backup, policy);
         Function<Task, Uni<Verdict<UnaryOperator<Course>>>> follow = task ->
                 new BackupTask(pass, jobs, deadlines, course, task).follow().verdict();
         return Step.from(deleteJobsThatOutliveTheirScripts())
                 .thenAwait(deleted -> each(course.running(), follow))
                 .then(news -> Step.from(readProgress(course)).decide(progress -> merge(course, news, progress)));
+    }
+
+    /** A Job that is retried after a Rollback would store the new history's data in a Backup of the old one. */
+    private Course failedIfSuperseded(Course course) {
+        return Succession.supersededBy(backup, policy)
+                .flatMap(history -> course.tasks().stream()
+                        .filter(task -> task.stage() == Task.Stage.DATA
+                                && course.action(task).completionTimestamp() == null)
+                        .findFirst())
+                .filter(task -> course.failure().isEmpty())
+                .map(task -> course.failed(
+                        task, "The database was rolled back while this Backup was being taken.", pass.now()))
+                .orElse(course);
     }
 
     private Uni<List<ScriptProgress>> readProgress(Course course) {

@@ -2,12 +2,14 @@ package dev.rekindle.dp.backup.internal;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.Repositories;
+import dev.rekindle.dp.backup.plan.Task.Stage;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
@@ -46,6 +48,11 @@ public record BackupRepoReconciler(JobImages images, String home)
 
     @Override
     public Stage stageOf(BackupRepo repo) {
+        if (Meta.annotation(repo, Labels.CHECKED_IN)
+                .filter(namespace -> !namespace.equals(home))
+                .isPresent()) {
+            return Stage.SETTLED;
+        }
         return Meta.terminating(repo) ? Stage.CLEANING_UP : Stage.ACTIVE;
     }
 

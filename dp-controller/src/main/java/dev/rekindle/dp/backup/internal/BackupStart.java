@@ -9,13 +9,15 @@ import dev.rekindle.api.dataprotection.PodSelector;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.BackupPlanner;
 import dev.rekindle.dp.backup.plan.Recipe;
+import dev.rekindle.dp.backup.plan.internal.Succession;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.TargetPods;
-import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.internal.Step;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.smallrye.mutiny.Uni;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -24,16 +26,28 @@ record BackupStart(Pass pass, Backup backup) {
     Step<BackupStatus> run() {
         return new RecipeReader(pass, backup.getSpec())
                 .toStart(backup)
-                .check(this::isLabelled)
-                .then(this::choosePods);
+                .then(recipe -> Step.from(readOthers())
+                        .check(others -> isLabelled(recipe, others))
+                        .check(others -> Step.of(Succession.awaitLog(backup, others)))
+                        .then(others -> choosePods(recipe, others)));
+    }
+
+    /** Only a history's first base waits for other Backups, so only that is woken by their changes. */
+    private Uni<List<Backup>> readOthers() {
+        Query all = Query.in(pass.namespace());
+        return Succession.isFirstBase(backup)
+                ? pass.freshList(Kind.BACKUP, all)
+                : pass.api().list(Kind.BACKUP, all);
     }
 
     /** Writes the labels and the location first. That change brings the next pass, which then goes ahead. */
-    private Step<?> isLabelled(Recipe recipe) {
+    private Step<?> isLabelled(Recipe recipe, List<Backup> others) {
+        Map<String, String> labels = new HashMap<>(BackupPlanner.labels(backup, recipe));
+        Succession.historyFor(recipe.policy(), others).ifPresent(history -> labels.put(Labels.HISTORY, history.id()));
         return Step.from(new RepositoryCopies(pass, recipe.repo()).location())
                 .map(location ->
                         location.map(place -> Map.of(Labels.STORED_AT, place)).orElse(Map.of()))
-                .then(annotations -> ensureMetadata(BackupPlanner.labels(backup, recipe), annotations));
+                .then(annotations -> ensureMetadata(labels, annotations));
     }
 
     private Step<Backup> ensureMetadata(Map<String, String> labels, Map<String, String> annotations) {
@@ -47,16 +61,14 @@ record BackupStart(Pass pass, Backup backup) {
                 .then(() -> Step.waitFor(Reason.Starting.because("The Backup is starting.")));
     }
 
-    private Step<BackupStatus> choosePods(Recipe recipe) {
+    private Step<BackupStatus> choosePods(Recipe recipe, List<Backup> others) {
         // A Continuous Backup starts with the Pods that exist, and takes up the others as they come.
         List<PodSelector> mustBeComplete = BackupReconciler.isContinuous(backup)
                 ? List.of()
                 : recipe.policy().targetsOf(recipe.method()).stream()
                         .map(target -> requireNonNull(target.podSelector()))
                         .toList();
-        return Step.of(Reads.both(
-                TargetPods.read(pass, mustBeComplete).verdict(),
-                pass.api().list(Kind.BACKUP, Query.in(pass.namespace())),
-                (found, others) -> found.then(pods -> BackupPlanner.start(backup, recipe, pods, others, pass.now()))));
+        return TargetPods.read(pass, mustBeComplete)
+                .decide(pods -> BackupPlanner.start(backup, recipe, pods, others, pass.now()));
     }
 }

@@ -14,14 +14,17 @@ import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.internal.History;
 import dev.rekindle.dp.backup.plan.BackupJobs;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.backup.plan.ScriptReport;
 import dev.rekindle.dp.backup.plan.Timetable;
 import dev.rekindle.dp.backup.plan.internal.ArchiverLag;
+import dev.rekindle.dp.backup.plan.internal.Succession;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.JobRunner;
@@ -70,6 +73,17 @@ record ContinuousBackupReconciler(Pass pass, Backup backup, Optional<BackupPolic
     }
 
     private Uni<Result> follow(Optional<BackupSchedule.Entry> entry) {
+        Optional<History> next = Succession.supersededBy(backup, policy);
+        if (next.isPresent() && isWanted(backup, entry)) {
+            // The successor comes first, so that no crash leaves the database without a log.
+            return Children.ensure(
+                            pass,
+                            Kind.BACKUP,
+                            Succession.nextLog(backup, next.get()),
+                            existing -> true,
+                            Reason.NameTaken)
+                    .chain(this::stop);
+        }
         if (mustStop(backup, entry)) {
             return stop();
         }
@@ -90,9 +104,11 @@ record ContinuousBackupReconciler(Pass pass, Backup backup, Optional<BackupPolic
     static boolean mustStop(Backup backup, Optional<BackupSchedule.Entry> entry) {
         boolean stopBegun =
                 backup.status().actions().stream().anyMatch(action -> Backup.COMPLETED.equals(action.phase()));
-        return stopBegun
-                || Meta.terminating(backup)
-                || (Meta.label(backup, Labels.SCHEDULE).isPresent() && entry.isEmpty());
+        return stopBegun || !isWanted(backup, entry);
+    }
+
+    private static boolean isWanted(Backup backup, Optional<BackupSchedule.Entry> entry) {
+        return !Meta.terminating(backup) && (Meta.label(backup, Labels.SCHEDULE).isEmpty() || entry.isPresent());
     }
 
     private Uni<Result> setRetentionPeriod(String period) {

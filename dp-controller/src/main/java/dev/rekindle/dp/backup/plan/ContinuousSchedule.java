@@ -44,7 +44,8 @@ record ContinuousSchedule(ScheduleEntry entry) {
             return new Timetable.Turn(Optional.of(wanted), entry.available(), Optional.empty());
         }
         // A deleted Backup keeps its name for as long as a Restore reads it, and archiving must not wait for that.
-        if (Meta.terminating(ended.get())) {
+        // Only a Rollback completes a Backup that its entry still wants. That Backup holds the abandoned history.
+        if (Meta.terminating(ended.get()) || ended.get().inPhase(Backup.COMPLETED)) {
             return startArchiving(nameSuffix + "-" + Names.uid8(ended.get()));
         }
         return failed(

@@ -12,6 +12,7 @@ import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.RestoreSpec;
+import dev.rekindle.api.restore.internal.History;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.Source;
@@ -104,6 +105,12 @@ public record BackupCatalog(Library library) {
                 .filter(backup -> backup.getSpec().backupPolicyName().equals(policy))
                 .sorted(Retention.NEWER)
                 .toList();
+    }
+
+    /** Gives the policy's current history. The result is empty if its database has never been rolled back. */
+    public Optional<History> historyOf(String policy) {
+        return Histories.current(
+                Optional.ofNullable(library.policies().get(policy)).flatMap(Histories::declaredOn), ofPolicy(policy));
     }
 
     static Optional<Instant> reportedEnd(Backup log) {

@@ -60,7 +60,8 @@ final class BaseRules {
         return wrongKind(candidate)
                 .or(() -> wrongTime(candidate, time))
                 .or(() -> missingVolume(candidate))
-                .or(() -> otherTarget(candidate));
+                .or(() -> otherTarget(candidate))
+                .or(() -> Optional.of("of another history").filter(words -> Histories.differ(log, candidate)));
     }
 
     /** Says what shows that the candidate is a Backup of another database, if it is. */

@@ -13,6 +13,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.internal.Destination;
+import dev.rekindle.api.restore.internal.History;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.kube.model.Meta;
@@ -30,6 +31,9 @@ public final class PolicyChoice {
     private final RestoreTime time;
     private final Destination destination;
     private final Instant now;
+    /** The only history that may be chosen from. It is empty if a time chooses, or if there has been no Rollback. */
+    private final Optional<History> history;
+
     private final List<Backup> backups;
     private final Suitability suitability;
     private final Ambiguity ambiguity;
@@ -46,7 +50,11 @@ public final class PolicyChoice {
         this.time = time;
         this.destination = destination;
         this.now = now;
-        this.backups = catalog.ofPolicy(policy.name());
+        this.history =
+                catalog.historyOf(policy.name()).filter(current -> time.moment().isEmpty());
+        this.backups = catalog.ofPolicy(policy.name()).stream()
+                .filter(backup -> !Histories.abandoned(backup, history))
+                .toList();
         this.suitability = new Suitability(
                 reference,
                 time,
@@ -57,6 +65,15 @@ public final class PolicyChoice {
     }
 
     public Verdict<Selection> choose() {
+        if (history.isPresent()
+                && backups.stream()
+                        .allMatch(backup -> catalog.pointsOf(backup, destination.needsFiles())
+                                .isEmpty())) {
+            return waitFor(
+                    Reason.BackupNotReady,
+                    "The database of policy %s was rolled back at %s, and no base Backup has completed since. Waiting for one, since the earlier Backups hold what was rolled back. To restore that, give a time or name a Backup."
+                            .formatted(policy, history.get().start()));
+        }
         if (backups.isEmpty()) {
             return refuse(
                     Reason.BackupNotFound,

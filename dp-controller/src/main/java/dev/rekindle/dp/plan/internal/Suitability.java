@@ -47,7 +47,7 @@ record Suitability(
             return Optional.of("fills no volume");
         }
         return switch (destination.form()) {
-            case CLAIMS -> onlyIf(!head.fillsVolumes(), "needs a readyConfig");
+            case CLAIMS, ROLLBACK -> onlyIf(!head.fillsVolumes(), "needs a readyConfig");
             case NEW_REPLICAS ->
                 onlyIf(!head.fillsVolumes(), "is loaded into a running Pod")
                         .or(() -> onlyIf(
@@ -69,11 +69,11 @@ record Suitability(
 
     /**
      * A Restore must fill every claim, though a method that names no volume may fill any claim by its mountPath. A new
-     * replica may have volumes that stay empty.
+     * replica may have volumes that stay empty, and a Rollback itself says which of its volumes are not covered.
      */
     private Optional<String> missingVolume(RecoveryPoint point) {
         Set<String> held = volumesOf(point);
-        if (destination.form() == Destination.Form.NEW_REPLICAS) {
+        if (destination.form() == Destination.Form.NEW_REPLICAS || destination.form() == Destination.Form.ROLLBACK) {
             return onlyIf(Collections.disjoint(held, destination.volumes()), "holds none of the replica's volumes");
         }
         return destination.volumes().stream()

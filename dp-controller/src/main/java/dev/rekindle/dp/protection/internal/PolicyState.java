@@ -11,9 +11,11 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupSchedule;
+import dev.rekindle.api.restore.internal.History;
 import dev.rekindle.dp.backup.plan.Retention;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
 import dev.rekindle.dp.plan.internal.DatabaseId;
+import dev.rekindle.dp.plan.internal.Histories;
 import dev.rekindle.dp.plan.internal.RecoveryPoint;
 import dev.rekindle.dp.plan.internal.Sizes;
 import dev.rekindle.dp.plan.internal.Transfers;
@@ -46,7 +48,8 @@ public final class PolicyState {
     /** The newest Backup of each database, if the Backups come from several. */
     private final Map<String, Backup> databases;
 
-    /** The Backups that are not known to be of an earlier database. Only these can protect the present one. */
+    private final Optional<History> history;
+    /** The Backups that are not known to be of an earlier database or history. Only these can protect the present one. */
     private final List<Backup> present;
 
     private final Schedules schedules;
@@ -60,7 +63,7 @@ public final class PolicyState {
             Instant now) {
         this.key = key;
         this.policy = policy;
-        this.catalog = catalog;
+        this.catalog = new BackupCatalog(catalog.library().with(policy));
         this.repos = repos;
         this.now = now;
         this.backups = catalog.ofPolicy(key.name());
@@ -72,9 +75,11 @@ public final class PolicyState {
                 .sorted(RecoveryPoint.NEWER)
                 .toList();
         this.databases = DatabaseId.conflictsAmong(stored);
+        this.history = Histories.current(policy.flatMap(Histories::declaredOn), backups);
         Optional<DatabaseId> database = presentDatabase(policy, stored);
         this.present = backups.stream()
-                .filter(backup -> database.filter(id -> id.excludes(backup)).isEmpty())
+                .filter(backup ->
+                        database.filter(id -> id.excludes(backup)).isEmpty() && !Histories.abandoned(backup, history))
                 .toList();
         this.schedules = new Schedules(schedules, policy, catalog, present, now);
     }
@@ -166,6 +171,8 @@ public final class PolicyState {
                 .max(Retention.NEWER)
                 .map(backup -> "Backup %s is the newest, and cannot be restored. %s"
                         .formatted(backup.name(), catalog.whyUnusable(backup)))
+                .or(() -> history.map(
+                        current -> "No Backup has completed since the Rollback of %s.".formatted(current.start())))
                 .orElse(
                         stored.isEmpty()
                                 ? "No Backup has completed."
@@ -212,11 +219,24 @@ public final class PolicyState {
                         "BackupRepo %s is %s, not Ready. Its conditions say why.".formatted(name, phase)));
     }
 
+    /** What the points of one window have in common. */
+    private record Lineage(Optional<String> databaseId, boolean abandoned) {
+        Protection.DatabaseWindow describe(Window window) {
+            return new Protection.DatabaseWindow(window.start(), window.end(), databaseId.orElse(null), abandoned);
+        }
+    }
+
+    /** Whether a Rollback has left the point's history behind. */
+    public boolean isAbandoned(RecoveryPoint point) {
+        return Histories.abandoned(point.backup(), history);
+    }
+
     private List<Protection.DatabaseWindow> windows() {
-        return points.stream().collect(groupingBy(this::databaseIdOf)).entrySet().stream()
-                .flatMap(database -> Window.of(database.getValue()).stream()
-                        .map(window -> new Protection.DatabaseWindow(
-                                window.start(), window.end(), database.getKey().orElse(null))))
+        return points.stream()
+                .collect(groupingBy(point -> new Lineage(databaseIdOf(point), isAbandoned(point))))
+                .entrySet()
+                .stream()
+                .flatMap(lineage -> Window.of(lineage.getValue()).stream().map(lineage.getKey()::describe))
                 .sorted(comparing(Protection.DatabaseWindow::end))
                 .toList();
     }
@@ -228,7 +248,8 @@ public final class PolicyState {
                         point.backup().name(),
                         point.backup().getSpec().backupMethod(),
                         point.end(),
-                        Sizes.of(point.backup()).orElse(null)))
+                        Sizes.of(point.backup()).orElse(null),
+                        isAbandoned(point)))
                 .toList();
     }
 

@@ -44,15 +44,21 @@ public record Protection(
     public static final String POLICY = "BackupPolicy";
     public static final String CLUSTER = "Cluster";
 
-    /** A window. It has the ID of its database only if the policy's Backups come from several. */
+    /**
+     * A window.
+     *
+     * @param databaseId is given only if the policy's Backups come from several databases
+     * @param abandoned whether a Rollback has left the window's history behind, so that only a time selects it
+     */
     public record DatabaseWindow(
-            Instant start, Instant end, @Nullable String databaseId) {}
+            Instant start, Instant end, @Nullable String databaseId, boolean abandoned) {}
 
     public record StoredBackup(
             String name,
             String method,
             Instant endedAt,
-            @Nullable Long bytes) {}
+            @Nullable Long bytes,
+            boolean abandoned) {}
 
     public record RunningBackup(String name, ScriptProgress progress, String description) {}
 

@@ -3,6 +3,7 @@ package dev.rekindle.dp.restore.internal;
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.bus.internal.ChoiceQuestion;
+import dev.rekindle.api.bus.internal.RollbackQuestions;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
@@ -12,6 +13,7 @@ import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Pass;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
+import java.util.List;
 
 /**
  * Answers the OpsRequest controller's questions about Backups. That controller never reads a Backup itself, so it
@@ -26,7 +28,20 @@ public final class BackupQuestions {
      */
     public static Future<?> answer(Kube kube) {
         Bus bus = kube.bus();
-        return Future.all(
+        return Future.all(List.of(
+                bus.answer(
+                        RollbackQuestions.POLICIES,
+                        database -> forRollback(kube, database.waiter())
+                                .policiesOf(database)
+                                .verdict()),
+                bus.answer(
+                        RollbackQuestions.ORIGIN,
+                        question -> forRollback(kube, question.database().waiter())
+                                .originOf(question)
+                                .verdict()),
+                bus.answer(
+                        RollbackQuestions.START_HISTORY,
+                        order -> forRollback(kube, order.waiter()).start(order).verdict()),
                 bus.answer(
                         ChoiceQuestion.ADDRESS,
                         question ->
@@ -46,7 +61,11 @@ public final class BackupQuestions {
                         question -> rehearse(kube.passFor(question.waiter()), question.restore())),
                 bus.answer(
                         Address.SOURCE_REMAINS,
-                        question -> new SourceRemains(kube.passFor(question.waiter()), question.restore()).check()));
+                        question -> new SourceRemains(kube.passFor(question.waiter()), question.restore()).check())));
+    }
+
+    private static RollbackAnswers forRollback(Kube kube, Waiter asker) {
+        return new RollbackAnswers(kube.passFor(asker));
     }
 
     private static BackupReader reader(Kube kube, Waiter asker) {

@@ -54,6 +54,7 @@ public record BackupReader(Pass pass) {
         return withGrants(policy.namespace(), grants -> consentOfPolicy(policy, grants))
                 .thenAwait(consent -> backupsIn(policy))
                 .thenAwait(all -> withActionSets(policy.namespace(), all))
+                .thenAwait(library -> readPolicy(policy).map(library::with))
                 .decide(library -> awaitPendingDeletions(library, policy.name()));
     }
 

@@ -156,7 +156,7 @@ record ClusterCreation(RequestPass current, ScaleOutPlan instances, NewClusterPl
         OpsStatus status = current.report()
                 .status()
                 .withPlan(new ScaleOutPlan(
-                        Meta.uid(cluster), instances.parts(), instances.warnings(), instances.choices()))
+                        Meta.uid(cluster), instances.parts(), instances.warnings(), instances.choices(), null))
                 .withNewCluster(plan.withCreation(OpsStatus.ReplicaChange.Applied));
         return current.report()
                 .with(status)

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.ops.OpsSpec;
-import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.ops.internal.BackupChoices;
 import dev.rekindle.ops.internal.Operations;
 import java.util.List;
@@ -40,9 +39,6 @@ final class ScaleOutValidation {
         if (scaling.scaleOut() == null || scaling.scaleOut().fromBackup() == null) {
             return Optional.of(Operations.leftToKubeBlocks("Rekindle does not scale out without scaleOut.fromBackup."));
         }
-        OpsSpec.FromBackup from = scaling.scaleOut().fromBackup();
-        return BackupChoices.objection(
-                new RestoreSpec.BackupRef(from.name(), "", null, from.policyName(), from.method(), from.databaseId()),
-                from.restorePointInTime());
+        return BackupChoices.objection(scaling.scaleOut().fromBackup());
     }
 }

@@ -81,6 +81,42 @@ public record WorkloadPlacement(
                 rules.schedulerName());
     }
 
+    /**
+     * Takes out the rules that keep a Job away from the workload's own Pods, for volumes that will be used only once those
+     * Pods are gone. {@link #nodeAffinity} still keeps the new volumes apart from one another.
+     */
+    public static PrepareDataConfig.Scheduling besidePresentPods(
+            PrepareDataConfig.Scheduling rules, Map<String, String> labels) {
+        Affinity affinity = rules.affinity();
+        if (affinity != null && affinity.getPodAntiAffinity() != null) {
+            affinity = affinity.edit()
+                    .editPodAntiAffinity()
+                    .removeMatchingFromRequiredDuringSchedulingIgnoredDuringExecution(
+                            term -> selects(term.buildLabelSelector(), labels))
+                    .removeMatchingFromPreferredDuringSchedulingIgnoredDuringExecution(
+                            term -> selects(term.buildPodAffinityTerm().getLabelSelector(), labels))
+                    .endPodAntiAffinity()
+                    .build();
+        }
+        return new PrepareDataConfig.Scheduling(
+                affinity,
+                rules.tolerations(),
+                rules.topologySpreadConstraints().stream()
+                        .filter(constraint -> !selects(constraint.getLabelSelector(), labels))
+                        .toList(),
+                rules.nodeSelector(),
+                rules.nodeName(),
+                rules.schedulerName());
+    }
+
+    /** Adds a preference for a node. The Pod that is replaced has room there, which no other node is known to have. */
+    public static NodeAffinity preferring(String node, NodeAffinity affinity) {
+        NodeSelectorTerm term = new NodeSelectorTerm(List.of(), List.of(rule("metadata.name", "In", Stream.of(node))));
+        return affinity.edit()
+                .addToPreferredDuringSchedulingIgnoredDuringExecution(new PreferredSchedulingTerm(term, HIGHEST_WEIGHT))
+                .build();
+    }
+
     /** Labels that take the place of the workload's in its anti-affinity to itself, and that nothing else selects. */
     public static Map<String, String> labelsForJob(PrepareDataConfig.Scheduling rules, Map<String, String> labels) {
         return antiAffinityToItself(rules, labels)

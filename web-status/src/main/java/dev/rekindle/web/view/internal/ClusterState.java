@@ -66,12 +66,12 @@ public record ClusterState(
                 .flatMap(some -> some)
                 .toList();
         Protection.Facts facts = new Protection.Facts(
-                window.map(span -> new Protection.DatabaseWindow(span.start(), span.end(), null)).stream()
+                window.map(span -> new Protection.DatabaseWindow(span.start(), span.end(), null, false)).stream()
                         .toList(),
                 newest,
                 lastBackup()
-                        .map(last ->
-                                new Protection.StoredBackup(last.id(), "pgBackRest", last.stoppedAt(), last.bytes()))
+                        .map(last -> new Protection.StoredBackup(
+                                last.id(), "pgBackRest", last.stoppedAt(), last.bytes(), false))
                         .stream()
                         .toList(),
                 schedules.stream()

@@ -43,6 +43,7 @@ public record Pick(Optional<Instant> moment, String explanation, String manifest
         return policy.points().stream()
                 .filter(point -> time instanceof RestoreTime.None
                         || (point.replays() && time.moment().map(point::holds).orElse(true)))
+                .filter(point -> time.moment().isPresent() || !policy.isAbandoned(point))
                 .max(RecoveryPoint.NEWER)
                 .map(point -> ofPoint(policy, point, time.moment().orElse(point.end())))
                 .orElseGet(() -> outside(time));

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 public record ProtectionText(Protection of) {
 
     /** The age of the newest data that can be restored, in its two largest units. */
+    /** Follows a window or a Backup of a history that a Rollback has left behind. */
+    public static final String ABANDONED = " (abandoned history)";
+
     public String age() {
         Long seconds = of.dataAgeSeconds();
         if (seconds == null) {
@@ -56,7 +59,8 @@ public record ProtectionText(Protection of) {
         return of.windows().stream()
                 .sorted(comparing(Protection.DatabaseWindow::end).reversed())
                 .map(window -> window.start() + " to " + window.end()
-                        + (window.databaseId() == null ? "" : " (database " + window.databaseId() + ")"))
+                        + (window.databaseId() == null ? "" : " (database " + window.databaseId() + ")")
+                        + (window.abandoned() ? ABANDONED : ""))
                 .toList();
     }
 

@@ -1,0 +1,80 @@
+package dev.rekindle.dp.backup.internal;
+
+import static dev.rekindle.kube.Async.done;
+import static dev.rekindle.kube.Async.each;
+import static dev.rekindle.kube.Async.just;
+
+import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.Availability;
+import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.restore.internal.History;
+import dev.rekindle.dp.backup.plan.internal.Succession;
+import dev.rekindle.dp.plan.internal.Histories;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
+import dev.rekindle.kube.control.Children;
+import dev.rekindle.kube.control.Events;
+import dev.rekindle.kube.control.Next;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.Caches;
+import dev.rekindle.kube.control.internal.Outcome;
+import dev.rekindle.kube.control.internal.Trimmed;
+import dev.rekindle.kube.model.Meta;
+import io.smallrye.mutiny.Uni;
+import java.util.Map;
+import java.util.Optional;
+
+/** Creates one base Backup for each history that a Rollback starts on a BackupPolicy, and notes that on the policy. */
+public final class FirstBaseReconciler implements StandaloneReconciler<BackupPolicy, Availability> {
+    @Override
+    public Kind<BackupPolicy> kind() {
+        return Kind.BACKUP_POLICY;
+    }
+
+    @Override
+    public Optional<Uni<Next>> withoutReading(Pass pass) {
+        boolean due = new Caches(pass)
+                .peekOwn(kind())
+                .map(Trimmed::keptFields)
+                .flatMap(FirstBaseReconciler::withoutBase)
+                .isPresent();
+        return due ? Optional.empty() : Optional.of(just(Next.ON_CHANGE));
+    }
+
+    private static Optional<History> withoutBase(BackupPolicy policy) {
+        return Histories.declaredOn(policy)
+                .filter(history -> !Meta.annotation(policy, Labels.FIRST_BASE).equals(Optional.of(history.id())));
+    }
+
+    @Override
+    public Uni<Outcome<Availability>> advance(Pass pass, BackupPolicy policy) {
+        return each(withoutBase(policy).stream().toList(), history -> order(pass, policy, history))
+                .replaceWith(Outcome.unchanged());
+    }
+
+    private static Uni<BackupPolicy> order(Pass pass, BackupPolicy policy, History history) {
+        return pass.api()
+                .list(Kind.BACKUP, Query.in(pass.namespace()))
+                .map(backups -> Succession.firstBase(Meta.name(policy), history, backups).stream()
+                        .toList())
+                .call(bases -> each(
+                        bases, base -> Children.ensure(pass, Kind.BACKUP, base, existing -> true, Reason.NameTaken)))
+                .chain(() -> pass.api()
+                        .patch(
+                                Kind.BACKUP_POLICY,
+                                policy,
+                                Map.of("metadata", Map.of("annotations", Map.of(Labels.FIRST_BASE, history.id())))));
+    }
+
+    @Override
+    public Uni<?> showProblem(Pass pass, BackupPolicy policy, Problem problem) {
+        Events.warning(
+                pass,
+                policy,
+                problem.reason().name(),
+                "The first base Backup after the Rollback cannot be created. " + problem.message());
+        return done();
+    }
+}
