@@ -77,7 +77,7 @@ public final class Labels {
      * annotation on a BackupPolicy and on a StatefulSet, where it gives the current history.
      */
     public static final String HISTORY = "rekindle.dev/history";
-    /** An annotation on a BackupPolicy, and on a Backup: the history whose first base has been ordered, or is that Backup. */
+    /** An annotation on a history's first base Backup, and on its BackupPolicy once no further try is due: that history. */
     public static final String FIRST_BASE = "rekindle.dev/first-base";
     /** An annotation on an ActionSet: a bash script that confirms one writable primary, and standbys that follow it. */
     public static final String CHECK_ROLES = "rekindle.dev/check-roles";
@@ -85,6 +85,8 @@ public final class Labels {
     public static final String REPLACES = "rekindle.dev/replaces";
     /** An annotation on a PersistentVolume that a hand-over has set to Retain: the reclaim policy that it had before. */
     public static final String RECLAIM_POLICY = "rekindle.dev/reclaim-policy";
+    /** An annotation on a claim, which a hand-over sets only so that Kubernetes looks at the claim again. */
+    public static final String VOLUME_VERSION = "rekindle.dev/volume-version";
     /** An annotation on a BackupRepo: only the operator whose own namespace this is checks and keeps the repository. */
     public static final String CHECKED_IN = "rekindle.dev/checked-in";
     /** A label on a claim that a Rollback has set aside: the request's name. */
@@ -93,7 +95,7 @@ public final class Labels {
     public static final String SET_ASIDE_AT = "rekindle.dev/set-aside-at";
     /** An annotation on such a claim: the StatefulSet's claim that had the volume. */
     public static final String SET_ASIDE_FROM = "rekindle.dev/set-aside-from";
-    /** An annotation on such a claim: the keepClaims of that request, separated by commas. */
+    /** An annotation on such a claim, and on a Rollback's Restore: what that request keeps, separated by commas. */
     public static final String KEPT_CLAIMS = "rekindle.dev/kept-claims";
     /** A finalizer that holds a deleted claim, so that no Pod can start on its name while volumes are handed over. */
     public static final String FENCE = "rekindle.dev/hand-over";

@@ -115,12 +115,13 @@ record PlacementReader(Pass pass, StepOrder order, int index, Job job) {
             List<List<PersistentVolumeClaim>> earlier) {
         List<Pod> staying =
                 pods.stream().filter(pod -> replacedOrdinal(pod).isEmpty()).toList();
-        Optional<Long> ordinal = ownClaims().stream().findFirst().flatMap(Names::ordinal);
+        Optional<Long> ordinal = ownOrdinal();
         Optional<String> presentNode = pods.stream()
                 .filter(pod -> ordinal.isPresent() && replacedOrdinal(pod).equals(ordinal))
                 .map(pod -> pod.getSpec().getNodeName())
                 .findFirst();
         if (presentNode.isEmpty()
+                && keptClaims().isEmpty()
                 && !WorkloadPlacement.dependsOnOtherPods(rules)
                 && staying.stream().noneMatch(pod -> WorkloadPlacement.repels(pod, labels))) {
             return Step.go(Optional.empty());
@@ -129,6 +130,26 @@ record PlacementReader(Pass pass, StepOrder order, int index, Job job) {
                 .map(placed -> placed.map(affinity -> presentNode
                         .map(node -> WorkloadPlacement.preferring(node, affinity))
                         .orElse(affinity)));
+    }
+
+    private Optional<Long> ownOrdinal() {
+        return ownClaims().stream().findFirst().flatMap(Names::ordinal);
+    }
+
+    /** The claims that a Rollback leaves to this Job's instance. */
+    private List<String> keptClaims() {
+        return Meta.annotation(order.restore(), Labels.KEPT_CLAIMS).stream()
+                .flatMap(patterns -> Stream.of(patterns.split(",", -1)))
+                .filter(not(String::isEmpty))
+                .map(pattern -> pattern.endsWith("-") ? pattern + ownOrdinal().orElse(0L) : pattern)
+                .toList();
+    }
+
+    private Uni<NodeAffinity> besideKeptVolumes(NodeAffinity affinity, List<Node> nodes) {
+        return Reads.allFound(keptClaims(), name -> pass.fresh(Kind.CLAIM, name))
+                .chain(claims ->
+                        neighbourOf(claims.stream().filter(Claims::bound).toList(), nodes))
+                .map(kept -> WorkloadPlacement.within(kept, nodes, affinity));
     }
 
     /** The Pod's ordinal, if it is a Pod of the StatefulSet that a Rollback will stop. */
@@ -211,8 +232,9 @@ record PlacementReader(Pass pass, StepOrder order, int index, Job job) {
                 .list(Kind.NODE, Query.in(""))
                 .chain(nodes -> each(earlier, claims -> neighbourOf(claims, nodes))
                         .map(instances ->
-                                new WorkloadPlacement(rules, labels, nodes, neighboursOf(pods, nodes), instances)))
-                .map(placement -> Optional.of(placement.nodeAffinity()));
+                                new WorkloadPlacement(rules, labels, nodes, neighboursOf(pods, nodes), instances))
+                        .chain(placement -> besideKeptVolumes(placement.nodeAffinity(), nodes)))
+                .map(Optional::of);
         return Step.from(placed)
                 .onFailure(ApiException.withCode(403), denied -> go(unplaced("the operator may not list nodes")));
     }

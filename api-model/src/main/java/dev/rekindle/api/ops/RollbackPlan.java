@@ -39,7 +39,7 @@ public record RollbackPlan(
                 "Each volume's way from one claim to another. The moves are recorded before the first of them is made.")
         List<VolumeMove> moves,
 
-        @JsonPropertyDescription("When the last Pod on the old volumes had gone.") @Nullable
+        @JsonPropertyDescription("When the last Pod on the old volumes had stopped.") @Nullable
         Instant stoppedAt)
         implements RollbackPlanBuilder.With {
 

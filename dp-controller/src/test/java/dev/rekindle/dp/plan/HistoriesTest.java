@@ -139,6 +139,10 @@ class HistoriesTest {
                 .containsEntry(Labels.SCHEDULE, "nightly")
                 .doesNotContainKey(Labels.INSTANCE);
         assertThat(Succession.nextLog(log, new History(at(120))).name()).isEqualTo("old-log-20260305-140000");
+        assertThat(Succession.firstBase("policy", NEW, List.of(oldBase, base))
+                        .orElseThrow()
+                        .name())
+                .isEqualTo("policy-base-2-" + NEW.id());
         assertWaits(Succession.awaitLog(base, List.of(oldLog, log)), Reason.BackupNotReady, log.name());
         assertThat(Succession.awaitLog(oldBase, List.of(log)).obstacle()).isEmpty();
         log.setStatus(log.status().withFailureReason("The password is wrong."));

@@ -13,7 +13,7 @@ import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.cluster.NativeCluster;
 import dev.rekindle.testbed.cluster.TestCluster;
 import dev.rekindle.testbed.demo.Databases;
-import dev.rekindle.testbed.demo.Shop;
+import dev.rekindle.testbed.demo.Store;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -40,7 +40,7 @@ final class RollbackBench implements Runnable {
     private static final String CLIENT = """
         {apiVersion: v1, kind: Pod, metadata: {name: client}, spec: {terminationGracePeriodSeconds: 0, containers: [{name: psql, image: '%{image}',
           env: [{name: PGPASSWORD, valueFrom: {secretKeyRef: {name: postgres, key: password}}}], command: [bash, -c,
-          "while sleep 0.1; do timeout 0.5 psql -Xq -h shop-0.shop-headless -U postgres -c 'insert into beats default values' 2>/dev/null && date +%s%3N; done"]}]}}""";
+          "while sleep 0.1; do timeout 0.5 psql -Xq -h store-0.store-headless -U postgres -c 'insert into beats default values' 2>/dev/null && date +%s%3N; done"]}]}}""";
 
     @Option(
             names = "--hosts",
@@ -68,62 +68,63 @@ final class RollbackBench implements Runnable {
             Space space = Space.create(client, "bench");
             Settings settings = Settings.local(true, Set.of(space.name()), new JobImages(datasafed, ""), false);
             try (Operator operator = Operator.start(Kubeconfigs.from(cluster.kubeconfig()), settings)) {
-                Shop shop = startPrimaryStandbyAndClient(new Databases(space, cluster.load(Image.POSTGRES)));
-                sizes.forEach(size -> compare(shop, size));
+                Store store = startPrimaryStandbyAndClient(new Databases(space, cluster.load(Image.POSTGRES)));
+                sizes.forEach(size -> compare(store, size));
             }
         }
     }
 
-    private static Shop startPrimaryStandbyAndClient(Databases databases) {
-        Shop shop = new Shop(databases);
+    private static Store startPrimaryStandbyAndClient(Databases databases) {
+        Store store = new Store(databases);
         databases.prepare();
-        shop.start();
+        store.start();
         databases.sql(
-                Shop.PRIMARY,
+                Store.PRIMARY,
                 "create table beats (at timestamptz default now()); create table ballast (text text) with (fillfactor = 10)");
-        shop.archive();
-        databases.backUp("first", "shop", "physical");
-        shop.request(
+        store.archive();
+        databases.backUp("first", "store", "physical");
+        store.request(
                 "grow",
                 "type: HorizontalScaling, horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: first}}}]");
         databases.space().apply(CLIENT, Map.of("image", databases.image()));
-        return shop;
+        return store;
     }
 
-    private void compare(Shop shop, int mebibytes) {
-        Databases databases = shop.databases();
+    private void compare(Store store, int mebibytes) {
+        Databases databases = store.databases();
         // At this fill factor, each row has a page of 8 KiB to itself.
         databases.sql(
-                Shop.PRIMARY,
+                Store.PRIMARY,
                 "insert into ballast select repeat(md5(id::text), 25) from generate_series(1, (select %d * 128 - count(*) from ballast)) id"
                         .formatted(mebibytes));
-        databases.backUp("of-" + mebibytes, "shop", "physical");
-        Runs restarts = Runs.of(rounds, () -> downtime(shop, () -> scaleToZeroAndBack(databases.space())));
-        Runs rollbacks = Runs.of(rounds, () -> downtimeOfRollback(shop));
+        databases.backUp("of-" + mebibytes, "store", "physical");
+        Runs restarts = Runs.of(rounds, () -> downtime(store, () -> scaleToZeroAndBack(databases.space())));
+        Runs rollbacks = Runs.of(rounds, () -> downtimeOfRollback(store));
         System.out.printf(
                 "%s of data: a Rollback is down for %s, and a scale to zero and back for %s. The ratio is %.2f.%n",
-                databases.sql(Shop.PRIMARY, "select pg_size_pretty(pg_database_size('postgres'))"),
+                databases.sql(Store.PRIMARY, "select pg_size_pretty(pg_database_size('postgres'))"),
                 rollbacks.in("s"),
                 restarts.in("s"),
                 rollbacks.median() / restarts.median());
     }
 
-    private static double downtimeOfRollback(Shop shop) {
-        Instant moment = shop.moment();
-        shop.awaitArchived(moment);
-        return downtime(shop, () -> shop.awaitFirstBase(shop.rollBack("back-to-" + moment.getEpochSecond(), moment)));
+    private static double downtimeOfRollback(Store store) {
+        Instant moment = store.moment();
+        store.awaitArchived(moment);
+        return downtime(
+                store, () -> store.awaitFirstBase(store.rollBack("back-to-" + moment.getEpochSecond(), moment)));
     }
 
     private static void scaleToZeroAndBack(Space space) {
-        space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 0}");
-        space.all(Kind.POD).withName(Shop.PRIMARY).waitUntilCondition(Objects::isNull, 2, TimeUnit.MINUTES);
-        space.patch(Kind.STATEFUL_SET, "shop", "spec: {replicas: 2}");
-        space.await(Kind.POD, "shop-1", Pods::available);
+        space.patch(Kind.STATEFUL_SET, "store", "spec: {replicas: 0}");
+        space.all(Kind.POD).withName(Store.PRIMARY).waitUntilCondition(Objects::isNull, 2, TimeUnit.MINUTES);
+        space.patch(Kind.STATEFUL_SET, "store", "spec: {replicas: 2}");
+        space.await(Kind.POD, "store-1", Pods::available);
     }
 
     /** The longest time between two of the client's commits, in seconds. */
-    private static double downtime(Shop shop, Runnable work) {
-        Space space = shop.databases().space();
+    private static double downtime(Store store, Runnable work) {
+        Space space = store.databases().space();
         int from = commitsUpToNow(space).size() - 1;
         work.run();
         List<Long> commits = commitsUpToNow(space);

@@ -30,31 +30,31 @@ public record Scenes(Databases databases, Consumer<String> say) {
     }
 
     private void rollBack() {
-        Shop shop = new Shop(databases);
-        say.accept("Starting PostgreSQL as StatefulSet shop, archiving its WAL, and taking a base Backup");
-        shop.start();
-        shop.archive();
-        databases.backUp("shop-first", "shop", "physical");
-        databases.sql(Shop.PRIMARY, "insert into orders values (1001, 'shop', 'ordered after the base Backup')");
-        String rows = databases.rows(Shop.PRIMARY);
-        Instant moment = shop.moment();
-        show("shop-0 at %s: %s".formatted(moment, rows));
+        Store store = new Store(databases);
+        say.accept("Starting PostgreSQL as StatefulSet store, archiving its WAL, and taking a base Backup");
+        store.start();
+        store.archive();
+        databases.backUp("store-first", "store", "physical");
+        databases.sql(Store.PRIMARY, "insert into orders values (1001, 'store', 'ordered after the base Backup')");
+        String rows = databases.rows(Store.PRIMARY);
+        Instant moment = store.moment();
+        show("store-0 at %s: %s".formatted(moment, rows));
 
         say.accept("Somebody drops the table");
-        databases.sql(Shop.PRIMARY, "drop table orders");
+        databases.sql(Store.PRIMARY, "drop table orders");
         expect(
                 "table orders",
                 "gone",
-                databases.sql(Shop.PRIMARY, "select coalesce(to_regclass('orders')::text, 'gone')"),
+                databases.sql(Store.PRIMARY, "select coalesce(to_regclass('orders')::text, 'gone')"),
                 List.of());
-        shop.awaitArchived(moment);
+        store.awaitArchived(moment);
 
-        say.accept("Rolling shop back to %s, in place, with one OpsRequest".formatted(moment));
-        OpsRequest request = shop.rollBack("before-the-drop", moment);
-        show(Shop.messageOf(request));
-        expect(Shop.PRIMARY, rows, databases.rows(Shop.PRIMARY), List.of());
+        say.accept("Rolling store back to %s, in place, with one OpsRequest".formatted(moment));
+        OpsRequest request = store.rollBack("before-the-drop", moment);
+        show(Store.messageOf(request));
+        expect(Store.PRIMARY, rows, databases.rows(Store.PRIMARY), List.of());
         show("Archiving has resumed by itself, with the new base Backup "
-                + shop.awaitFirstBase(request).name());
+                + store.awaitFirstBase(request).name());
     }
 
     /** The scenes after the Rollback. They need what {@link Databases#prepare} creates. */

@@ -7,6 +7,7 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.system.rig.ApiRig;
@@ -79,6 +80,30 @@ class SchedulingNodeIT {
 
             rig.awaitRequest("grow", Reason.Completed);
             assertThat(nodesOf("app")).containsExactlyInAnyOrderElementsOf(nodes.names);
+        }
+    }
+
+    /** The larger node is the scheduler's favourite, and no Pod is left whose node the Job could prefer. */
+    @Test
+    void aRollbackStagesAVolumeWhereTheKeptVolumesAre() {
+        try (StandInNodes nodes = new StandInNodes(rig.space, 1, 64)) {
+            new LocalVolumes(rig.space).add("logs", "/disk", "kubernetes.io/hostname", nodes.names.get(0));
+            rig.space.apply(
+                    "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: logs}, spec: {volumeName: '%{namespace}-logs', storageClassName: '%{namespace}', accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}");
+            rig.space.await(Kind.CLAIM, "logs", Claims::bound);
+            addDisks(nodes);
+            statefulSet("");
+            rig.space.patch(
+                    Kind.STATEFUL_SET,
+                    "db",
+                    "spec: {template: {spec: {schedulingGates: [{name: example.com/closed}], volumes: [{name: logs, persistentVolumeClaim: {claimName: logs}}]}}}");
+            rig.space.await(Kind.POD, "db-0", pod -> pod.getSpec().getNodeName() == null);
+            rig.backup(ApiRig.PHYSICAL, "target: {selectedTargetPods: [db-0]}");
+            nodes.slow = true;
+            rig.space.apply(
+                    "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: back}, spec: {type: Rollback, statefulSetName: db, rollback: {fromBackup: {name: nightly}, keepClaims: [logs]}}}");
+
+            assertThat(awaitRunning(Labels.RESTORE_UID, 1)).containsExactly(nodes.names.get(0));
         }
     }
 

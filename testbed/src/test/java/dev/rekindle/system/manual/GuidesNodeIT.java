@@ -25,7 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /**
- * Types the commands of five guides into a shell, on real PostgreSQL and MinIO. datasafed is a stand-in, unless a
+ * Types the commands of the guides into a shell, on real PostgreSQL and MinIO. datasafed is a stand-in, unless a
  * subclass gives the real one. Each page is saved to target/guides with the output of this run.
  */
 @ResourceLock(NodeRig.STANDALONE)
@@ -34,7 +34,12 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 class GuidesNodeIT {
     private static final String REPOSITORY = "main";
     private static final List<String> GUIDES = List.of(
-            "protect-postgresql.md", "point-in-time.md", "refresh-staging.md", "scale-out.md", "stuck-restore.md");
+            "protect-postgresql.md",
+            "point-in-time.md",
+            "refresh-staging.md",
+            "scale-out.md",
+            "stuck-restore.md",
+            "rollback.md");
 
     /** The words that tell a reader how a step went. Names, times and passing waits differ from run to run. */
     private static final Pattern OUTCOME = Pattern.compile(

@@ -88,7 +88,7 @@ class RollbackSafetyNodeIT {
         rig.space.delete(Kind.OPS_REQUEST, "queued");
 
         rig.space.patch(Kind.OPS_REQUEST, "back", "spec: {rollback: {holdBeforeSwitch: false}}");
-        rig.awaitRequest("back", Reason.ClaimInUse, "mounts claim " + staged, "keeps running");
+        rig.awaitRequest("back", Reason.ClaimInUse, "mounts claim " + staged, "is not stopped until");
         assertThat(rig.space.get(Kind.POD, "db-0"))
                 .matches(Pods::available)
                 .extracting(Meta::uid)
@@ -182,7 +182,8 @@ class RollbackSafetyNodeIT {
         String old = rig.volumeOf("data-db-0");
         rig.holdPod("db-0", true);
         rig.rollBack("deleted", FROM_BACKUP);
-        rig.awaitRequest("deleted", Reason.PodTerminating, "Pod db-0");
+        rig.awaitRequest("deleted", Reason.Switching, "deleted claim data-db-0 to go");
+        rig.pod("{name: latecomer}", "data-db-0");
         rig.space.delete(Kind.OPS_REQUEST, "deleted");
         rig.start();
         rig.holdPod("db-0", false);
@@ -193,10 +194,14 @@ class RollbackSafetyNodeIT {
                         .map(rig::volumeOf))
                 .containsExactly(old);
 
+        rig.space.all(Kind.POD).withName("latecomer").withGracePeriod(0).delete();
+        rig.rollBack("deleted", FROM_BACKUP);
+        rig.awaitRequest("deleted", Reason.NameTaken, "has run already");
+
         String restored = rig.volumeOf("data-db-0");
         rig.holdPod("db-0", true);
         rig.rollBack("undo", "undo: deleted");
-        rig.awaitRequest("undo", Reason.PodTerminating, "Pod db-0");
+        rig.awaitRequest("undo", Reason.Switching, "deleted claim data-db-0 to go");
         rig.shared.client.namespaces().withName(rig.space.name()).delete();
 
         rig.holdPod("db-0", false);

@@ -21,8 +21,8 @@ public final class RollbackQuestions {
     /** Ops to Restore: whose data does this Backup hold, and can its ActionSet restore a primary and standbys? */
     public static final Address<OriginQuestion, Verdict<Origin>> ORIGIN = new Address<>("rekindle.restore.origin-of");
 
-    /** Ops to Restore: start this history for these policies. It waits until their Continuous Backups have completed. */
-    public static final Address<NewHistory, Verdict<History>> START_HISTORY =
+    /** Ops to Restore: start this history for these policies. The answer gives the logs of earlier histories that still run. */
+    public static final Address<NewHistory, List<OldLog>> START_HISTORY =
             new Address<>("rekindle.restore.start-history");
 
     /** Ops to dispatch: confirm the roles of these Pods by a Job. The value is false if no policy's ActionSet can. */
@@ -56,6 +56,13 @@ public final class RollbackQuestions {
             Optional<String> archivedPod) {}
 
     public record NewHistory(Waiter waiter, List<String> policies, History history) {}
+
+    /**
+     * A Continuous Backup of an abandoned history that has not completed yet.
+     *
+     * @param stopping whether its archivers have been told to stop, so that they only store what they have already
+     */
+    public record OldLog(String name, boolean stopping) {}
 
     /** The request owns the Job. */
     public record RoleCheck(Waiter waiter, OpsRequest request, List<String> policies, List<Pod> pods) {}

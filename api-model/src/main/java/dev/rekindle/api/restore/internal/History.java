@@ -14,7 +14,7 @@ public record History(Instant start) implements Comparable<History> {
     private static final DateTimeFormatter ID =
             DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss").withZone(ZoneOffset.UTC);
 
-    /** The history that begins after the second in which the old one's last Pod had gone. */
+    /** The history that begins after the second in which the old one's last Pod had stopped. */
     public static History after(Instant stoppedAt) {
         return new History(stoppedAt.plusSeconds(1));
     }

@@ -6,6 +6,7 @@ import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Availability;
+import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
@@ -23,11 +24,14 @@ import dev.rekindle.kube.control.internal.Outcome;
 import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.model.Meta;
 import io.smallrye.mutiny.Uni;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Creates one base Backup for each history that a Rollback starts on a BackupPolicy, and notes that on the policy. */
+/** Has a base Backup taken for each history that a Rollback starts on a BackupPolicy. It notes on the policy when that is over. */
 public final class FirstBaseReconciler implements StandaloneReconciler<BackupPolicy, Availability> {
+    private static final int MOST_TRIES = 3;
+
     @Override
     public Kind<BackupPolicy> kind() {
         return Kind.BACKUP_POLICY;
@@ -54,18 +58,41 @@ public final class FirstBaseReconciler implements StandaloneReconciler<BackupPol
                 .replaceWith(Outcome.unchanged());
     }
 
-    private static Uni<BackupPolicy> order(Pass pass, BackupPolicy policy, History history) {
+    private static Uni<Void> order(Pass pass, BackupPolicy policy, History history) {
+        return pass.freshList(Kind.BACKUP, Query.in(pass.namespace()))
+                .chain(backups -> nextTry(pass, policy, history, backups).replaceWithVoid());
+    }
+
+    private static Uni<?> nextTry(Pass pass, BackupPolicy policy, History history, List<Backup> backups) {
+        List<Backup> tries = Succession.firstBases(Meta.name(policy), history, backups);
+        if (tries.stream().anyMatch(base -> base.inPhase(Backup.COMPLETED) || Meta.terminating(base))) {
+            return noteAsDone(pass, policy, history);
+        }
+        if (!tries.stream().allMatch(Backup::ended)) {
+            return done();
+        }
+        Optional<Backup> next =
+                Succession.firstBase(Meta.name(policy), history, backups).filter(base -> tries.size() < MOST_TRIES);
+        if (next.isPresent()) {
+            return Children.ensure(pass, Kind.BACKUP, next.get(), existing -> true, Reason.NameTaken);
+        }
+        String why = tries.isEmpty()
+                ? "The policy has no Full Backup whose method could be used again."
+                : "It has failed %d times.".formatted(tries.size());
+        Events.warning(
+                pass,
+                policy,
+                "NoFirstBase",
+                "No base Backup has been taken after the Rollback. %s Take one yourself.".formatted(why));
+        return noteAsDone(pass, policy, history);
+    }
+
+    private static Uni<BackupPolicy> noteAsDone(Pass pass, BackupPolicy policy, History history) {
         return pass.api()
-                .list(Kind.BACKUP, Query.in(pass.namespace()))
-                .map(backups -> Succession.firstBase(Meta.name(policy), history, backups).stream()
-                        .toList())
-                .call(bases -> each(
-                        bases, base -> Children.ensure(pass, Kind.BACKUP, base, existing -> true, Reason.NameTaken)))
-                .chain(() -> pass.api()
-                        .patch(
-                                Kind.BACKUP_POLICY,
-                                policy,
-                                Map.of("metadata", Map.of("annotations", Map.of(Labels.FIRST_BASE, history.id())))));
+                .patch(
+                        Kind.BACKUP_POLICY,
+                        policy,
+                        Map.of("metadata", Map.of("annotations", Map.of(Labels.FIRST_BASE, history.id()))));
     }
 
     @Override

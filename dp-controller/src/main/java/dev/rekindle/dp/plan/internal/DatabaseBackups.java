@@ -52,18 +52,17 @@ public record DatabaseBackups(
                         && Meta.hasLabel(backup, Labels.BACKUP_TYPE, BackupType.Continuous.name()));
     }
 
-    /** Goes ahead once no log of the policies is still running in an earlier history. */
-    public static Verdict<History> awaitLogs(List<BackupPolicy> policies, List<Backup> backups, History history) {
+    /** Gives the logs of the policies that are still running in a history before the given one. */
+    public static List<RollbackQuestions.OldLog> oldLogs(
+            List<BackupPolicy> policies, List<Backup> backups, History history) {
         Set<String> names = policies.stream().map(Meta::name).collect(toSet());
         return runningLogs(backups)
                 .filter(log -> names.contains(log.getSpec().backupPolicyName())
                         && Histories.abandoned(log, Optional.of(history)))
-                .findFirst()
-                .map(log -> Verdict.<History>waitFor(
-                        Reason.ArchiverRunning,
-                        "Waiting for Continuous Backup %s to store the last of its log, and to complete."
-                                .formatted(log.name())))
-                .orElseGet(() -> Verdict.go(history));
+                .map(log -> new RollbackQuestions.OldLog(
+                        log.name(),
+                        log.status().actions().stream().anyMatch(action -> Backup.COMPLETED.equals(action.phase()))))
+                .toList();
     }
 
     /** A selector by role matches no Pod while the database is down, so a policy's newest Backup counts too. */

@@ -69,10 +69,13 @@ public final class PolicyChoice {
                 && backups.stream()
                         .allMatch(backup -> catalog.pointsOf(backup, destination.needsFiles())
                                 .isEmpty())) {
-            return waitFor(
-                    Reason.BackupNotReady,
-                    "The database of policy %s was rolled back at %s, and no base Backup has completed since. Waiting for one, since the earlier Backups hold what was rolled back. To restore that, give a time or name a Backup."
+            Problem noBase = Reason.BackupNotReady.because(
+                    "The database of policy %s was rolled back at %s, and no base Backup has completed since. The earlier Backups hold what was rolled back. To restore that, give a time or name a Backup."
                             .formatted(policy, history.get().start()));
+            // A Rollback that waited would hold its workload's turn, though a broken database may never get that base.
+            return destination.form() == Destination.Form.ROLLBACK
+                    ? new Verdict.Refuse<>(noBase)
+                    : new Verdict.Wait<>(noBase);
         }
         if (backups.isEmpty()) {
             return refuse(

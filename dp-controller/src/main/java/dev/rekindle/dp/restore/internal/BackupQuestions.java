@@ -41,7 +41,7 @@ public final class BackupQuestions {
                                 .verdict()),
                 bus.answer(
                         RollbackQuestions.START_HISTORY,
-                        order -> forRollback(kube, order.waiter()).start(order).verdict()),
+                        order -> forRollback(kube, order.waiter()).start(order)),
                 bus.answer(
                         ChoiceQuestion.ADDRESS,
                         question ->

@@ -22,12 +22,15 @@ import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.model.internal.ObservedMove;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -71,6 +74,30 @@ public record VolumeHandOver(Pass pass, List<ObservedMove> moves) {
     public static Uni<Map<String, PersistentVolumeClaim>> readClaims(Pass pass) {
         return pass.freshListBeyondDoubt(Kind.CLAIM, Query.in(pass.namespace()), any -> true)
                 .map(claims -> claims.stream().collect(toMap(Meta::name, claim -> claim)));
+    }
+
+    /** Has the API server judge the claim of a volume that is set aside. A quota is left out, since the hand-over frees its own room. */
+    @CheckReturnValue
+    public static Uni<?> rehearseSettingAside(
+            Pass pass, PersistentVolumeClaim claim, String name, Map<String, String> labels) {
+        ObjectMeta metadata = new ObjectMetaBuilder()
+                .withNamespace(pass.namespace())
+                .withName(name)
+                .withLabels(labels)
+                .build();
+        return pass.api()
+                .rehearseCreate(
+                        Kind.CLAIM,
+                        claim.edit()
+                                .withMetadata(metadata)
+                                .withStatus(null)
+                                .editSpec()
+                                .withDataSource(null)
+                                .withDataSourceRef(null)
+                                .endSpec()
+                                .build())
+                .onFailure(failure -> Text.describe(failure).contains("exceeded quota"))
+                .recoverWithItem(claim);
     }
 
     /** Has the API server judge the writes of a hand-over on one bound claim, without making them. */
@@ -204,10 +231,12 @@ public record VolumeHandOver(Pass pass, List<ObservedMove> moves) {
                         .formatted(move.move().volume(), move.move().toClaim(), pass.namespace()));
     }
 
-    /** Lets the old claims go. */
+    /** Lets the old claims go, unless a volume still names its old claim and so could be reclaimed with it. */
     @CheckReturnValue
     public Step<?> liftFences() {
-        return forEach(VolumeHandOver::isHeld, move -> setFence(move, false), "The old claims are being released.");
+        return where(ObservedMove::atSource).isEmpty()
+                ? forEach(VolumeHandOver::isHeld, move -> setFence(move, false), "The old claims are being released.")
+                : waitFor("A volume has not been reserved for its new claim yet.");
     }
 
     /** Creates each volume's new claim, and goes ahead once all are Bound. It refuses only if the namespace is being deleted. */
@@ -224,8 +253,28 @@ public record VolumeHandOver(Pass pass, List<ObservedMove> moves) {
             return create(move);
         }
         return move.arrived()
-                ? Step.from(adopt(move)).replaceWith(true)
-                : Step.waitFor(whyUnbound(move, move.to().get()));
+                ? Step.after(adopt(move)).replaceWith(true)
+                : Step.after(nudge(move))
+                        .then(() -> Step.waitFor(whyUnbound(move, move.to().get())));
+    }
+
+    /**
+     * The volume controller's two workers can collide on a claim that names its volume. The binding then stays half done
+     * until the controller's next round, up to 15 s later, unless the claim changes.
+     */
+    private Uni<?> nudge(ObservedMove move) {
+        PersistentVolumeClaim claim = move.to().orElseThrow();
+        String version = move.volume().orElseThrow().getMetadata().getResourceVersion();
+        return !move.halfBound()
+                        || Meta.annotation(claim, Labels.VOLUME_VERSION).equals(Optional.of(version))
+                ? done()
+                : pass.api()
+                        .patch(
+                                Kind.CLAIM,
+                                claim,
+                                Map.of("metadata", Map.of("annotations", Map.of(Labels.VOLUME_VERSION, version))))
+                        .onFailure(ApiException.withCode(409))
+                        .recoverWithItem(claim);
     }
 
     private Step<Boolean> create(ObservedMove move) {
@@ -239,7 +288,7 @@ public record VolumeHandOver(Pass pass, List<ObservedMove> moves) {
                         terminating -> Verdict.refuse(
                                 Reason.Deleted, "The namespace is being deleted, so no claim can be created."))
                 .onFailure(
-                        ApiException.withCode(403),
+                        ApiException.withCode(400, 403, 422),
                         denial -> new Verdict.Wait<>(denialOf(move, Text.describe(denial))));
     }
 

@@ -79,10 +79,7 @@ public record ObservedMove(
 
     /** Whether the volume is reserved, and Kubernetes' volume controller has not yet shown that it knows. */
     public boolean reservedUnseen() {
-        return reserved()
-                && volume.map(PersistentVolume::getStatus)
-                        .filter(status -> "Available".equals(status.getPhase()))
-                        .isEmpty();
+        return reserved() && !volumeIs("Available");
     }
 
     /** Whether the volume was bound to its new claim, and that claim has since been deleted. */
@@ -98,6 +95,19 @@ public record ObservedMove(
                         && !Meta.terminating(claim)
                         && move.volume().equals(claim.getSpec().getVolumeName())
                         && newClaimUid().equals(Optional.of(Meta.uid(claim))))
+                .isPresent();
+    }
+
+    /** Whether the volume is Bound to its new claim, and that claim is not yet Bound to the volume. */
+    public boolean halfBound() {
+        return to.filter(claim -> !Claims.bound(claim) && newClaimUid().equals(Optional.of(Meta.uid(claim))))
+                        .isPresent()
+                && volumeIs("Bound");
+    }
+
+    private boolean volumeIs(String phase) {
+        return volume.map(PersistentVolume::getStatus)
+                .filter(status -> phase.equals(status.getPhase()))
                 .isPresent();
     }
 

@@ -25,9 +25,11 @@ import dev.rekindle.ops.plan.OpsReport;
 import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The last stage of a Rollback: it waits until the Pods are Ready on the new volumes, and has their roles confirmed. */
 record Restart(RollbackPass current) {
@@ -46,11 +48,32 @@ record Restart(RollbackPass current) {
                 .then(pods -> current.readHandOver()
                         .check(Restart::bindSetAsideClaims)
                         .check(handOver -> podsRunOn(handOver, instances, pods))
-                        .then(handOver ->
-                                checkRoles(pods).check(checked -> Step.after(handOver.restoreReclaimPolicies()))))
-                .map(rolesChecked -> succeeded(instances.report(), rolesChecked))
+                        .then(handOver -> conclude(instances.report(), pods)
+                                .check(succeeded -> Step.after(handOver.restoreReclaimPolicies()))))
                 .onWait(blocker -> undoneMeanwhile(blocker).then(() -> Step.waitFor(withUndo(blocker))))
                 .onRefusal(failure -> Step.refuse(withUndo(failure)));
+    }
+
+    private Step<OpsReport> conclude(OpsReport report, List<Pod> pods) {
+        return checkRoles(pods)
+                .then(rolesChecked -> warnings().map(warnings -> succeeded(report, rolesChecked, warnings)));
+    }
+
+    private Step<List<String>> warnings() {
+        return new HistoryChange(current)
+                .awaitOldLogs()
+                .thenAwait(ofLogs -> RollbackPass.readSet(current.pass(), current.request())
+                        .map(set -> Stream.concat(ofLogs.stream(), set.flatMap(this::addedReplicas).stream())
+                                .toList()));
+    }
+
+    private Optional<String> addedReplicas(StatefulSet set) {
+        int planned = current.plan().allInstances().size();
+        return Optional.of(set.getSpec().getReplicas())
+                .filter(replicas -> replicas > planned)
+                .map(replicas ->
+                        "Somebody has raised the replicas from %d to %d. The added instances have no restored data, and were not checked."
+                                .formatted(planned, replicas));
     }
 
     private Uni<List<Pod>> readPods() {
@@ -152,7 +175,7 @@ record Restart(RollbackPass current) {
                                 Text.shorten(problem.message(), 3000), new SetAside(current.request()).undoManifest()));
     }
 
-    private OpsReport succeeded(OpsReport report, boolean rolesChecked) {
+    private OpsReport succeeded(OpsReport report, boolean rolesChecked, List<String> earlier) {
         boolean rolesMatter = !rolesChecked
                 && current.rollback().primaryPod() != null
                 && current.plan().allInstances().size() > 1;
@@ -164,7 +187,8 @@ record Restart(RollbackPass current) {
         String roles = current.plan().allInstances().size() > 1
                 ? " One Pod is writable, and the others stream from it."
                 : " Its Pod is writable.";
-        return report.with(report.status().withPlan(current.plan().withWarnings(warnings)))
+        return report.with(report.status()
+                        .withPlan(current.plan().withWarnings(earlier).withWarnings(warnings)))
                 .succeeded("StatefulSet %s runs on %s.%s Its old volumes are set aside as %s."
                         .formatted(
                                 current.setName(),

@@ -20,6 +20,7 @@ record RollbackCleanup(RollbackPass current) {
     private Step<String> afterSwitch() {
         return current.readHandOver()
                 .check(handOver -> Step.after(handOver.restoreReclaimPolicies()))
+                .check(handOver -> new HistoryChange(current).start())
                 .check(handOver -> Step.after(new JobRunner(current.pass())
                         .deleteOwned(current.request().uid(), job -> !job.failed())))
                 .then(handOver -> Restart.bindSetAsideClaims(handOver)

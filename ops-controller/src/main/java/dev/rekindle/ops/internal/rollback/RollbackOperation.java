@@ -3,6 +3,7 @@ package dev.rekindle.ops.internal.rollback;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
 import dev.rekindle.api.ops.OpsStatus;
@@ -10,6 +11,7 @@ import dev.rekindle.api.ops.RollbackPlan;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.kube.control.internal.PlanMode;
 import dev.rekindle.kube.internal.Step;
+import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.internal.BackupChoices;
 import dev.rekindle.ops.internal.Operation;
@@ -25,7 +27,7 @@ import java.util.Optional;
  */
 public final class RollbackOperation implements Operation {
     /** No watch covers PersistentVolumes, and the database is down while the request waits for them. */
-    private static final Duration WHILE_SWAPPING = Duration.ofMillis(100);
+    private static final Duration WHILE_SWAPPING = Duration.ofMillis(50);
 
     /** A swap that takes longer than this is blocked, and is looked at less often. */
     private static final Duration USUAL_SWAP = Duration.ofSeconds(30);
@@ -88,8 +90,12 @@ public final class RollbackOperation implements Operation {
 
     @Override
     public Optional<Duration> pollAfter(OpsReport report) {
+        boolean awaitsAVolume = Conditions.find(report.status().conditions(), Conditions.READY)
+                .filter(ready -> Reason.Switching.name().equals(ready.getReason()))
+                .isPresent();
         return rollbackOf(report.status())
-                .filter(rollback -> rollback.stage() == RollbackPlan.Stage.Swapping
+                .filter(rollback -> rollback.stoppedAt() != null
+                        && (awaitsAVolume || rollback.stage() == RollbackPlan.Stage.Swapping)
                         && !report.status().ended())
                 .map(rollback -> Meta.within(USUAL_SWAP, requireNonNull(rollback.stoppedAt()), report.now())
                         ? WHILE_SWAPPING

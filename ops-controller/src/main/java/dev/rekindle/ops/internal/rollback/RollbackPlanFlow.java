@@ -12,6 +12,7 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.RollbackPlan;
 import dev.rekindle.api.ops.ScaleOutPlan;
+import dev.rekindle.api.ops.internal.SetAside;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.internal.Destination;
 import dev.rekindle.kube.ApiException;
@@ -135,7 +136,7 @@ record RollbackPlanFlow(RequestPass current, PlanMode mode) {
                         Step.of(new SwitchRules(request(), draft.plan(), found.workload()).claimsAreBound()))
                 .then(() -> mode.isDryRun()
                         ? mode.require(policies).replaceWith(List.<String>of())
-                        : policies.check(names -> rehearse(found, draft.plan())))
+                        : rehearse(found, draft.plan()).then(() -> policies))
                 .map(names -> draft.plan().withRollback(rollback.withPolicies(names)))
                 .map(plan -> new Operation.Plan(current.report().plannedRollback(plan), draft.restores()));
     }
@@ -152,6 +153,11 @@ record RollbackPlanFlow(RequestPass current, PlanMode mode) {
         return Step.after(each(
                                 claims,
                                 claim -> VolumeHandOver.rehearse(pass(), claim).replaceWithVoid())
+                        .call(() -> VolumeHandOver.rehearseSettingAside(
+                                pass(),
+                                claims.get(0),
+                                requireNonNull(plan.rollback()).setAsideClaims().get(0),
+                                new SetAside(request()).labels()))
                         .call(() -> each(instances, pod -> api.rehearseDelete(Kind.POD, pod)))
                         .call(() -> api.setFields(
                                 Kind.STATEFUL_SET,

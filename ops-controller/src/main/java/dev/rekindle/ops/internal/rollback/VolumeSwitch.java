@@ -1,17 +1,13 @@
 package dev.rekindle.ops.internal.rollback;
 
 import static dev.rekindle.kube.Async.each;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.Labels;
-import dev.rekindle.api.bus.internal.RollbackQuestions;
 import dev.rekindle.api.decision.Reason;
-import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.RollbackPlan;
 import dev.rekindle.api.ops.internal.SetAside;
-import dev.rekindle.api.restore.internal.History;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.internal.VolumeHandOver;
 import dev.rekindle.kube.internal.Reads;
@@ -19,13 +15,11 @@ import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
-import dev.rekindle.kube.model.internal.ObservedMove;
 import dev.rekindle.ops.plan.OpsReport;
 import dev.rekindle.ops.plan.internal.StatefulSetClaims;
 import dev.rekindle.ops.plan.internal.SwitchRules;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.mutiny.Uni;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -45,8 +39,6 @@ import java.util.function.Predicate;
  */
 record VolumeSwitch(
         RollbackPass current, List<Pod> pods, VolumeHandOver handOver, Optional<StatefulSetClaims> workload) {
-    /** An archiver stops within its Pod's grace period. The database is down meanwhile, so it is not awaited for ever. */
-    private static final Duration ARCHIVER_PATIENCE = Duration.ofMinutes(1);
 
     /** The Pods are read before the claims. A Pod that mounts the name of a claim that is still there mounts that very claim. */
     static Step<VolumeSwitch> read(RollbackPass current) {
@@ -75,7 +67,8 @@ record VolumeSwitch(
         }
         return handOver.protect()
                 .then(handOver::fence)
-                .then(() -> Step.of(SwitchRules.noOtherPods(current.setName(), rollback, pods, true)))
+                .then(() -> Step.of(SwitchRules.noOtherPods(
+                        current.setName(), rollback, onOldClaims(VolumeSwitch::isScheduled), true)))
                 .then(this::releaseStagedClaims)
                 .then(this::stopPods)
                 .map(stopped -> current.recording(
@@ -84,10 +77,12 @@ record VolumeSwitch(
                         "The Pods have stopped, and the volumes are being swapped."));
     }
 
-    /** This frees the staged claims' share of a quota, and takes no downtime. */
+    /** This frees the staged claims' share of a quota, and takes no downtime. A name that is not fenced gets its volume later. */
     private Step<?> releaseStagedClaims() {
-        VolumeHandOver staged = handOver.only(move -> !move.move().setAside());
-        return staged.only(ObservedMove::atSource).reserve().then(staged::liftFences);
+        Set<String> fenced = namesOfOldClaims();
+        VolumeHandOver staged = handOver.only(
+                move -> !move.move().setAside() && fenced.contains(move.move().toClaim()));
+        return staged.reserve().then(staged::liftFences);
     }
 
     /** The StatefulSet controller would not stop a Pod while one of a lower ordinal is unhealthy, so the request deletes the Pods itself. */
@@ -98,17 +93,26 @@ record VolumeSwitch(
                 .isEmpty();
         return Step.after(delete(SwitchRules.nextToStop(instances, parallel)))
                 .then(this::scaleToZero)
-                .then(() -> awaitGone(instances));
+                .then(() -> awaitEnd(instances));
+    }
+
+    private Set<String> namesOfOldClaims() {
+        return handOver.where(move -> move.from().isPresent()).stream()
+                .map(move -> move.move().fromClaim())
+                .collect(toSet());
     }
 
     private List<Pod> onOldClaims(Predicate<Pod> wanted) {
-        Set<String> old = handOver.where(move -> move.from().isPresent()).stream()
-                .map(move -> move.move().fromClaim())
-                .collect(toSet());
+        Set<String> old = namesOfOldClaims();
         return pods.stream()
                 .filter(wanted)
                 .filter(pod -> !Collections.disjoint(Pods.claimNames(pod.getSpec()), old))
                 .toList();
+    }
+
+    /** A Pod without a node will never get one while its claim is fenced, so it holds nothing up. */
+    private static boolean isScheduled(Pod pod) {
+        return pod.getSpec().getNodeName() != null;
     }
 
     private List<Pod> instancesOnOldClaims() {
@@ -129,11 +133,13 @@ record VolumeSwitch(
                 .orElseGet(Step::proceed);
     }
 
-    private static Step<?> awaitGone(List<Pod> pods) {
+    /** A Pod whose containers have ended for good writes no more. Kubernetes itself keeps its claims until the Pod has gone. */
+    private static Step<?> awaitEnd(List<Pod> mounting) {
+        List<Pod> pods = mounting.stream().filter(pod -> !Pods.ended(pod)).toList();
         return pods.isEmpty()
                 ? Step.proceed()
                 : Step.waitFor(Reason.PodTerminating.because(
-                        "The switch waits for Pod %s to go. If this lasts, check the node, and delete the Pod by force once that node is known to be down."
+                        "The switch waits for Pod %s to stop. If this lasts, check the node, and delete the Pod by force once that node is known to be down."
                                 .formatted(Text.list(
                                         pods.stream().map(Meta::name).sorted().toList()))));
     }
@@ -141,62 +147,39 @@ record VolumeSwitch(
     /** Ends the old history, hands the volumes over, and gives the StatefulSet its replicas back. */
     Step<OpsReport> swap() {
         VolumeHandOver incoming = handOver.only(move -> !move.move().setAside());
-        return Step.from(startHistory())
-                .check(logsEnded -> oldClaimsAreUnmounted())
-                .check(logsEnded -> handOver.reserve())
-                .check(logsEnded -> incoming.awaitReservations())
-                .then(this::awaitArchivers)
-                .check(warnings -> handOver.liftFences())
-                .check(warnings -> incoming.bind())
-                .check(warnings -> restoreReplicas())
-                .map(this::starting);
-    }
-
-    private History history() {
-        return History.after(requireNonNull(current.rollback().stoppedAt()));
-    }
-
-    private Uni<Verdict<History>> startHistory() {
-        return current.pass()
-                .kube()
-                .bus()
-                .ask(
-                        RollbackQuestions.START_HISTORY,
-                        new RollbackQuestions.NewHistory(
-                                current.pass().waiter(), current.rollback().policies(), history()));
+        return Step.from(new HistoryChange(current).archiversAreStopping())
+                .check(archivers -> oldClaimsAreUnmounted())
+                .check(archivers -> handOver.protect())
+                .check(archivers -> handOver.reserve())
+                .check(archivers -> incoming.awaitReservations())
+                .then(archivers -> Step.of(archivers))
+                .then(handOver::liftFences)
+                .then(incoming::bind)
+                .then(this::restoreReplicas)
+                .map(restored -> starting());
     }
 
     /** A StatefulSet controller or a scheduler whose cache is behind can still have put a Pod on a fenced claim. */
     private Step<?> oldClaimsAreUnmounted() {
         return Step.after(delete(SwitchRules.nextToStop(instancesOnOldClaims(), true)))
-                .then(() -> awaitGone(onOldClaims(pod -> pod.getSpec().getNodeName() != null)));
-    }
-
-    /** The value holds a warning if the archivers were given up on. */
-    private Step<List<String>> awaitArchivers(Verdict<History> logsEnded) {
-        if (Meta.within(ARCHIVER_PATIENCE, history().start(), current.report().now())) {
-            return Step.of(logsEnded).replaceWith(List.of());
-        }
-        return Step.go(logsEnded
-                .obstacle()
-                .map(late ->
-                        "The database was started before its archiver had stopped, so the abandoned history may lack its last seconds. The volumes that were set aside have them. "
-                                + late.message())
-                .stream()
-                .toList());
+                .then(() -> awaitEnd(onOldClaims(VolumeSwitch::isScheduled)));
     }
 
     /** The annotation makes the StatefulSet controller look again at once, even if the replica count is unchanged. */
     private Step<?> restoreReplicas() {
         Map<String, ?> patch = Map.of(
                 "metadata",
-                        Map.of("annotations", Map.of(Labels.HISTORY, history().id())),
+                        Map.of(
+                                "annotations",
+                                Map.of(
+                                        Labels.HISTORY,
+                                        new HistoryChange(current).history().id())),
                 "spec", Map.of("replicas", current.plan().parts().get(0).toReplicas()));
         return Step.after(each(
                 workload.stream().toList(), live -> current.pass().api().patch(Kind.STATEFUL_SET, live.set(), patch)));
     }
 
-    private OpsReport starting(List<String> warnings) {
+    private OpsReport starting() {
         OpsReport report = current.recording(
                 current.rollback().withStage(RollbackPlan.Stage.Starting),
                 "The volumes have been swapped, and the Pods are starting.");
@@ -205,9 +188,7 @@ record VolumeSwitch(
                         .formatted(
                                 Text.list(current.rollback().setAsideClaims()),
                                 new SetAside(current.request()).deletion());
-        return report.with(report.status()
-                        .withReplicaChange(OpsStatus.ReplicaChange.Applied)
-                        .withPlan(requireNonNull(report.status().plan()).withWarnings(warnings)))
+        return report.with(report.status().withReplicaChange(OpsStatus.ReplicaChange.Applied))
                 .conditions(all -> all.met(SetAside.CONDITION, SetAside.CONDITION, whereTo));
     }
 }

@@ -20,6 +20,7 @@ import dev.rekindle.api.ops.RollbackPlanBuilder;
 import dev.rekindle.api.ops.RollbackSpec;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.ops.internal.RequestedBackups;
+import dev.rekindle.api.ops.internal.SetAside;
 import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.api.restore.PrepareDataConfigBuilder;
 import dev.rekindle.api.restore.Restore;
@@ -114,7 +115,7 @@ public record RollbackPlanner(OpsRequest request, StatefulSetClaims workload) {
 
     /** Gives the plan to pin, without its policies. */
     public Verdict<ScaleOutPlan> plan(BackupContents contents, RollbackQuestions.Origin origin) {
-        return Verdict.unless(otherDatabase(origin).or(() -> coverage(contents)), origin)
+        return Verdict.unless(repeated().or(() -> otherDatabase(origin)).or(() -> coverage(contents)), origin)
                 .then(this::primaryPod)
                 .map(primary -> RollbackPlanBuilder.builder()
                         .stage(RollbackPlan.Stage.Staging)
@@ -148,6 +149,19 @@ public record RollbackPlanner(OpsRequest request, StatefulSetClaims workload) {
                 backupUid,
                 instances);
         return new ScaleOutPlan(Meta.uid(workload.set()), List.of(part), List.of()).withRollback(rollback);
+    }
+
+    /** A GitOps tool creates a request again once that has been deleted, which would rewind the database a second time. */
+    private Optional<Problem> repeated() {
+        return workload.claims().values().stream()
+                .filter(claim -> Meta.hasLabel(claim, Labels.SET_ASIDE_BY, SetAside.labelValue(Meta.name(request)))
+                        && !Meta.terminating(claim))
+                .map(Meta::name)
+                .sorted()
+                .findFirst()
+                .map(claim -> Reason.NameTaken.because(
+                        "A Rollback of this name has run already, and has set claim %s aside. To roll back once more, give the request another name. Do not keep a Rollback in Git."
+                                .formatted(claim)));
     }
 
     private Optional<Problem> otherDatabase(RollbackQuestions.Origin origin) {
@@ -350,6 +364,7 @@ public record RollbackPlanner(OpsRequest request, StatefulSetClaims workload) {
         restore.setMetadata(Meta.childOf(request, restoreName(), Map.of(Labels.OPS_UID, request.uid()))
                 .edit()
                 .addToAnnotations(Labels.REPLACES, workload.name())
+                .addToAnnotations(Labels.KEPT_CLAIMS, String.join(",", workload.claimPatterns(rollback.keptClaims())))
                 .build());
         restore.setSpec(RestoreSpecBuilder.builder()
                 .backup(source())

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A StatefulSet beside the claims of its namespace, and the names by which the two belong together.
@@ -79,6 +80,20 @@ public record StatefulSetClaims(StatefulSet set, Map<String, PersistentVolumeCla
                 .filter(volume -> volume.getPersistentVolumeClaim() != null)
                 .map(Volume::getName)
                 .filter(volume -> !templateNames().contains(volume))
+                .toList();
+    }
+
+    /** The names of the volumes' claims. The name of a template's claims ends in a dash, which an ordinal completes. */
+    public List<String> claimPatterns(List<String> volumes) {
+        Stream<String> direct = set.getSpec().getTemplate().getSpec().getVolumes().stream()
+                .filter(volume -> volumes.contains(volume.getName())
+                        && otherClaimVolumes().contains(volume.getName()))
+                .map(volume -> volume.getPersistentVolumeClaim().getClaimName());
+        return Stream.concat(
+                        templateNames().stream()
+                                .filter(volumes::contains)
+                                .map(template -> template + "-" + name() + "-"),
+                        direct)
                 .toList();
     }
 

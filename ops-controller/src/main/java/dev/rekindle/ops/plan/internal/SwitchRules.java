@@ -99,7 +99,7 @@ public record SwitchRules(OpsRequest request, ScaleOutPlan plan, StatefulSetClai
                 ? Verdict.go(value)
                 : Verdict.waitFor(
                         Reason.ClaimInUse,
-                        "%s. The database keeps running, and the switch goes on once every such Pod has been deleted, even if it has ended."
+                        "%s. The database is not stopped until every such Pod has been deleted, even if it has ended."
                                 .formatted(Text.list(holders)));
     }
 
@@ -115,10 +115,11 @@ public record SwitchRules(OpsRequest request, ScaleOutPlan plan, StatefulSetClai
         List<RollbackPlan.Swap> swaps = new RollbackPlanner(request, workload)
                 .withLeftOvers(rollback().swaps(), rollback().keptClaims());
         Set<String> moving = recorded.stream().map(VolumeMove::fromClaim).collect(toSet());
+        Set<String> volumes = recorded.stream().map(VolumeMove::volume).collect(toSet());
         Stream<VolumeMove> further = swaps.stream()
                 .flatMap(swap -> Stream.of(handOver(swap), setAside(swap)))
                 .flatMap(Optional::stream)
-                .filter(move -> !moving.contains(move.fromClaim()));
+                .filter(move -> !moving.contains(move.fromClaim()) && !volumes.contains(move.volume()));
         List<VolumeMove> moves = Stream.concat(recorded.stream(), further).toList();
         Set<String> targets = moves.stream().map(VolumeMove::toClaim).collect(toSet());
         // A left-over claim may have been deleted since the plan was made.
@@ -134,7 +135,10 @@ public record SwitchRules(OpsRequest request, ScaleOutPlan plan, StatefulSetClai
 
     /** The new claim looks like the one that it replaces, since backup tools and GitOps tools go by labels and annotations. */
     private Optional<VolumeMove> handOver(RollbackPlan.Swap swap) {
-        StatefulSetClaims.Slot slot = workload.slotOf(swap.claim()).orElseThrow();
+        return workload.slotOf(swap.claim()).flatMap(slot -> handOver(swap, slot));
+    }
+
+    private Optional<VolumeMove> handOver(RollbackPlan.Swap swap, StatefulSetClaims.Slot slot) {
         ObjectMeta model = workload.bound(swap.claim()).orElse(slot.template()).getMetadata();
         Map<String, String> labels = new TreeMap<>(model.getLabels());
         labels.remove(Labels.RESTORE_UID);
@@ -142,6 +146,7 @@ public record SwitchRules(OpsRequest request, ScaleOutPlan plan, StatefulSetClai
         labels.put(Labels.OPS_UID, request.uid());
         Map<String, String> annotations = new TreeMap<>(model.getAnnotations());
         annotations.keySet().removeIf(OF_ONE_CLAIM.asMatchPredicate());
+        annotations.remove(Labels.VOLUME_VERSION);
         return Optional.ofNullable(swap.stagedClaim())
                 .flatMap(workload::bound)
                 .map(staged -> move(staged, swap.claim(), false, labels, annotations));
@@ -186,7 +191,7 @@ public record SwitchRules(OpsRequest request, ScaleOutPlan plan, StatefulSetClai
         if (parallel) {
             return running;
         }
-        return running.size() < instances.size()
+        return instances.stream().anyMatch(pod -> Meta.terminating(pod) && !Pods.ended(pod))
                 ? List.of()
                 : running.stream()
                         .max(comparing(pod -> Names.ordinal(Meta.name(pod)).orElseThrow()))

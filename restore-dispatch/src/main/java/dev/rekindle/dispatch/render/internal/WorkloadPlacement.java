@@ -117,6 +117,19 @@ public record WorkloadPlacement(
                 .build();
     }
 
+    /** Confines the affinity to the nodes that can reach the volumes which the instance keeps. */
+    public static NodeAffinity within(Neighbour kept, List<Node> all, NodeAffinity affinity) {
+        String host = "kubernetes.io/hostname";
+        NodeSelectorRequirement reach =
+                rule(host, "In", kept.nodes().stream().flatMap(node -> Meta.label(node, host).stream()));
+        return kept.nodes().size() == all.size() || reach.getValues().isEmpty()
+                ? affinity
+                : affinity.edit()
+                        .withRequiredDuringSchedulingIgnoredDuringExecution(NodeSelectors.narrowed(
+                                affinity.getRequiredDuringSchedulingIgnoredDuringExecution(), List.of(reach)))
+                        .build();
+    }
+
     /** Labels that take the place of the workload's in its anti-affinity to itself, and that nothing else selects. */
     public static Map<String, String> labelsForJob(PrepareDataConfig.Scheduling rules, Map<String, String> labels) {
         return antiAffinityToItself(rules, labels)

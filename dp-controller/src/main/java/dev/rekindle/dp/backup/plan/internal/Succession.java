@@ -59,11 +59,20 @@ public final class Succession {
         return named(HISTORY_SUFFIX.matcher(log.name()).replaceFirst(""), history, log, labels, Map.of());
     }
 
+    /** Gives the policy's first bases of the history, one for each try so far. */
+    public static List<Backup> firstBases(String policy, History history, List<Backup> backups) {
+        return ofPolicy(policy, backups)
+                .filter(backup -> Meta.annotation(backup, Labels.FIRST_BASE).equals(Optional.of(history.id())))
+                .toList();
+    }
+
     /**
-     * The first base of a history. It is taken as the policy's newest Full Backup of volumes was. The result is empty
-     * if there has been none.
+     * The next try at a history's first base. It is taken as the policy's newest Full Backup of volumes was. The result
+     * is empty if there has been none.
      */
     public static Optional<Backup> firstBase(String policy, History history, List<Backup> backups) {
+        int tries = firstBases(policy, history, backups).size();
+        String prefix = policy + "-base" + (tries == 0 ? "" : "-" + (tries + 1));
         return ofPolicy(policy, backups)
                 .filter(backup -> backup.inPhase(Backup.COMPLETED)
                         && Meta.hasLabel(backup, Labels.BACKUP_TYPE, BackupType.Full.name()))
@@ -74,8 +83,7 @@ public final class Succession {
                 .max(comparing((Backup backup) ->
                                 Meta.annotation(backup, Labels.IMPORTED).isEmpty())
                         .thenComparing(Retention.NEWER))
-                .map(model ->
-                        named(policy + "-base", history, model, Map.of(), Map.of(Labels.FIRST_BASE, history.id())));
+                .map(model -> named(prefix, history, model, Map.of(), Map.of(Labels.FIRST_BASE, history.id())));
     }
 
     private static Backup named(

@@ -1,11 +1,11 @@
 apiVersion: dataprotection.kubeblocks.io/v1alpha1
 kind: BackupPolicy
-metadata: {name: shop}
+metadata: {name: store}
 spec:
   backupRepoName: "%{namespace}"
   target:
     podSelector:
-      matchLabels: {statefulset.kubernetes.io/pod-name: shop-0}
+      matchLabels: {statefulset.kubernetes.io/pod-name: store-0}
     connectionCredential: {secretName: postgres}
   backupMethods:
     - name: physical
@@ -19,8 +19,8 @@ spec:
 ---
 apiVersion: dataprotection.kubeblocks.io/v1alpha1
 kind: BackupSchedule
-metadata: {name: shop}
+metadata: {name: store}
 spec:
-  backupPolicyName: shop
+  backupPolicyName: store
   schedules:
     - {backupMethod: wal, enabled: true, cronExpression: "@every 3s", retentionPeriod: 7d}

@@ -16,9 +16,9 @@ import io.fabric8.kubernetes.api.model.Condition;
 import java.time.Instant;
 import java.util.Map;
 
-/** StatefulSet shop, which the shipped PostgreSQL ActionSets protect. The demo and the benchmark roll it back. */
-public record Shop(Databases databases) {
-    public static final String PRIMARY = "shop-0";
+/** StatefulSet store, which the shipped PostgreSQL ActionSets protect. The demo and the benchmark roll it back. */
+public record Store(Databases databases) {
+    public static final String PRIMARY = "store-0";
 
     private Space space() {
         return databases.space();
@@ -26,8 +26,8 @@ public record Shop(Databases databases) {
 
     /** Starts the primary, with 1,000 orders. */
     public void start() {
-        databases.apply("shard.yaml", Map.of("shard", "shop"));
-        databases.fill(PRIMARY, "shop");
+        databases.apply("shard.yaml", Map.of("shard", "store"));
+        databases.fill(PRIMARY, "store");
     }
 
     /** Installs the ActionSets under names of the namespace's own, and returns once WAL is archived. */
@@ -36,7 +36,7 @@ public record Shop(Databases databases) {
                 .replaceAll(
                         "(?m)^  name: rekindle-(.*)$",
                         "  name: %{namespace}-$1\n  labels: {rekindle.dev/demo: %{namespace}}"));
-        databases.apply("shop-policy.yaml", Map.of());
+        databases.apply("store-policy.yaml", Map.of());
         awaitArchived(Instant.MIN);
     }
 
@@ -67,7 +67,7 @@ public record Shop(Databases databases) {
                         .stoppedAt());
         return space().await(
                         Kind.BACKUP,
-                        "shop-base-" + History.after(stoppedAt).id(),
+                        "store-base-" + History.after(stoppedAt).id(),
                         base -> base.inPhase(Backup.COMPLETED));
     }
 
@@ -75,14 +75,14 @@ public record Shop(Databases databases) {
     public OpsRequest rollBack(String name, Instant moment) {
         return request(
                 name,
-                "type: Rollback, rollback: {fromBackup: {policyName: shop, restorePointInTime: '%s'}}"
+                "type: Rollback, rollback: {fromBackup: {policyName: store, restorePointInTime: '%s'}}"
                         .formatted(moment));
     }
 
     /** Creates a request on the StatefulSet, and returns it once it has succeeded. */
     public OpsRequest request(String name, String spec) {
         space().apply(
-                        "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: %s}, spec: {statefulSetName: shop, %s}}"
+                        "{apiVersion: rekindle.dev/v1alpha1, kind: OpsRequest, metadata: {name: %s}, spec: {statefulSetName: store, %s}}"
                                 .formatted(name, spec));
         OpsRequest ended = space().await(
                         Kind.OPS_REQUEST, name, request -> request.status().ended());
