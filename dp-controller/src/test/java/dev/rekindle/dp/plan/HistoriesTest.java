@@ -89,7 +89,7 @@ class HistoriesTest {
 
         assertThat(value(chain(Optional.of(policy), at(59).toString()))).containsExactly("old-base", "old-log");
         assertThat(value(chain(Optional.of(policy), at(70).toString()))).containsExactly("new-base", "new-log");
-        assertRefused(chain(Optional.of(policy), at(61).toString()), Reason.RestoreTimeUnreachable);
+        assertRefused(chain(Optional.of(policy), at(61).toString()), Reason.RestoreTimeUnreachable, "Choose a time from");
     }
 
     @Test

@@ -32,7 +32,7 @@ class OperationsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            type: Restart                                                                       | serves the types HorizontalScaling and Restore, not Restart
+            type: Restart                                                                       | serves the types HorizontalScaling, Restore, Rollback, not Restart
             type: Restore, restore: {backupName: b}, horizontalScaling: [{}]                    | spec.horizontalScaling belongs to another type
             type: HorizontalScaling, restore: {backupName: b}                                   | spec.restore belongs to another type
             type: HorizontalScaling                                                             | horizontalScaling has 0 entries
