@@ -437,6 +437,12 @@ spec:
               fail "A standby needs REKINDLE_FROM_PRIMARY, which Rekindle takes from the result of the primary's Job."
             read -r new parent fork replayed stop_before <<<"$REKINDLE_FROM_PRIMARY"
           }
+          mark_as_standby() {
+            # These would lead to the source's primary, and would override the Pod's own.
+            sed -E '/^primary_(conninfo|slot_name) /d' "$work/source.conf" | create "$work/source.conf"
+            create standby.signal </dev/null
+            rm -f recovery.signal
+          }
           # A standby replays whatever WAL it has before it asks its primary, so all WAL after the fork is removed.
           join_primary() {
             local size at file holder=
@@ -451,10 +457,7 @@ spec:
             fi
             fill_history_below "$new"
             { ((parent == 1)) || cat "`history_of "$parent"`"; printf '%s\t%s\trestored by Rekindle\n' "$parent" "$fork"; } | create "`history_of "$new"`"
-            # These would lead to the source's primary, and would override the Pod's own.
-            sed -E '/^primary_(conninfo|slot_name) /d' "$work/source.conf" | create "$work/source.conf"
-            create standby.signal </dev/null
-            rm -f recovery.signal
+            mark_as_standby
             sync pg_wal
             result "{\"stopped\": \"at $fork, where the primary's timeline begins\", \"timeline\": $new}"
             put_settings_back </dev/null
@@ -493,8 +496,14 @@ spec:
               promote "`sed -n 's/^START TIMELINE: //p' backup_label`" "recovery_target = immediate"
               ;;
             Standby)
-              read_fork
-              join_primary
+              # Without a fork, the base is of the history that the primary is in now.
+              if [[ -n ${REKINDLE_FROM_PRIMARY:-} ]]; then
+                read_fork
+                join_primary
+              else
+                mark_as_standby
+                put_settings_back </dev/null
+              fi
               ;;
             *)
               # A primary starts a new timeline, so that its WAL cannot be mistaken for what its source wrote next.
@@ -1179,6 +1188,12 @@ spec:
               fail "A standby needs REKINDLE_FROM_PRIMARY, which Rekindle takes from the result of the primary's Job."
             read -r new parent fork replayed stop_before <<<"$REKINDLE_FROM_PRIMARY"
           }
+          mark_as_standby() {
+            # These would lead to the source's primary, and would override the Pod's own.
+            sed -E '/^primary_(conninfo|slot_name) /d' "$work/source.conf" | create "$work/source.conf"
+            create standby.signal </dev/null
+            rm -f recovery.signal
+          }
           # A standby replays whatever WAL it has before it asks its primary, so all WAL after the fork is removed.
           join_primary() {
             local size at file holder=
@@ -1193,10 +1208,7 @@ spec:
             fi
             fill_history_below "$new"
             { ((parent == 1)) || cat "`history_of "$parent"`"; printf '%s\t%s\trestored by Rekindle\n' "$parent" "$fork"; } | create "`history_of "$new"`"
-            # These would lead to the source's primary, and would override the Pod's own.
-            sed -E '/^primary_(conninfo|slot_name) /d' "$work/source.conf" | create "$work/source.conf"
-            create standby.signal </dev/null
-            rm -f recovery.signal
+            mark_as_standby
             sync pg_wal
             result "{\"stopped\": \"at $fork, where the primary's timeline begins\", \"timeline\": $new}"
             put_settings_back </dev/null

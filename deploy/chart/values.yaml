@@ -17,7 +17,7 @@ operator:
   replicas: 2
   # Makes the operator take Backups too. Turn this on only where KubeBlocks is not installed.
   standalone: false
-  # Allows Rollbacks. The operator may then change every PersistentVolume of the cluster. See docs/security.md.
+  # Allows Rollbacks and BackupSources. The operator may then change every PersistentVolume of the cluster. See docs/security.md.
   volumeHandover: false
   # The namespaces to serve, or empty for all. The operator's rights on namespaced kinds are limited to match.
   namespaces: []

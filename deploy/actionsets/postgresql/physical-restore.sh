@@ -54,8 +54,14 @@ case ${REKINDLE_ROLE:-} in
     promote "`sed -n 's/^START TIMELINE: //p' backup_label`" "recovery_target = immediate"
     ;;
   Standby)
-    read_fork
-    join_primary
+    # Without a fork, the base is of the history that the primary is in now.
+    if [[ -n ${REKINDLE_FROM_PRIMARY:-} ]]; then
+      read_fork
+      join_primary
+    else
+      mark_as_standby
+      put_settings_back </dev/null
+    fi
     ;;
   *)
     # A primary starts a new timeline, so that its WAL cannot be mistaken for what its source wrote next.

@@ -166,6 +166,12 @@ read_fork() {
   # shellcheck disable=SC2034 # wal-restore.sh reads the last two.
   read -r new parent fork replayed stop_before <<<"$REKINDLE_FROM_PRIMARY"
 }
+mark_as_standby() {
+  # These would lead to the source's primary, and would override the Pod's own.
+  sed -E '/^primary_(conninfo|slot_name) /d' "$work/source.conf" | create "$work/source.conf"
+  create standby.signal </dev/null
+  rm -f recovery.signal
+}
 # A standby replays whatever WAL it has before it asks its primary, so all WAL after the fork is removed.
 join_primary() {
   local size at file holder=
@@ -180,10 +186,7 @@ join_primary() {
   fi
   fill_history_below "$new"
   { ((parent == 1)) || cat "`history_of "$parent"`"; printf '%s\t%s\trestored by Rekindle\n' "$parent" "$fork"; } | create "`history_of "$new"`"
-  # These would lead to the source's primary, and would override the Pod's own.
-  sed -E '/^primary_(conninfo|slot_name) /d' "$work/source.conf" | create "$work/source.conf"
-  create standby.signal </dev/null
-  rm -f recovery.signal
+  mark_as_standby
   sync pg_wal
   result "{\"stopped\": \"at $fork, where the primary's timeline begins\", \"timeline\": $new}"
   put_settings_back </dev/null

@@ -2,7 +2,8 @@
 {{- define "rekindle.rules.namespaced" -}}
 - {apiGroups: [rekindle.dev], resources: [restores], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [rekindle.dev], resources: [opsrequests], verbs: [get, list, watch, patch, delete]}
-- {apiGroups: [rekindle.dev], resources: [restores/status, opsrequests/status], verbs: [update]}
+- {apiGroups: [rekindle.dev], resources: [backupsources], verbs: [get, list, watch, create, patch]}
+- {apiGroups: [rekindle.dev], resources: [restores/status, opsrequests/status, backupsources/status], verbs: [update]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
@@ -10,7 +11,7 @@
 - {apiGroups: [""], resources: [events], verbs: [list, watch, create]}
 - {apiGroups: [""], resources: [secrets], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, create{{ if .Values.jobs.serviceAccountAnnotations }}, patch{{ end }}]}
-# The operator never runs exec itself, but Kubernetes lets it grant an exec Job only the rights that it holds.
+# The operator enters the Pods of an import, and Kubernetes lets it grant an exec Job only the rights that it holds.
 - {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create]}
 - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, patch]}
@@ -24,7 +25,7 @@
 - {apiGroups: [postgresql.cnpg.io], resources: [clusters, scheduledbackups], verbs: [list, watch]}
 - {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [list, watch]}
 {{- if .Values.operator.volumeHandover }}
-- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [patch]}
+- {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumeclaims/status, secrets], verbs: [patch]}
 - {apiGroups: [""], resources: [pods], verbs: [delete]}
 - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
 - {apiGroups: [dataprotection.kubeblocks.io], resources: [backuppolicies], verbs: [patch]}

@@ -11,6 +11,7 @@ import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.restore.BackupSource;
 import dev.rekindle.api.restore.Restore;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -32,7 +33,7 @@ public final class Crds {
 
     /** One YAML document for each of the kinds that Rekindle always owns. */
     public static List<String> own() {
-        return read(Restore.class, OpsRequest.class);
+        return read(Restore.class, OpsRequest.class, BackupSource.class);
     }
 
     /** One YAML document for each backup kind. Install these only without KubeBlocks, which defines the same kinds. */

@@ -87,6 +87,14 @@ public final class Labels {
     public static final String RECLAIM_POLICY = "rekindle.dev/reclaim-policy";
     /** An annotation on a claim, which a hand-over sets only so that Kubernetes looks at the claim again. */
     public static final String VOLUME_VERSION = "rekindle.dev/volume-version";
+    /** On the Restores and staged claims of a BackupSource. The value is the BackupSource's UID. */
+    public static final String SOURCE_UID = "rekindle.dev/source-uid";
+    /** An annotation on a claim that names a BackupSource: the PersistentVolume that Rekindle has prepared for it. */
+    public static final String FILLED_WITH = "rekindle.dev/filled-with";
+    /** An annotation on the primary's claim, with the value Standby: consent to fill it although a sibling is bound. */
+    public static final String FILL_AS = "rekindle.dev/fill-as";
+    /** An annotation on a Restore whose volumes are standbys of a primary that exists. The value, which may be empty, is that primary's result for standbys. */
+    public static final String STANDBY_OF = "rekindle.dev/standby-of";
     /** An annotation on a BackupRepo: only the operator whose own namespace this is checks and keeps the repository. */
     public static final String CHECKED_IN = "rekindle.dev/checked-in";
     /** A label on a claim that a Rollback has set aside: the request's name. */

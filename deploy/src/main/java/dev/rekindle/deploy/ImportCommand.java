@@ -139,7 +139,7 @@ final class ImportCommand implements Callable<Integer> {
             RepositoryScan scan = new RepositoryScan(
                     session, settings, StoredFiles.rootOf(settings.repo(), requireNonNullElse(fromNamespace, home)));
             return new ImportRegistration(session, Terminal.of(spec), dryRun)
-                            .register(scan.root(), scan.findings(policies, hint))
+                            .register(scan.root(), scan.contents(policies, hint).findings())
                     ? 0
                     : 1;
         }

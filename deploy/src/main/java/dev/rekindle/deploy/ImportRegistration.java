@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -70,6 +71,15 @@ final class ImportRegistration {
                                 counts.getOrDefault(Result.Present, 0),
                                 counts.getOrDefault(Result.Skipped, 0)));
         return !counts.containsKey(Result.Skipped);
+    }
+
+    /** Registers the findings without a report, and gives the first that could not be registered, with the reason. */
+    Optional<String> firstFailureOf(List<Finding> findings) {
+        session.list(Kind.BACKUP).forEach(backup -> taken.put(backup.name(), backup));
+        return findings.stream().map(this::register).toList().stream()
+                .filter(line -> line.result() == Result.Skipped)
+                .map(Line::text)
+                .findFirst();
     }
 
     private String verb(Result result) {

@@ -20,6 +20,7 @@ import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.ops.OpsVerticle;
+import dev.rekindle.ops.internal.populate.PopulatorVerticles;
 import dev.rekindle.web.DashboardVerticle;
 import dev.rekindle.web.ProbeVerticle;
 import dev.rekindle.web.RestoreMetrics;
@@ -35,6 +36,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -149,6 +151,9 @@ public final class Operator implements AutoCloseable {
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
         deploy(new OpsVerticle(kube, settings.accountKey()));
+        deploy(new ImportVerticle(
+                kube, Optional.of(new PolicyImport(cluster, settings.images())).filter(any -> settings.standalone())));
+        PopulatorVerticles.of(kube, settings.accountKey()).forEach(this::deploy);
         standalone.forEach(this::deploy);
         ready.set(true);
     }

@@ -21,7 +21,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "plan",
-        description = "Shows what a Restore or OpsRequest would do, and writes nothing.",
+        description =
+                "Shows what a Restore, an OpsRequest or the claims of a BackupSource would do, and writes nothing.",
         sortOptions = false,
         exitCodeOnExecutionException = 3,
         exitCodeListHeading = "%nExit codes:%n",

@@ -47,8 +47,10 @@ record RepositoryScan(ImportSession session, ImportSettings settings, String roo
     /** What the user has said about the logs that have no stored Backup object. */
     record LogHint(BackupPolicy policy, BackupMethod method, Set<String> folders) {}
 
-    /** Gives a finding for each folder. None is a {@link Finding.Log}, since their ranges have been read. */
-    List<Finding> findings(List<BackupPolicy> policies, Optional<LogHint> hint) {
+    /** The files, and a finding for each folder. None is a {@link Finding.Log}, since their ranges have been read. */
+    record Contents(StoredFiles files, List<Finding> findings) {}
+
+    Contents contents(List<BackupPolicy> policies, Optional<LogHint> hint) {
         requireKey();
         StoredFiles files;
         RepositoryInventory inventory;
@@ -71,7 +73,7 @@ record RepositoryScan(ImportSession session, ImportSettings settings, String roo
         byFolder.values().stream()
                 .filter(Finding.Whole.class::isInstance)
                 .forEach(whole -> inventory.noteOwner(((Finding.Whole) whole).backup(), lines));
-        return List.copyOf(byFolder.values());
+        return new Contents(files, List.copyOf(byFolder.values()));
     }
 
     private ReaderJobs jobs() {

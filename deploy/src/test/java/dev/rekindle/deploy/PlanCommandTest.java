@@ -269,4 +269,88 @@ class PlanCommandTest {
         assertThat(result.exit()).isNotZero();
         assertThat(result.errors()).contains("--job-template " + file, cause);
     }
+
+    private static final String CLUSTER = """
+        {apiVersion: apps.kubeblocks.io/v1, kind: Cluster, metadata: {name: shop}, spec: {
+          restore: {source: {apiGroup: rekindle.dev, kind: Backup, name: nightly, namespace: prod}, parameters: {dataprotection.kubeblocks.io/source-target-name: shard-b}},
+          componentSpecs: [{name: db, replicas: 1, volumeClaimTemplates: [{name: data, spec: &volume {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}},
+            {name: logs, spec: *volume}]}]}}
+        ---
+        {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: csi.example.com}
+        """;
+
+    @Test
+    void aClusterThatNamesUsIsPlannedClaimByClaim() throws IOException {
+        Result result = plan(CLUSTER);
+
+        assertThat(result.out())
+                .contains(
+                        "Cluster prod/shop: would run",
+                        "/prod/nightly/shard-b",
+                        "data-shop-db-0 gets volume data, logs-shop-db-0 starts empty");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        apiGroup: rekindle.dev | apiGroup: dataprotection.kubeblocks.io | change that field to rekindle.dev
+        namespace: prod        | namespace: other                       | Kubernetes drops such a dataSourceRef
+        csi.example.com        | rancher.io/local-path                  | ignores dataSourceRef
+        shard-b                | shard-c                                | no target named shard-c
+        name: data             | name: files                            | It would start empty
+        """)
+    void aClusterThatWouldNotGetItsDataIsRefused(String right, String wrong, String message) throws IOException {
+        Result result = plan(CLUSTER.replace(right, wrong));
+
+        assertThat(result.out()).contains("would be refused", message);
+        assertThat(result.exit()).isOne();
+    }
+
+    @ParameterizedTest
+@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+        `dataprotection.kubeblocks.io/restore-env: '[{"name": "MODE", "value": "quick"}]'` | MODE
+        `dataprotection.kubeblocks.io/restore-env: MODE=quick`                             | must be a JSON list
+        `dataprotection.kubeblocks.io/volume-restore-policy: Slowly`                       | Set it to Parallel or Serial
+        `tables: orders`                                                                   | tables
+        """)
+void aClustersParametersHaveAnEffectOrAreRefused(String parameter, String shown) throws IOException {
+assertThat(plan(CLUSTER.replace("parameters: {", "parameters: {" + parameter + ", ")).out()).contains(shown);
+}
+
+@Test
+void aClustersTimeReachesItsRestore() throws IOException {
+assertThat(plan(CLUSTER.replace("parameters:", "pitr: '2026-03-05T14:00:00Z', parameters:")).out()).contains("would be refused", "Continuous");
+}
+
+@Test
+void eachShardGetsATargetOfItsOwn() throws IOException {
+String sharded = CLUSTER.replace("shard-b", "db").replace("componentSpecs: [{name: db,", "shardings: [{name: db, shards: 2, template: {").replace("*volume}]}]", "*volume}]}}]");
+
+assertThat(plan(sharded).out()).containsSubsequence("would run", "/prod/nightly/shard-a", "/prod/nightly/shard-b");
+assertThat(plan(sharded.replace("shards: 2", "shards: 3")).out()).contains("has 3 shards, but 2 source targets");
+}
+
+@Test
+    void aStatefulSetIsPlannedFromItsBackupSource() throws IOException {
+        String set = example("shop/postgres.yaml")
+                .replace(
+                        "accessModes:",
+                        "dataSourceRef: {apiGroup: rekindle.dev, kind: BackupSource, name: shop}\n        accessModes:");
+        String source =
+                "---\n{apiVersion: rekindle.dev/v1alpha1, kind: BackupSource, metadata: {name: shop}, spec: {backup: {name: nightly, sourceTargetName: shard-a}}}";
+
+        assertThat(plan(set).out()).contains("would wait", "SourceNotFound");
+        assertThat(plan(set + source).out())
+                .contains("StatefulSet prod/shop: would run", "/prod/nightly/shard-a", "data-shop-0 gets volume data");
+        assertThat(plan(set + source.replace("sourceTargetName", "sourceTarget"))
+                        .errors())
+                .contains("Did you mean sourceTargetName?");
+    }
+
+    @Test
+    void aRebuildIsNamedAsNotServed() throws IOException {
+        assertThat(
+                        plan("{apiVersion: operations.kubeblocks.io/v1alpha1, kind: OpsRequest, metadata: {name: r}, spec: {type: RebuildInstance, clusterName: shop}}")
+                                .errors())
+                .contains("does not serve the type RebuildInstance");
+    }
 }

@@ -11,6 +11,7 @@ import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.ops.OpsRequest;
+import dev.rekindle.api.restore.BackupSource;
 import dev.rekindle.api.restore.Restore;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Event;
@@ -40,6 +41,7 @@ public record Kind<T extends HasMetadata>(
         String apiVersion, String name, String plural, boolean namespaced, Class<T> type) {
     public static final Kind<Restore> RESTORE = of(Restore.class);
     public static final Kind<OpsRequest> OPS_REQUEST = of(OpsRequest.class);
+    public static final Kind<BackupSource> BACKUP_SOURCE = of(BackupSource.class);
     public static final Kind<Backup> BACKUP = of(Backup.class);
     public static final Kind<BackupPolicy> BACKUP_POLICY = of(BackupPolicy.class);
     public static final Kind<BackupSchedule> BACKUP_SCHEDULE = of(BackupSchedule.class);
@@ -114,6 +116,8 @@ public record Kind<T extends HasMetadata>(
                 CLAIM,
                 VOLUME,
                 QUOTA,
+                STORAGE_CLASS,
+                BACKUP_SOURCE,
                 POD,
                 SECRET,
                 CONFIG_MAP,

@@ -258,6 +258,20 @@ public final class KubeApi {
         return transport.send("PATCH", kind.path(key), changes).replaceWithVoid();
     }
 
+    /** Like {@link #patch}, for the status of another product's object. */
+    @CheckReturnValue
+    public <T extends HasMetadata> Uni<T> patchStatus(Kind<T> kind, T asRead, Map<String, ?> changes) {
+        return call(
+                kind,
+                "PATCH",
+                kind.path(ObjectKey.of(asRead)) + "/status",
+                Map.of(
+                        "metadata",
+                        Map.of("resourceVersion", asRead.getMetadata().getResourceVersion()),
+                        "status",
+                        changes));
+    }
+
     /** Like {@link #merge}, for the status. It gives the status as it was stored, without what the schema dropped. */
     @CheckReturnValue
     public Uni<JsonNode> mergeStatus(Kind<?> kind, ObjectKey key, JsonNode changes) {

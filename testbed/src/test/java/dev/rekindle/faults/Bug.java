@@ -68,6 +68,16 @@ enum Bug {
             return text.replace("meantFor", "claimRef");
         }
     },
+    /** Once a BackupSource's Job has failed, it falls back on an empty volume. */
+    FALLS_BACK_ON_EMPTY(Flow.POPULATE, Fault.JOB_FAILS, "a claim was bound before it was whole") {
+        @Override
+        Uni<String> send(Channel next, MemoryApi api, String method, String path, Object body) {
+            boolean anyJobFailed = api.shelf(Kind.POD).history.stream()
+                    .anyMatch(change -> change.object().phase().equals("Failed"));
+            return next.send(method, path, body)
+                    .map(answer -> anyJobFailed ? answer.replace("{\"data-db-0\":\"data\"}", "{}") : answer);
+        }
+    },
     /** It goes on from the newest version when a watch has expired, and lists nothing. */
     NO_LIST_AFTER_EXPIRY(Flow.RESTORE, Fault.DROPPED_EVENT, "it neither finishes nor names a blocker") {
         @Override

@@ -39,6 +39,12 @@ enum Flow {
             "pair",
             "Succeed",
             Map.of("data-db-0", List.of("fill /shop/base"), "data-db-1", List.of("fill /shop/base")),
+            List.of()),
+    /** The claims of two instances name a BackupSource. A cancel stands for any change of its spec. */
+    POPULATE(
+            "asking",
+            "Completed",
+            Map.of("data-db-0", List.of("fill /shop/base"), "data-db-1", List.of("fill /shop/base")),
             List.of());
 
     static final String NAMESPACE = "shop";
@@ -67,11 +73,11 @@ enum Flow {
 
     /** The claim whose data a staged claim holds. Any other claim stands for itself. */
     static String destinationOf(String claim) {
-        return claim.replaceFirst("-staged-\\w+", "");
+        return claim.replaceFirst("-staged-\\w+", "").replaceFirst("^staged-\\w+", "data-db");
     }
 
     /** Whether claims get PersistentVolumes, which only a hand-over looks at. */
     boolean hasVolumes() {
-        return this == ROLLBACK;
+        return this == ROLLBACK || this == POPULATE;
     }
 }

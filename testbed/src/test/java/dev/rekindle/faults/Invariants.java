@@ -97,7 +97,8 @@ final class Invariants {
         if (restore.at("spec").has("readyConfig")) {
             holds(own, flow.loads, rule);
         } else {
-            Violation.unless(plan.path("claims").size() == flow.claims.size(), rule, plan);
+            Violation.unless(
+                    plan.path("claims").size() == (flow == Flow.POPULATE ? 1 : flow.claims.size()), rule, plan);
         }
         Violation.unless(
                 own.stream()
@@ -142,14 +143,8 @@ final class Invariants {
     /** Once the operator has long written nothing. */
     void settled(boolean onlyHarmlessFaults) {
         shelves.ours().forEach(object -> {
-            String reason = object.at("status", "conditions")
-                    .valueStream()
-                    .filter(condition -> condition.path("type").asString().equals("Ready"))
-                    .map(condition -> condition.path("reason").asString())
-                    .findAny()
-                    .orElse("");
             Violation.unless(
-                    object.ended() ? object.finalized() : !NO_BLOCKER.contains(reason),
+                    object.ended() ? object.finalized() : !NO_BLOCKER.contains(object.reason()),
                     "it neither finishes nor names a blocker",
                     object.name + " " + object.at("status"));
         });
@@ -164,7 +159,9 @@ final class Invariants {
         if (onlyHarmlessFaults) {
             Stored request = shelves.ofRequest(flow).find(Flow.REQUEST).orElseThrow();
             Violation.unless(
-                    request.phase().matches(flow.end), "a passing fault changed the result", request.at("status"));
+                    (flow == Flow.POPULATE ? request.reason() : request.phase()).matches(flow.end),
+                    "a passing fault changed the result",
+                    request.at("status"));
             Violation.unless(
                     shelves.jobs().all().stream()
                             .allMatch(job -> job.at("spec", "suspend").asBoolean()),

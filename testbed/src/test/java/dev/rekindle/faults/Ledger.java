@@ -76,7 +76,7 @@ final class Ledger {
             return;
         }
         String claim = pod.claims().stream()
-                .filter(name -> name.startsWith("data"))
+                .filter(name -> Flow.destinationOf(name).startsWith("data"))
                 .findAny()
                 .orElse("");
         Work work =

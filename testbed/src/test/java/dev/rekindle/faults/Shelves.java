@@ -16,7 +16,8 @@ record Shelves(
         Shelf clusters,
         Shelf components,
         Shelf instanceSets,
-        Shelf volumes) {
+        Shelf volumes,
+        Shelf sources) {
 
     static Shelves of(MemoryApi api) {
         return new Shelves(
@@ -30,15 +31,20 @@ record Shelves(
                 api.shelf(Kind.CLUSTER),
                 api.shelf(Kind.COMPONENT),
                 api.shelf(Kind.INSTANCE_SET),
-                api.shelf(Kind.VOLUME));
+                api.shelf(Kind.VOLUME),
+                api.shelf(Kind.BACKUP_SOURCE));
     }
 
     Stream<Stored> ours() {
-        return Stream.concat(requests.all().stream(), restores.all().stream());
+        return Stream.of(requests, restores, sources).flatMap(shelf -> shelf.all().stream());
     }
 
     Shelf ofRequest(Flow flow) {
-        return flow.request.path("kind").asString().equals("Restore") ? restores : requests;
+        return switch (flow.request.path("kind").asString()) {
+            case "Restore" -> restores;
+            case "BackupSource" -> sources;
+            default -> requests;
+        };
     }
 
     Stream<Stored> databases() {

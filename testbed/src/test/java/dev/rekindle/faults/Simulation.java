@@ -89,9 +89,10 @@ final class Simulation {
                 Violation.unless(++steps < MOST_STEPS, "it never comes to rest", steps);
             }
         } while (time.skipToNextTimer(lastStir + QUIET_MILLIS));
-        invariants.settled(struck.stream().allMatch(Fault::harmless));
+        boolean harmless = struck.stream().allMatch(Fault::harmless);
+        invariants.settled(harmless);
         if (world.needsVolumes) {
-            volumeInvariants.settled();
+            volumeInvariants.settled(harmless);
         }
         return this;
     }

@@ -39,6 +39,16 @@ final class Stored {
         return text("status", "phase");
     }
 
+    /** The reason of the condition Ready. */
+    String reason() {
+        return at("status", "conditions")
+                .valueStream()
+                .filter(condition -> condition.path("type").asString().equals("Ready"))
+                .map(condition -> condition.path("reason").asString())
+                .findAny()
+                .orElse("");
+    }
+
     String owner() {
         return at("metadata", "ownerReferences").path(0).path("uid").asString("");
     }

@@ -61,8 +61,9 @@ final class User {
                                         set,
                                         json -> json.withObjectProperty("spec").put("replicas", 2)));
             case DELETED_REQUEST ->
-                first(shelves.requests())
-                        .map(request -> () -> shelves.requests().delete(request));
+                Stream.of(shelves.requests(), shelves.sources())
+                        .flatMap(shelf -> first(shelf).<Runnable>map(request -> () -> shelf.delete(request)).stream())
+                        .findFirst();
             case REPLACED_BACKUP ->
                 first(shelves.backups()).map(backup -> replacing(shelves.backups(), backup, true, copy -> {}));
             case REPLACED_CLAIM ->

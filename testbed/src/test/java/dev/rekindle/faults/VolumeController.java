@@ -24,7 +24,8 @@ record VolumeController(Shelves shelves) {
         }
         for (Stored claim : shelves.claims().all()) {
             if (claim.phase().equals("Pending")
-                    && (claim.text("spec", "volumeName").isEmpty()
+                    && ((claim.text("spec", "volumeName").isEmpty()
+                                    && !claim.at("spec").has("dataSourceRef"))
                             || volumeFor(claim).isPresent())) {
                 steps.add(new Step.Chore(
                         "the volume controller binds",
@@ -47,6 +48,13 @@ record VolumeController(Shelves shelves) {
     }
 
     private Optional<Stored> volumeFor(Stored claim) {
+        return shelves.volumes().all().stream()
+                .filter(volume -> volume.text("spec", "claimRef", "uid").equals(claim.uid))
+                .findFirst()
+                .or(() -> freeVolumeFor(claim));
+    }
+
+    private Optional<Stored> freeVolumeFor(Stored claim) {
         return shelves.volumes().all().stream()
                 .filter(volume -> volume.phase().equals("Available")
                         && volume.text("spec", "claimRef", "uid").isEmpty())

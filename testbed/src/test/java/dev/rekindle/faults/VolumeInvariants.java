@@ -3,7 +3,6 @@ package dev.rekindle.faults;
 import dev.rekindle.api.Labels;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -26,6 +25,7 @@ final class VolumeInvariants {
         this.flow = flow;
         this.shelves = shelves;
         this.ledger = ledger;
+        requested = flow == Flow.POPULATE;
     }
 
     void changed(Shelf.Change change) {
@@ -59,11 +59,22 @@ final class VolumeInvariants {
                 "a volume was bound to the wrong claim",
                 claim.name + " has that of " + firstClaims.get(volume).name);
         Violation.unless(
+                !claim.at("spec").has("dataSourceRef") || isWhole(volume, claim.name),
+                "a claim was bound before it was whole",
+                claim.name);
+        Violation.unless(
                 change.after() != null
                         || !heldData.contains(volume)
                         || policyOf(volume).equals("Retain"),
                 "a volume that held data was released unprotected",
                 claim.name);
+    }
+
+    private boolean isWhole(String volume, String claim) {
+        return ledger.where(work -> work.into.equals(firstClaims.get(volume).uid) && work.whole).stream()
+                .map(work -> work.data)
+                .toList()
+                .equals(flow.claims.get(claim));
     }
 
     private String policyOf(String volume) {
@@ -82,14 +93,8 @@ final class VolumeInvariants {
         } else if (old.contains(volume)) {
             Violation.unless(!startedOnNew, "Pods ran on a mix of old and new volumes", pod.name);
         } else {
-            List<Ledger.Work> works = ledger.where(work -> work.into.equals(firstClaims.get(volume).uid) && work.whole);
             Violation.unless(
-                    works.stream()
-                            .map(work -> work.data)
-                            .toList()
-                            .equals(flow.claims.get(pod.claims().get(0))),
-                    "a Pod started on a volume that is not whole",
-                    pod.name);
+                    isWhole(volume, pod.claims().get(0)), "a Pod started on a volume that is not whole", pod.name);
             Violation.unless(
                     shelves.databases().map(this::volumeOf).noneMatch(old::contains),
                     "Pods ran on a mix of old and new volumes",
@@ -115,12 +120,20 @@ final class VolumeInvariants {
         }
     }
 
-    /** However the request has ended, the database runs, and nothing holds a deleted claim. */
-    void settled() {
-        Violation.unless(
-                shelves.databases().count() == flow.claims.size(),
-                "the database stayed down",
-                shelves.pods().all());
+    /** However a Rollback has ended, the database runs. A harmful fault may leave a BackupSource's claims waiting. Nothing holds a deleted claim. */
+    void settled(boolean onlyHarmlessFaults) {
+        if (flow == Flow.ROLLBACK || onlyHarmlessFaults) {
+            Violation.unless(
+                    shelves.databases().count() == flow.claims.size(),
+                    "the database stayed down",
+                    shelves.pods().all());
+        }
+        if (flow == Flow.POPULATE && onlyHarmlessFaults) {
+            Violation.unless(
+                    shelves.volumes().all().size() == flow.claims.size(),
+                    "a staged volume was left behind",
+                    shelves.volumes().all());
+        }
         Violation.unless(
                 shelves.claims().all().stream().noneMatch(Stored::terminating),
                 "a claim stayed fenced",

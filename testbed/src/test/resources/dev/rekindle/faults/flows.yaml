@@ -97,8 +97,19 @@ pair:
       selector: {matchLabels: {app: db}}
       template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}
       volumeClaimTemplates: [{metadata: {name: data}, spec: *volume}]
-  - <<: *backup
+  - &ofFirstPod
+    <<: *backup
     status: {<<: *completed, target: {selectedTargetPods: [db-0]}}
+asking:
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db, namespace: shop}
+    spec:
+      replicas: 2
+      selector: {matchLabels: {app: db}}
+      template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}
+      volumeClaimTemplates: [{metadata: {name: data}, spec: {<<: *volume, dataSourceRef: {apiGroup: rekindle.dev, kind: BackupSource, name: request}}}]
+  - *ofFirstPod
 RESTORE: &restore
   apiVersion: rekindle.dev/v1alpha1
   kind: Restore
@@ -131,4 +142,5 @@ SCALE_OUT: &grow
     horizontalScaling: [{scaleOut: {replicaChanges: 1, fromBackup: {name: base, volumeRestorePolicy: Parallel}}}]
 CANCEL: *grow
 ROLLBACK: {<<: *grow, spec: {type: Rollback, statefulSetName: db, rollback: {fromBackup: {name: base}}}}
+POPULATE: {<<: *restore, kind: BackupSource, spec: {backup: {name: base}}}
 NEW_CLUSTER: {<<: *grow, spec: {type: Restore, clusterName: shop, restore: {backupName: lost}}}

@@ -94,6 +94,14 @@ public enum Reason {
     CheckingRoles,
     RolesUnconfirmed,
 
+    // A BackupSource
+    SourceNotFound,
+    ProvisionerUnsuitable,
+    BoundWithoutData,
+    PrimaryClaimLost,
+    Importing,
+    RepositoryNotEmpty,
+
     // The API server
     ApiError,
     AccessDenied,

@@ -2,6 +2,7 @@ package dev.rekindle.api.ops;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The way of one PersistentVolume from the claim that it is bound to, to another claim of the same namespace. */
 public record VolumeMove(
@@ -15,6 +16,9 @@ public record VolumeMove(
 
         @JsonPropertyDescription("The claim that the volume is bound to afterwards.")
         String toClaim,
+
+        @JsonPropertyDescription("That claim's UID, if the claim exists already and waits for the volume.") @Nullable
+        String toUid,
 
         @JsonPropertyDescription("Whether the volume is set aside, and so keeps the reclaim policy Retain.")
         boolean setAside,

@@ -39,7 +39,7 @@ public record PrepareDataConfig(
         @JsonPropertyDescription("Where the Jobs run.") @Nullable
         Scheduling schedulingSpec,
 
-        @JsonPropertyDescription("Refused, because Rekindle is not a volume populator.")
+        @JsonPropertyDescription("Refused. To fill a claim through its dataSourceRef, use a BackupSource.")
         @PreserveUnknownFields
         @Nullable
         JsonNode dataSourceRef) {

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a Restore will do. The plan is written once, before the first claim or Job exists, and is never recomputed. */
@@ -127,6 +128,21 @@ public record RestorePlan(
     public RestorePlan withPromotion(Promotion changed) {
         return new RestorePlan(
                 sourceNamespace, selectedTarget, backups, claims, steps, warnings, notes, choice, changed, storedBytes);
+    }
+
+    /** The same plan with one more note. */
+    public RestorePlan withNote(String note) {
+        return new RestorePlan(
+                sourceNamespace,
+                selectedTarget,
+                backups,
+                claims,
+                steps,
+                warnings,
+                Stream.concat(notes.stream(), Stream.of(note)).toList(),
+                choice,
+                promotion,
+                storedBytes);
     }
 
     public Optional<PlanStep> lastPrepareDataStep() {

@@ -6,19 +6,24 @@ import static dev.rekindle.kube.Async.just;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.Waiter;
+import dev.rekindle.api.bus.internal.RepositoryLook;
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.dp.restore.internal.BackupQuestions;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.PlanMode;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.ops.AccountKey;
 import dev.rekindle.ops.internal.Operation;
 import dev.rekindle.ops.internal.Operations;
 import dev.rekindle.ops.internal.RequestPass;
+import dev.rekindle.ops.internal.populate.PopulatorDryRun;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.util.Optional;
@@ -33,8 +38,11 @@ public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<
     private static final String FILES_ONLY =
             "Only the files were read. A claim, Pod or later base that exists in the cluster can change this plan.";
 
-    /** The request is a Restore or an OpsRequest. */
+    /** The request is a Restore, an OpsRequest, or a manifest whose claims name a source. */
     public Uni<Forecast> forecast(HasMetadata request) {
+        if (request instanceof GenericKubernetesResource manifest) {
+            return ofClaims(manifest).map(this::withLimits);
+        }
         Boolean cancel = request instanceof Restore given
                 ? given.getSpec().cancel()
                 : ((OpsRequest) request).getSpec().cancel();
@@ -46,7 +54,45 @@ public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<
         Uni<Forecast> forecast = request instanceof Restore restore
                 ? new RestoreForecast(pass, restore, images, offline).run()
                 : ofRequest(pass, (OpsRequest) request);
-        return forecast.map(done -> offline ? done.later(FILES_ONLY) : done);
+        return forecast.map(this::withLimits);
+    }
+
+    private Forecast withLimits(Forecast forecast) {
+        return offline ? forecast.later(FILES_ONLY) : forecast;
+    }
+
+    private Uni<Forecast> ofClaims(GenericKubernetesResource manifest) {
+        DryRunMode mode = new DryRunMode(Forecast.of(manifest), offline);
+        Pass pass = withoutVerticles().passFor(new Waiter("plan", ObjectKey.of(manifest)));
+        pass.kube().bus().answer(RepositoryLook.ADDRESS, look -> just(withoutLook(mode)));
+        return new PopulatorDryRun(pass, manifest, accountKey, mode)
+                .plan()
+                .thenAwait(pods -> each(pods, pod -> ofPod(pass, pod, mode)))
+                .map(restores -> mode.forecast()
+                        .including(restores.stream().flatMap(Optional::stream).toList()))
+                .verdict()
+                .map(mode::conclude);
+    }
+
+    private Uni<Optional<Forecast>> ofPod(Pass pass, PopulatorDryRun.Planned pod, PlanMode mode) {
+        if (pod.restore().isEmpty()) {
+            mode.decidedLater(pod.description());
+            return just(Optional.empty());
+        }
+        return ofChild(pass, pod.restore().get())
+                .map(child -> Optional.of(
+                        child.plan() == null
+                                ? child
+                                : child.withPlan(child.plan().withNote(pod.description()))));
+    }
+
+    private static Verdict<RepositoryLook.Result> withoutLook(PlanMode mode) {
+        mode.decidedLater(
+                "With --standalone, the operator first imports what the repository holds of the policy. Only the Backup objects were read here.");
+        return Verdict.go(
+                new RepositoryLook.Result.NotLooked(
+                        Reason.BackupNotFound.because(
+                                "The policy has no Backup object. The claims start empty only if the operator finds nothing of it in the repository.")));
     }
 
     /**

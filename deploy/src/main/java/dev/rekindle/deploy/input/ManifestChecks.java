@@ -41,6 +41,10 @@ final class ManifestChecks {
 
     /** Returns a request's faults, and fills the schema's defaults into the request. */
     static List<String> faultsOfRequest(ObjectNode request) {
+        if (request.at("/spec/type").asString("").equals("RebuildInstance")) {
+            return List.of(
+                    "Rekindle does not serve the type RebuildInstance. Leave this request to KubeBlocks, or add an instance from a Backup with the type HorizontalScaling, as docs/scale-out.md shows.");
+        }
         List<String> faults = new ArrayList<>(SchemaValidator.faults(request, true));
         faults.addAll(misspeltMetadata(request));
         Stream.of("name", "namespace")
@@ -84,8 +88,24 @@ final class ManifestChecks {
             faults.addAll(SchemaValidator.faults(object, false));
         }
         faults.addAll(misspeltMetadata(object));
-        if (isMisspeltRequest(apiVersion, object.path("kind").asString())) {
-            faults.add("Rekindle has the kinds Restore and OpsRequest, in apiVersion " + Kind.RESTORE.apiVersion());
+        String kind = object.path("kind").asString();
+        if (apiVersion.equals(Kind.BACKUP_SOURCE.apiVersion()) && kind.equals(Kind.BACKUP_SOURCE.name())) {
+            faults.addAll(faultsOfSource(object));
+        } else if (isMisspeltRequest(apiVersion, kind)) {
+            faults.add("Rekindle has the kinds Restore and OpsRequest, and BackupSource, in apiVersion "
+                    + Kind.RESTORE.apiVersion());
+        }
+        return faults;
+    }
+
+    private static List<String> faultsOfSource(ObjectNode source) {
+        source.remove("status");
+        List<String> faults = new ArrayList<>(SchemaValidator.faults(source, true));
+        exactlyOne(source.at("/spec/backup"), "spec.backup", "name", "policyName")
+                .ifPresent(faults::add);
+        if (source.at("/spec/whenNoBackup").asString("").equals("StartEmpty")
+                && !source.at("/spec/backup").has("policyName")) {
+            faults.add("StartEmpty needs spec.backup.policyName");
         }
         return faults;
     }

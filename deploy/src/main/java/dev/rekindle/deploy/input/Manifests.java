@@ -10,6 +10,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.UndecodableException;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.plan.internal.claims.ExpectedClaims;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
@@ -32,7 +33,7 @@ import tools.jackson.databind.node.ObjectNode;
  * The objects of the input files, with the defaults that the API server would fill in.
  *
  * @param requests the Restores and OpsRequests, converted to Rekindle's own kinds and without a status, as if
- *     they were new
+ *     they were new. If there are none, the objects of the context that ask for data through their claims
  * @param context all other objects
  */
 public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResource> context) {
@@ -62,8 +63,14 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
                     .forEach(object -> manifests.add(file, withDefaults(file, object, namespace), seen));
         }
         if (manifests.requests().isEmpty()) {
+            manifests.context().stream()
+                    .filter(object -> ExpectedClaims.asksForData(Json.MAPPER.valueToTree(object)))
+                    .forEach(manifests.requests()::add);
+        }
+        if (manifests.requests().isEmpty()) {
             throw new InputException(
-                    "There is no Restore and no OpsRequest in %s. Give a file with one.".formatted(Text.list(paths)));
+                    "There is no Restore and no OpsRequest in %s, and no Cluster with spec.restore or claim that names a BackupSource. Give a file with one."
+                            .formatted(Text.list(paths)));
         }
         return manifests;
     }

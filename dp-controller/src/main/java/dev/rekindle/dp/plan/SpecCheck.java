@@ -71,7 +71,7 @@ public final class SpecCheck {
                 .filter(config -> isSet(config.dataSourceRef()))
                 .map(
                         config -> Reason.UnsupportedField.because(
-                                "spec.prepareDataConfig.dataSourceRef is set, but Rekindle is not a volume populator. Name the claims in volumeClaims, or use a KubeBlocks Restore."));
+                                "spec.prepareDataConfig.dataSourceRef is set, but a claim cannot name a Restore of Rekindle. Name the claims in volumeClaims, or have them name a BackupSource."));
     }
 
     private static boolean isSet(@Nullable JsonNode field) {

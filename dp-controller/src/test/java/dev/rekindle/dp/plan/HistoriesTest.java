@@ -12,7 +12,6 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.bus.internal.RollbackQuestions;
 import dev.rekindle.api.dataprotection.Backup;
-import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
@@ -38,7 +37,7 @@ class HistoriesTest {
     private final Backup oldBase = given.backup("old-base", "Full", 10, "target: {selectedTargetPods: [db-0]}");
     private final BackupPolicy policy = Json.readYaml("""
         {metadata: {name: policy, namespace: prod, annotations: {rekindle.dev/history: %s}},
-         spec: {target: {podSelector: {matchLabels: {role: primary}}}, backupMethods: [{name: Full}]}}""".formatted(NEW.id()), BackupPolicy.class);
+         spec: {target: {podSelector: {matchLabels: {role: primary}}}, backupMethods: [{name: logical, actionSetName: logical}, {name: Full, actionSetName: Full, targetVolumes: {volumes: [data]}}]}}""".formatted(NEW.id()), BackupPolicy.class);
 
     private static Backup inNewHistory(Backup backup) {
         backup.getMetadata().getLabels().put(Labels.HISTORY, NEW.id());
@@ -72,7 +71,7 @@ class HistoriesTest {
         assertWaits(
                 chain(Optional.of(policy), time),
                 Reason.BackupNotReady,
-                "rolled back at " + NEW.start(),
+                "a new history at " + NEW.start(),
                 "give a time");
 
         inNewHistory(given.log("new-log", "Running", 61, 90));
@@ -89,7 +88,8 @@ class HistoriesTest {
 
         assertThat(value(chain(Optional.of(policy), at(59).toString()))).containsExactly("old-base", "old-log");
         assertThat(value(chain(Optional.of(policy), at(70).toString()))).containsExactly("new-base", "new-log");
-        assertRefused(chain(Optional.of(policy), at(61).toString()), Reason.RestoreTimeUnreachable, "Choose a time from");
+        assertRefused(
+                chain(Optional.of(policy), at(61).toString()), Reason.RestoreTimeUnreachable, "Choose a time from");
     }
 
     @Test
@@ -113,7 +113,7 @@ class HistoriesTest {
     @Test
     void theAbandonedHistoryIsShownAndProtectsNothing() {
         assertThat(judge().isProtected()).isFalse();
-        assertThat(judge().message()).contains("No Backup has completed since the Rollback");
+        assertThat(judge().message()).contains("No Backup has completed since the history of");
 
         inNewHistory(given.log("new-log", "Running", 61, 90));
         inNewHistory(given.backup("new-base", "Full", 62, ""));
@@ -127,26 +127,26 @@ class HistoriesTest {
     @Test
     void theFirstBaseIsTakenAsTheLastWasAndWaitsUntilTheNextLogArchives() {
         oldLog.getMetadata().getLabels().put(Labels.SCHEDULE, "nightly");
-        given.dump("dump", 30)
-                .setStatus(oldBase.status()
-                        .withCompletionTimestamp(at(30))
-                        .withBackupMethod(Json.readYaml("{name: logical}", BackupMethod.class)));
+        given.dump("dump", 30);
         Backup log = Succession.nextLog(oldLog, NEW);
-        Backup base = Succession.firstBase("policy", NEW, given.backups).orElseThrow();
+        Backup base = firstBase(given.backups);
 
         assertThat(base.getSpec()).isEqualTo(oldBase.getSpec());
         assertThat(log.getMetadata().getLabels())
                 .containsEntry(Labels.SCHEDULE, "nightly")
                 .doesNotContainKey(Labels.INSTANCE);
         assertThat(Succession.nextLog(log, new History(at(120))).name()).isEqualTo("old-log-20260305-140000");
-        assertThat(Succession.firstBase("policy", NEW, List.of(oldBase, base))
-                        .orElseThrow()
-                        .name())
-                .isEqualTo("policy-base-2-" + NEW.id());
+        assertThat(firstBase(List.of(base)).name()).isEqualTo("policy-base-2-" + NEW.id());
         assertWaits(Succession.awaitLog(base, List.of(oldLog, log)), Reason.BackupNotReady, log.name());
         assertThat(Succession.awaitLog(oldBase, List.of(log)).obstacle()).isEmpty();
         log.setStatus(log.status().withFailureReason("The password is wrong."));
         assertThat(Succession.awaitLog(base, List.of(log)).obstacle()).isEmpty();
+    }
+
+    private Backup firstBase(List<Backup> backups) {
+        return Succession.firstBase(
+                        policy, NEW, backups, List.of(), given.library().actionSets())
+                .orElseThrow();
     }
 
     private DatabaseBackups ofStatefulSet(String namespace, String name) {

@@ -8,6 +8,7 @@ import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.model.internal.SourceClaims;
 import dev.rekindle.kube.watch.internal.TrimmedBackups;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -27,6 +28,7 @@ import tools.jackson.databind.node.ObjectNode;
 public final class Watched {
     private static final Set<Kind<?>> OPTIONAL = Set.of(
             Kind.STORAGE_CLASS,
+            Kind.BACKUP_SOURCE,
             Kind.STATEFUL_SET,
             Kind.EVENT,
             Kind.STANZA_EVENT,
@@ -58,6 +60,11 @@ public final class Watched {
     /** The tag of Jobs and Pods that an object controls, of a request's Restores, and of warnings about an object. */
     public static String about(String uid) {
         return "about:" + uid;
+    }
+
+    /** The tag of the claims that a BackupSource fills. */
+    public static String naming(String sourceName) {
+        return "naming:" + sourceName;
     }
 
     /** The tag of Pods that mount a claim. */
@@ -92,7 +99,15 @@ public final class Watched {
                         .keeping(Watched::mountsOrWorks)
                         .trimmed(Watched::keepClaims)
                         .tagged(Watched::podTags),
-                WatchSpec.whole(Kind.CLAIM).trimmed(claim -> {}),
+                new WatchSpec<>(
+                        Kind.CLAIM,
+                        "",
+                        "",
+                        json -> true,
+                        SourceClaims::trim,
+                        claim -> SourceClaims.sourceOf(claim).map(Watched::naming).stream()
+                                .toList()),
+                WatchSpec.whole(Kind.BACKUP_SOURCE).trimmed(source -> {}),
                 WatchSpec.whole(Kind.STORAGE_CLASS).trimmed(storageClass -> {}),
                 WatchSpec.whole(Kind.STATEFUL_SET).trimmed(set -> set.setSpec(null)),
                 WatchSpec.whole(Kind.EVENT)

@@ -19,10 +19,6 @@ public record Account(
         String secretName, String user, String ciphertext, Map<String, String> labels, boolean provisioned) {
     private static final String PROVISIONED = "apps.kubeblocks.io/system-account-provisioned";
 
-    static String secretName(String cluster, String component, String user) {
-        return "%s-%s-account-%s".formatted(cluster, component, user.replace('_', '-'));
-    }
-
     /**
      * Builds the account's Secret, or returns empty if the key does not decrypt the password. The Secret has no owner,
      * because it must outlive the OpsRequest.

@@ -10,6 +10,7 @@ import dev.rekindle.api.bus.ClusterBackup;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.peer.ComponentDefinition;
+import dev.rekindle.ops.plan.internal.ComponentLoads;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -60,7 +61,7 @@ record BackupPasswords(String cluster, JsonNode ciphertexts, boolean onVolumes) 
 
     private Account ownAccount(ComponentSource component, String user) {
         return new Account(
-                Account.secretName(cluster, component.name(), user),
+                ComponentLoads.secretName(cluster, component.name(), user),
                 user,
                 ciphertexts.path(component.name()).path(user).asString(),
                 labels(Labels.COMPONENT_NAME, component.name(), user),

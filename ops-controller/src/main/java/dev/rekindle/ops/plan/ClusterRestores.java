@@ -11,7 +11,6 @@ import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.NewClusterPlan;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsSpec;
-import dev.rekindle.api.restore.ReadyConfig;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreSpec;
@@ -19,9 +18,9 @@ import dev.rekindle.api.restore.RestoreSpecBuilder;
 import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.ops.plan.internal.ComponentLoads;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -64,21 +63,12 @@ public final class ClusterRestores {
      * target Pods. The dispatcher finds out the rest, and verifies that each Pod belongs to the Restore's owner.
      */
     public static Restore loading(OpsRequest request, NewClusterPlan.Load load, HasMetadata owner) {
-        Map<String, String> component = Map.of(
-                Labels.MANAGED_BY,
-                "kubeblocks",
-                Labels.INSTANCE,
-                request.getSpec().clusterNameOrEmpty(),
-                Labels.COMPONENT_NAME,
-                load.component());
-        Map<String, String> leader = new HashMap<>(component);
-        Optional.ofNullable(load.role()).ifPresent(role -> leader.put(Labels.ROLE, role));
 
         Restore restore = new Restore();
         restore.setMetadata(Meta.childOf(owner, load.restoreName(), Map.of(Labels.OPS_UID, request.uid())));
         restore.getMetadata().setAnnotations(Map.of(Labels.ONE_STAGE, Meta.name(restore)));
         restore.setSpec(commonSpec(request, load.sourceTargetName())
-                .readyConfig(ReadyConfig.of(leader, component, load.copyPerPod(), load.mounts(), load.secretName()))
+                .readyConfig(ComponentLoads.readyConfig(request.getSpec().clusterNameOrEmpty(), load))
                 .build());
         return restore;
     }

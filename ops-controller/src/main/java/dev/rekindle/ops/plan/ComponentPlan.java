@@ -12,6 +12,7 @@ import dev.rekindle.api.restore.Restore;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.plan.internal.ComponentLoads;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import java.util.List;
@@ -156,7 +157,7 @@ record ComponentPlan(
     }
 
     private String secretName(String user) {
-        return Account.secretName(clusterName(), name(), user);
+        return ComponentLoads.secretName(clusterName(), name(), user);
     }
 
     private String objectName() {

@@ -1,6 +1,5 @@
 package dev.rekindle.ops.plan;
 
-import static dev.rekindle.api.decision.Verdict.go;
 import static dev.rekindle.api.decision.Verdict.refuse;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
@@ -11,13 +10,11 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.restore.Restore;
-import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
-import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.model.Text;
-import io.fabric8.kubernetes.api.model.Condition;
+import dev.rekindle.ops.plan.internal.RestoreOutcomes;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.Collection;
@@ -59,22 +56,7 @@ public final class Readiness {
                     Reason.RestoreVanished,
                     name + " was deleted, so its data cannot be trusted. Create the request again.");
         }
-        if (restore.status().phase() == RestorePhase.Completed) {
-            return go(restore);
-        }
-        Problem problem = Conditions.find(restore.status().conditions(), Conditions.READY)
-                .map(Readiness::problemOf)
-                .orElse(Reason.RestoreRunning.because("It has just been created."))
-                .within(name);
-        return restore.status().ended() ? new Verdict.Refuse<>(problem) : new Verdict.Wait<>(problem);
-    }
-
-    private static Problem problemOf(Condition ready) {
-        return Stream.of(Reason.values())
-                .filter(reason -> reason.name().equals(ready.getReason()))
-                .findFirst()
-                .orElse(Reason.RestoreRunning)
-                .because(ready.getMessage());
+        return RestoreOutcomes.of(name, restore);
     }
 
     private static Optional<Problem> checkSameBackups(ScaleOutPlan.Part part, List<Restore> restores) {

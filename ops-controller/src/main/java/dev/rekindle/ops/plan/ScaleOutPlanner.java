@@ -17,10 +17,10 @@ import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreSpecBuilder;
-import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.ops.plan.internal.SourcePodPolicies;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -212,17 +212,10 @@ public record ScaleOutPlanner(OpsRequest request, Workload workload) {
                 .restoreTime(restoreTime(from))
                 .env(from.restoreEnv())
                 .allowEmptyClaims(from.allowEmptyClaims())
-                .prepareDataConfig(
-                        replica.prepareDataConfig(request, instance.claims().keySet(), sourcePodPolicy(from)))
+                .prepareDataConfig(replica.prepareDataConfig(
+                        request, instance.claims().keySet(), SourcePodPolicies.naming(from.sourcePodName())))
                 .build());
         return restore;
-    }
-
-    private static SourcePodPolicy sourcePodPolicy(OpsSpec.FromBackup from) {
-        return from.sourcePodName() == null || from.sourcePodName().isEmpty()
-                ? new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null)
-                : new SourcePodPolicy(
-                        SourcePodPolicy.Mapping.OneToMany, new SourcePodPolicy.Source(from.sourcePodName()));
     }
 
     private static @Nullable String restoreTime(OpsSpec.FromBackup from) {

@@ -3,6 +3,7 @@ package dev.rekindle.dispatch.render;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.bus.StepOrder;
 import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
@@ -11,10 +12,12 @@ import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.PlanStep;
 import dev.rekindle.api.restore.Promotion;
+import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
 import dev.rekindle.api.restore.ScriptResult;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Environment;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Variables;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import java.time.DateTimeException;
@@ -78,6 +81,7 @@ final class PlanVariables {
         Optional<Promotion> promotion =
                 Optional.ofNullable(status.plan()).flatMap(plan -> plan.promotionIn(order.step()));
         if (promotion.isEmpty()) {
+            addRoleOfLoneStandby(order);
             return;
         }
         if (promotion.get().job() == slot.index()) {
@@ -92,6 +96,19 @@ final class PlanVariables {
                     .map(ScriptResult::forStandbys)
                     .ifPresent(text -> add(Variables.FROM_PRIMARY, text));
         }
+    }
+
+    /** A BackupSource restores each standby by a Restore of its own, after the primary. */
+    private void addRoleOfLoneStandby(StepOrder order) {
+        boolean lastStep = Optional.ofNullable(order.restore().status().plan())
+                .flatMap(RestorePlan::lastPrepareDataStep)
+                .equals(Optional.of(order.step()));
+        Meta.annotation(order.restore(), Labels.STANDBY_OF)
+                .filter(any -> lastStep)
+                .ifPresent(fromPrimary -> {
+                    add(Variables.ROLE, "Standby");
+                    add(Variables.FROM_PRIMARY, fromPrimary);
+                });
     }
 
     private void addTimes(StepOrder order) {

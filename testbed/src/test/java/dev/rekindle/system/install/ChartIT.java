@@ -54,7 +54,8 @@ class ChartIT {
     @Test
     void eachSwitchAddsItsOwnObjects() {
         assertThat(rendered("CustomResourceDefinition", "", "", ""))
-                .containsExactlyInAnyOrder("opsrequests.rekindle.dev", "restores.rekindle.dev");
+                .containsExactlyInAnyOrder(
+                        "backupsources.rekindle.dev", "opsrequests.rekindle.dev", "restores.rekindle.dev");
         assertThat(rendered("CustomResourceDefinition", "standalone: true", "enabled: true", ""))
                 .hasSize(Crds.own().size()
                         + Crds.standalone().size()

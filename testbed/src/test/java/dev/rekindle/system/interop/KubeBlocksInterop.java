@@ -86,6 +86,10 @@ class KubeBlocksInterop {
                 install(version);
                 takeOneAloneAndHaveKubeBlocksRestoreIt();
                 scaleOut();
+                if (hasRestoreField()) {
+                    restoreThroughTheSpec("files", "nightly");
+                    restoreThroughTheSpec("dumped", "dump");
+                }
                 bringBack();
                 loadElsewhere("plain", false);
                 if (host.kubectl("explain", "clusters.apps.kubeblocks.io.spec.componentSpecs")
@@ -199,7 +203,7 @@ class KubeBlocksInterop {
 
         new Helm(host.cluster, "default")
                 .install(
-                        "{operator: {image: %s, replicas: 1, accountKeySecret: %s/kubeblocks-secret}, jobs: {datasafedImage: %s}}"
+                        "{operator: {image: %s, replicas: 1, volumeHandover: true, accountKeySecret: %s/kubeblocks-secret}, jobs: {datasafedImage: %s}}"
                                 .formatted(host.cluster.load(Image.OPERATOR), SYSTEM, datasafed));
     }
 
@@ -228,6 +232,60 @@ class KubeBlocksInterop {
         assertThat(databases.rows("old-db-1")).isEqualTo(rows);
     }
 
+    private void assertLogsIn(String pod, String user, String password) {
+        assertThat(space.exec(
+                        pod,
+                        "env",
+                        "PGPASSWORD=" + password,
+                        "psql",
+                        "-XAt",
+                        "-h",
+                        "127.0.0.1",
+                        "-U",
+                        user,
+                        "-d",
+                        "postgres",
+                        "-c",
+                        "select 1"))
+                .isEqualTo("1");
+    }
+
+    private boolean hasRestoreField() {
+        return Pattern.compile("(?m)^ +restore\\s")
+                .matcher(host.kubectl("explain", "clusters.apps.kubeblocks.io.spec"))
+                .find();
+    }
+
+    /** Creates a Cluster that names the Backup in spec.restore, and waits until KubeBlocks itself calls it restored. */
+    private void restoredCluster(String name, String backup, String spec) {
+        cluster(
+                name,
+                "restore: {source: {apiGroup: rekindle.dev, kind: Backup, name: %s, namespace: '%%{namespace}'}}, %s"
+                        .formatted(backup, spec));
+        space.await(
+                Kind.CLUSTER,
+                name,
+                found -> Json.MAPPER
+                        .valueToTree(found)
+                        .at("/status/conditions")
+                        .valueStream()
+                        .anyMatch(condition -> condition.path("type").asString().equals("Restore")
+                                && condition.path("status").asString().equals("True")));
+    }
+
+    private void restoreThroughTheSpec(String name, String backup) {
+        restoredCluster(
+                name, backup, "clusterDef: pg, topology: standalone, componentSpecs: [{name: db, %s}]".formatted(PART));
+        assertThat(databases.rows(name + "-db-0")).isEqualTo(rows);
+        for (String user : List.of("postgres", "reporter")) {
+            String password = LostCluster.password(space, "old-db-account-" + user);
+            assertThat(LostCluster.password(space, name + "-db-account-" + user))
+                    .isEqualTo(password);
+            assertLogsIn(name + "-db-0", user, password);
+        }
+        delete(name);
+    }
+
     private void delete(String cluster) {
         space.delete(Kind.CLUSTER, cluster);
         space.until(
@@ -254,21 +312,7 @@ class KubeBlocksInterop {
         assertThat(databases.rows("old-db-0")).isEqualTo(rows);
         passwords.forEach((user, password) -> {
             assertThat(LostCluster.password(space, "old-db-account-" + user)).isEqualTo(password);
-            assertThat(space.exec(
-                            "old-db-0",
-                            "env",
-                            "PGPASSWORD=" + password,
-                            "psql",
-                            "-XAt",
-                            "-h",
-                            "127.0.0.1",
-                            "-U",
-                            user,
-                            "-d",
-                            "postgres",
-                            "-c",
-                            "select 1"))
-                    .isEqualTo("1");
+            assertLogsIn("old-db-0", user, password);
         });
         System.out.println("Accounts after the restore: "
                 + host.kubectl(
@@ -351,6 +395,14 @@ class KubeBlocksInterop {
         awaitSuccess(space, "shards");
         assertThat(rowsOfShards("anew")).hasSize(2).isEqualTo(before);
         delete("anew");
+        if (hasRestoreField()) {
+            restoredCluster(
+                    "asked",
+                    "shards",
+                    "shardings: [{name: part, shards: 2, template: {name: part, %s}}]".formatted(PART));
+            assertThat(rowsOfShards("asked").values()).containsExactlyInAnyOrderElementsOf(before.values());
+            delete("asked");
+        }
     }
 
     /** A namespace that is new to the repository gets what KubeBlocks stored, from the bucket alone. */

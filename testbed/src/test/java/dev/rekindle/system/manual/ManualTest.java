@@ -101,6 +101,8 @@ class ManualTest {
 
     @ParameterizedTest
     @CsvSource({
+        "backup-source.md, backup-source.yaml",
+        "backup-source.md, staged-class.yaml",
         "cloudnativepg.md, cnpg.yaml",
         "cloudnativepg.md, cnpg-backup.yaml",
         "cloudnativepg.md, cnpg-recovery.yaml",

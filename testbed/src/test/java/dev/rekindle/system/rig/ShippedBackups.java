@@ -133,7 +133,8 @@ public record ShippedBackups(NodeRig rig) {
         rig.space.apply(example(pod, secret, interval).split("(?m)^---$")[0]);
     }
 
-    private String example(String pod, String secret, String interval) {
+    /** The manual's policy and schedule, for the repository that is named after the namespace in which the text is filled in. */
+    public String example(String pod, String secret, String interval) {
         return Rig.example("standalone.yaml")
                 .replace("backupRepoName: main", "backupRepoName: '%{namespace}'\n  backoffLimit: 0")
                 .replace("statefulset.kubernetes.io/pod-name: shop-0", pod)

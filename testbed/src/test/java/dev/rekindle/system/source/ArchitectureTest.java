@@ -13,6 +13,7 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.rekindle.api.dataprotection.Parameter;
 import dev.rekindle.dp.backup.Rival;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.KubeApi;
@@ -264,8 +265,9 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage("dev.rekindle.ops..")
                 .should()
-                .dependOnClassesThat()
-                .resideInAPackage("..api.dataprotection..")
+                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("..api.dataprotection..")
+                        // A Restore's spec has parameters of this type too.
+                        .and(DescribedPredicate.not(JavaClass.Predicates.equivalentTo(Parameter.class))))
                 .check(SHIPPED);
     }
 }

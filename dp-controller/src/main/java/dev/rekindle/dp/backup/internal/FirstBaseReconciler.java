@@ -13,6 +13,7 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.internal.History;
 import dev.rekindle.dp.backup.plan.internal.Succession;
 import dev.rekindle.dp.plan.internal.Histories;
+import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Children;
@@ -22,11 +23,13 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.Caches;
 import dev.rekindle.kube.control.internal.Outcome;
 import dev.rekindle.kube.control.internal.Trimmed;
+import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.model.Meta;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Has a base Backup taken for each history that a Rollback starts on a BackupPolicy. It notes on the policy when that is over. */
 public final class FirstBaseReconciler implements StandaloneReconciler<BackupPolicy, Availability> {
@@ -71,19 +74,32 @@ public final class FirstBaseReconciler implements StandaloneReconciler<BackupPol
         if (!tries.stream().allMatch(Backup::ended)) {
             return done();
         }
-        Optional<Backup> next =
-                Succession.firstBase(Meta.name(policy), history, backups).filter(base -> tries.size() < MOST_TRIES);
+        return Reads.both(
+                        pass.api().list(Kind.BACKUP_SCHEDULE, Query.in(pass.namespace())),
+                        Async.found(
+                                policy.getSpec().backupMethods().stream()
+                                        .flatMap(method -> Stream.ofNullable(method.actionSetName())),
+                                name -> pass.fresh(Kind.ACTION_SET, name)),
+                        (schedules, actionSets) ->
+                                Succession.firstBase(policy, history, backups, schedules, actionSets))
+                .chain(next -> createOrGiveUp(
+                                pass, policy, history, next.filter(base -> tries.size() < MOST_TRIES), tries)
+                        .replaceWithVoid());
+    }
+
+    private static Uni<?> createOrGiveUp(
+            Pass pass, BackupPolicy policy, History history, Optional<Backup> next, List<Backup> tries) {
         if (next.isPresent()) {
             return Children.ensure(pass, Kind.BACKUP, next.get(), existing -> true, Reason.NameTaken);
         }
         String why = tries.isEmpty()
-                ? "The policy has no Full Backup whose method could be used again."
+                ? "The policy has no method for a Full Backup of volumes."
                 : "It has failed %d times.".formatted(tries.size());
         Events.warning(
                 pass,
                 policy,
                 "NoFirstBase",
-                "No base Backup has been taken after the Rollback. %s Take one yourself.".formatted(why));
+                "No base Backup has been taken in the new history. %s Take one yourself.".formatted(why));
         return noteAsDone(pass, policy, history);
     }
 

@@ -45,6 +45,16 @@ public final class Repositories {
         return started ? chosen : chosen.then(Repositories::awaitReady);
     }
 
+    /** The BackupRepo that the policy's next Backup would be stored in, once that is Ready. */
+    public static Verdict<BackupRepo> ofPolicy(BackupPolicy policy, List<BackupRepo> repos) {
+        String name = policy.getSpec().backupRepoName();
+        return (name == null ? findDefault(repos) : findByName(name, repos))
+                .check(repo -> Optional.of(Reason.RepositoryNotReady.because(
+                                "BackupRepo %s is not Ready. Its conditions say why.".formatted(Meta.name(repo))))
+                        .filter(problem ->
+                                !BackupRepo.READY.equals(repo.status().phase())));
+    }
+
     private static Verdict<BackupRepo> findByName(String name, List<BackupRepo> repos) {
         List<BackupRepo> matches =
                 repos.stream().filter(repo -> Meta.name(repo).equals(name)).toList();

@@ -70,7 +70,7 @@ public final class PolicyChoice {
                         .allMatch(backup -> catalog.pointsOf(backup, destination.needsFiles())
                                 .isEmpty())) {
             Problem noBase = Reason.BackupNotReady.because(
-                    "The database of policy %s was rolled back at %s, and no base Backup has completed since. The earlier Backups hold what was rolled back. To restore that, give a time or name a Backup."
+                    "The database of policy %s began a new history at %s, and no base Backup has completed since. Any earlier Backups hold what was left behind. To restore that, give a time or name a Backup."
                             .formatted(policy, history.get().start()));
             // A Rollback that waited would hold its workload's turn, though a broken database may never get that base.
             return destination.form() == Destination.Form.ROLLBACK

@@ -172,7 +172,7 @@ public final class PolicyState {
                 .map(backup -> "Backup %s is the newest, and cannot be restored. %s"
                         .formatted(backup.name(), catalog.whyUnusable(backup)))
                 .or(() -> history.map(
-                        current -> "No Backup has completed since the Rollback of %s.".formatted(current.start())))
+                        current -> "No Backup has completed since the history of %s began.".formatted(current.start())))
                 .orElse(
                         stored.isEmpty()
                                 ? "No Backup has completed."

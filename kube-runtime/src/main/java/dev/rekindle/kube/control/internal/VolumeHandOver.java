@@ -24,6 +24,8 @@ import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.model.internal.ObservedMove;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.smallrye.common.annotation.CheckReturnValue;
@@ -187,21 +189,22 @@ public record VolumeHandOver(Pass pass, List<ObservedMove> moves) {
     public Step<?> reserve() {
         return forEach(
                 move -> move.retained()
-                        && (move.atSource() || (move.released() && !move.move().setAside())),
+                        && (move.atSource()
+                                || (move.released()
+                                        && !move.move().setAside()
+                                        && move.move().toUid() == null)),
                 this::reserve,
                 "The volumes are being reserved for their new claims.");
     }
 
     private Uni<?> reserve(ObservedMove move) {
-        Map<String, String> claimRef = Map.of(
-                "apiVersion",
-                "v1",
-                "kind",
-                Kind.CLAIM.name(),
-                "namespace",
-                pass.namespace(),
-                "name",
-                move.move().toClaim());
+        ObjectReference claimRef = new ObjectReferenceBuilder()
+                .withApiVersion(Kind.CLAIM.apiVersion())
+                .withKind(Kind.CLAIM.name())
+                .withNamespace(pass.namespace())
+                .withName(move.move().toClaim())
+                .withUid(move.move().toUid())
+                .build();
         return pass.api()
                 .setFields(
                         Kind.VOLUME,
@@ -347,6 +350,12 @@ public record VolumeHandOver(Pass pass, List<ObservedMove> moves) {
         return Meta.annotation(volume, Labels.RECLAIM_POLICY)
                 .map(policy -> setReclaimPolicy(volume, policy, null).replaceWithVoid())
                 .orElseGet(Async::done);
+    }
+
+    /** Gives each volume whose waiting claim no longer wants it its own reclaim policy back, so that Kubernetes reclaims it. */
+    @CheckReturnValue
+    public Uni<?> abandonUnwanted() {
+        return each(where(move -> move.move().toUid() != null && move.unwanted()), this::restoreReclaimPolicy);
     }
 
     /** Undoes {@link #protect}. A volume stays Retain if its claim has been deleted meanwhile, or was set aside earlier. */

@@ -41,7 +41,8 @@ public record ObservedMove(
                 Optional.ofNullable(volumes.get(move.volume())),
                 Optional.ofNullable(claims.get(move.fromClaim()))
                         .filter(claim -> Meta.uid(claim).equals(move.fromUid())),
-                Optional.ofNullable(claims.get(move.toClaim())));
+                Optional.ofNullable(claims.get(move.toClaim()))
+                        .filter(claim -> move.toUid() == null || Meta.uid(claim).equals(move.toUid())));
     }
 
     private Optional<ObjectReference> claimRef() {
@@ -87,6 +88,17 @@ public record ObservedMove(
         return newClaimUid()
                 .filter(uid -> !uid.isEmpty() && !to.map(Meta::uid).equals(Optional.of(uid)))
                 .isPresent();
+    }
+
+    /** Whether the claim that waited for the volume has been deleted, or has been bound to another volume. */
+    public boolean unwanted() {
+        return released()
+                || (!atSource()
+                        && to.filter(claim -> Meta.terminating(claim)
+                                        || (Claims.bound(claim)
+                                                && !move.volume()
+                                                        .equals(claim.getSpec().getVolumeName())))
+                                .isPresent());
     }
 
     /** Whether the volume and its new claim are Bound to each other by UID. */

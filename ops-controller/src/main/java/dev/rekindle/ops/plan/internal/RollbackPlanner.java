@@ -26,7 +26,6 @@ import dev.rekindle.api.restore.PrepareDataConfigBuilder;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.api.restore.RestoreSpecBuilder;
-import dev.rekindle.api.restore.SourcePodPolicy;
 import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
@@ -347,12 +346,7 @@ public record RollbackPlanner(OpsRequest request, StatefulSetClaims workload) {
                         first))
                 .volumeClaimRestorePolicy(PrepareDataConfig.Order.Parallel)
                 .requiredPolicyForAllPodSelection(
-                        namesSourcePod()
-                                ? new SourcePodPolicy(
-                                        SourcePodPolicy.Mapping.OneToMany,
-                                        new SourcePodPolicy.Source(
-                                                requireNonNull(fromBackup().sourcePodName())))
-                                : new SourcePodPolicy(SourcePodPolicy.Mapping.OneToOne, null))
+                        SourcePodPolicies.naming(fromBackup().sourcePodName()))
                 .schedulingSpec(Json.convert(
                         workload.set().getSpec().getTemplate().getSpec(), PrepareDataConfig.Scheduling.class))
                 .build();

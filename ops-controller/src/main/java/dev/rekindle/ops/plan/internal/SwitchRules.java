@@ -178,6 +178,7 @@ public record SwitchRules(OpsRequest request, ScaleOutPlan plan, StatefulSetClai
                 Meta.name(from),
                 Meta.uid(from),
                 to,
+                null,
                 setAside,
                 storage.toString(),
                 labels,

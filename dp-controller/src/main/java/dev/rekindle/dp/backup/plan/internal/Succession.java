@@ -1,10 +1,12 @@
 package dev.rekindle.dp.backup.plan.internal;
 
-import static java.util.Comparator.comparing;
-
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupMethod;
 import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.dataprotection.BackupSchedule;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
@@ -56,7 +58,12 @@ public final class Succession {
                         Labels.SCHEDULE_ENTRY,
                         Labels.BACKUP_TYPE,
                         "dataprotection.kubeblocks.io/autobackup"));
-        return named(HISTORY_SUFFIX.matcher(log.name()).replaceFirst(""), history, log, labels, Map.of());
+        return named(
+                ObjectKey.of(log).sibling(HISTORY_SUFFIX.matcher(log.name()).replaceFirst("")),
+                history,
+                log.getSpec(),
+                labels,
+                Map.of());
     }
 
     /** Gives the policy's first bases of the history, one for each try so far. */
@@ -67,36 +74,64 @@ public final class Succession {
     }
 
     /**
-     * The next try at a history's first base. It is taken as the policy's newest Full Backup of volumes was. The result
-     * is empty if there has been none.
+     * The next try at a history's first base. It is taken as the policy's newest Full Backup of volumes was, or else as a
+     * schedule would take one, or else by the first such method. The result is empty if the policy has no such method.
      */
-    public static Optional<Backup> firstBase(String policy, History history, List<Backup> backups) {
-        int tries = firstBases(policy, history, backups).size();
-        String prefix = policy + "-base" + (tries == 0 ? "" : "-" + (tries + 1));
-        return ofPolicy(policy, backups)
+    public static Optional<Backup> firstBase(
+            BackupPolicy policy,
+            History history,
+            List<Backup> backups,
+            List<BackupSchedule> schedules,
+            Map<String, ActionSet> actionSets) {
+        String name = Meta.name(policy);
+        List<String> methods = policy.getSpec().backupMethods().stream()
+                .filter(method -> !method.volumeNames().isEmpty()
+                        && Optional.ofNullable(actionSets.get(method.actionSetName()))
+                                .flatMap(ActionSet::type)
+                                .equals(Optional.of(BackupType.Full)))
+                .map(BackupMethod::name)
+                .toList();
+        // An imported Backup has no retention period to copy.
+        Stream<Backup.Spec> taken = ofPolicy(name, backups)
                 .filter(backup -> backup.inPhase(Backup.COMPLETED)
-                        && Meta.hasLabel(backup, Labels.BACKUP_TYPE, BackupType.Full.name()))
-                .filter(backup -> Optional.ofNullable(backup.status().backupMethod())
-                        .filter(method -> !method.volumeNames().isEmpty())
-                        .isPresent())
-                // An imported Backup has no retention period to copy.
-                .max(comparing((Backup backup) ->
-                                Meta.annotation(backup, Labels.IMPORTED).isEmpty())
-                        .thenComparing(Retention.NEWER))
-                .map(model -> named(prefix, history, model, Map.of(), Map.of(Labels.FIRST_BASE, history.id())));
+                        && Meta.annotation(backup, Labels.IMPORTED).isEmpty())
+                .sorted(Retention.NEWER.reversed())
+                .map(Backup::getSpec);
+        Stream<Backup.Spec> scheduled = schedules.stream()
+                .filter(schedule -> schedule.getSpec().backupPolicyName().equals(name))
+                .flatMap(schedule -> schedule.getSpec().schedules().stream())
+                .map(entry -> new Backup.Spec(
+                        name, entry.backupMethod(), null, entry.parameters(), null, entry.retentionPeriod()));
+        Stream<Backup.Spec> offered =
+                methods.stream().map(method -> new Backup.Spec(name, method, null, List.of(), null, null));
+        int tries = firstBases(name, history, backups).size();
+        return Stream.of(taken, scheduled, offered)
+                .flatMap(specs -> specs)
+                .filter(spec -> methods.contains(spec.backupMethod()))
+                .findFirst()
+                .map(spec -> named(
+                        ObjectKey.of(policy).sibling(name + "-base" + (tries == 0 ? "" : "-" + (tries + 1))),
+                        history,
+                        spec,
+                        Map.of(),
+                        Map.of(Labels.FIRST_BASE, history.id())));
     }
 
     private static Backup named(
-            String prefix, History history, Backup model, Map<String, String> labels, Map<String, String> annotations) {
+            ObjectKey prefix,
+            History history,
+            Backup.Spec spec,
+            Map<String, String> labels,
+            Map<String, String> annotations) {
         Backup backup = new Backup();
         backup.setMetadata(new ObjectMetaBuilder()
-                .withNamespace(model.getMetadata().getNamespace())
-                .withName(Names.fit(prefix + "-" + history.id()))
+                .withNamespace(prefix.namespace())
+                .withName(Names.fit(prefix.name() + "-" + history.id()))
                 .addToLabels(labels)
                 .addToLabels(Labels.HISTORY, history.id())
                 .withAnnotations(annotations)
                 .build());
-        backup.setSpec(model.getSpec());
+        backup.setSpec(spec);
         return backup;
     }
 
