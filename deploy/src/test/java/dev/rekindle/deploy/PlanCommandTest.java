@@ -306,30 +306,38 @@ class PlanCommandTest {
     }
 
     @ParameterizedTest
-@CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
         `dataprotection.kubeblocks.io/restore-env: '[{"name": "MODE", "value": "quick"}]'` | MODE
         `dataprotection.kubeblocks.io/restore-env: MODE=quick`                             | must be a JSON list
         `dataprotection.kubeblocks.io/volume-restore-policy: Slowly`                       | Set it to Parallel or Serial
         `tables: orders`                                                                   | tables
         """)
-void aClustersParametersHaveAnEffectOrAreRefused(String parameter, String shown) throws IOException {
-assertThat(plan(CLUSTER.replace("parameters: {", "parameters: {" + parameter + ", ")).out()).contains(shown);
-}
+    void aClustersParametersHaveAnEffectOrAreRefused(String parameter, String shown) throws IOException {
+        assertThat(plan(CLUSTER.replace("parameters: {", "parameters: {" + parameter + ", "))
+                        .out())
+                .contains(shown);
+    }
 
-@Test
-void aClustersTimeReachesItsRestore() throws IOException {
-assertThat(plan(CLUSTER.replace("parameters:", "pitr: '2026-03-05T14:00:00Z', parameters:")).out()).contains("would be refused", "Continuous");
-}
+    @Test
+    void aClustersTimeReachesItsRestore() throws IOException {
+        assertThat(plan(CLUSTER.replace("parameters:", "pitr: '2026-03-05T14:00:00Z', parameters:"))
+                        .out())
+                .contains("would be refused", "Continuous");
+    }
 
-@Test
-void eachShardGetsATargetOfItsOwn() throws IOException {
-String sharded = CLUSTER.replace("shard-b", "db").replace("componentSpecs: [{name: db,", "shardings: [{name: db, shards: 2, template: {").replace("*volume}]}]", "*volume}]}}]");
+    @Test
+    void eachShardGetsATargetOfItsOwn() throws IOException {
+        String sharded = CLUSTER.replace("shard-b", "db")
+                .replace("componentSpecs: [{name: db,", "shardings: [{name: db, shards: 2, template: {")
+                .replace("*volume}]}]", "*volume}]}}]");
 
-assertThat(plan(sharded).out()).containsSubsequence("would run", "/prod/nightly/shard-a", "/prod/nightly/shard-b");
-assertThat(plan(sharded.replace("shards: 2", "shards: 3")).out()).contains("has 3 shards, but 2 source targets");
-}
+        assertThat(plan(sharded).out())
+                .containsSubsequence("would run", "/prod/nightly/shard-a", "/prod/nightly/shard-b");
+        assertThat(plan(sharded.replace("shards: 2", "shards: 3")).out())
+                .contains("has 3 shards, but 2 source targets");
+    }
 
-@Test
+    @Test
     void aStatefulSetIsPlannedFromItsBackupSource() throws IOException {
         String set = example("shop/postgres.yaml")
                 .replace(

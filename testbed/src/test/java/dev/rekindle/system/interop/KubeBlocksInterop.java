@@ -271,6 +271,7 @@ class KubeBlocksInterop {
                         .valueStream()
                         .anyMatch(condition -> condition.path("type").asString().equals("Restore")
                                 && condition.path("status").asString().equals("True")));
+        System.out.println("KubeBlocks calls Cluster " + name + " restored through spec.restore.");
     }
 
     private void restoreThroughTheSpec(String name, String backup) {

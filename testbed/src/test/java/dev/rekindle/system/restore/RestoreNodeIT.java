@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -123,7 +122,7 @@ class RestoreNodeIT {
     /** The tool is the testbed's stand-in for datasafed, and the repositories are set up by the test. */
     @ParameterizedTest
     @CsvSource({"Mount, datasafed pull table -, stored rows", "Tool, datasafed config, [storage]"})
-    @ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+    @ResourceLock(NodeRig.STANDALONE)
     void aScriptFindsDatasafedItsRepositoryTheKeyAndTheExtras(String access, String command, String fetched) {
 
         rig.repository("s3", access, "Ready");

@@ -45,7 +45,12 @@ public final class SharedCluster implements AutoCloseable {
         grantTheChartsRights();
     }
 
+    /** On the node, the test first waits for a turn, which it keeps until it ends. */
     public static SharedCluster of(ExtensionContext context, TestCluster.Form form) {
+        if (form == TestCluster.Form.NODE) {
+            context.getStore(ExtensionContext.Namespace.GLOBAL)
+                    .getOrComputeIfAbsent(NodeTurn.class, type -> new NodeTurn(), NodeTurn.class);
+        }
         return context.getRoot()
                 .getStore(ExtensionContext.Namespace.GLOBAL)
                 .getOrComputeIfAbsent(form, SharedCluster::new, SharedCluster.class);

@@ -16,11 +16,11 @@ public final class RestoreOutcomes {
 
     /** Goes ahead once the Restore is Completed. Otherwise it gives the Restore's own blocker or failure. */
     public static Verdict<Restore> of(Restore restore) {
-return of("Restore " + Meta.name(restore), restore);
-}
+        return of("Restore " + Meta.name(restore), restore);
+    }
 
-/** The same, with this subject before the Restore's message. */
-public static Verdict<Restore> of(String subject, Restore restore) {
+    /** The same, with this subject before the Restore's message. */
+    public static Verdict<Restore> of(String subject, Restore restore) {
         if (restore.status().phase() == RestorePhase.Completed) {
             return Verdict.go(restore);
         }
