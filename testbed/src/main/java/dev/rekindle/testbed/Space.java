@@ -35,7 +35,7 @@ import tools.jackson.databind.JsonNode;
 
 /** One namespace of a cluster, as a person at a terminal would use it. Every call blocks. */
 public record Space(KubernetesClient client, String name) {
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
 
     public static KubernetesClient connect(Config config) {
         return new KubernetesClientBuilder().withConfig(config).build();

@@ -23,11 +23,10 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** What the shipped scripts and the repository's own Jobs leave behind. datasafed is a stand-in, unless a subclass gives the real one. */
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 class ShippedScriptsNodeIT {
     private static final String SOURCE = "shop-0";
 

@@ -25,12 +25,11 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import tools.jackson.databind.JsonNode;
 
 /** The shipped ActionSets on real PostgreSQL and a real S3 server. datasafed is a stand-in, unless a subclass gives the real one. */
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 class StandaloneNodeIT {
     private static final String SOURCE = "shop-0";
 

@@ -10,16 +10,18 @@ import dev.rekindle.testbed.TestbedException;
 import dev.rekindle.testbed.cluster.Image;
 import dev.rekindle.testbed.demo.Demo;
 import dev.rekindle.testbed.demo.Scenes;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import picocli.CommandLine;
 
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 @Tag("long")
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class DemoNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

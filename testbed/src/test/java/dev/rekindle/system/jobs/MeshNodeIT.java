@@ -19,11 +19,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** An admission policy stands in for a mesh. It puts a proxy container that never ends first in each Job's Pod. */
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 @Needs(Needs.Need.NATIVE_CLUSTER)
 class MeshNodeIT {
     @RegisterExtension

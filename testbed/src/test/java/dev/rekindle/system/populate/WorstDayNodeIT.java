@@ -16,17 +16,19 @@ import dev.rekindle.testbed.demo.Databases;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** The manual's files serve a database's first day, and the day after its namespace was deleted. datasafed is a stand-in. */
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 @Tag("long")
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class WorstDayNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

@@ -15,8 +15,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** A rig on a real node, with an operator that is standalone unless told otherwise. Nothing is played here. */
 public class NodeRig extends ApiRig {
     /**
-     * A standalone operator serves every BackupRepo that does not name another operator's namespace. Tests whose repositories
-     * all name their own share this lock. A test with any other repository, operator or shipped ActionSets holds it alone.
+     * Tests with a standalone operator hold this lock. They replace the shipped ActionSets, which have no namespace, and
+     * several of them at once overload two cores.
      */
     public static final String STANDALONE = "standalone";
 

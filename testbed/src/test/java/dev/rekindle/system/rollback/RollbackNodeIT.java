@@ -16,17 +16,19 @@ import dev.rekindle.testbed.cluster.Image;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A primary and a standby on the shipped ActionSets, with a client that writes throughout. datasafed is a stand-in. */
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 @Tag("long")
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class RollbackNodeIT {
     @RegisterExtension
     final NodeRig rig = new NodeRig();

@@ -13,11 +13,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.parallel.ResourceAccessMode;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Applies the manual's examples as they stand. KubeBlocks' controllers are the testbed's stand-in. */
-@ResourceLock(value = NodeRig.STANDALONE, mode = ResourceAccessMode.READ)
+@ResourceLock(NodeRig.STANDALONE)
 @Tag("long")
 class ScaleOutNodeIT {
     @RegisterExtension
