@@ -65,6 +65,7 @@ class ChartNodeIT {
         try {
             String first = leader();
             List<CompletableFuture<?>> deletion = new ArrayList<>();
+            rig.databases().prepare();
             new Scenes(rig.databases(), line -> {
                         if (line.startsWith("Scaling")) {
                             deletion.add(CompletableFuture.runAsync(() -> {
@@ -84,7 +85,7 @@ class ChartNodeIT {
                             }));
                         }
                     })
-                    .play();
+                    .restoreShards();
 
             deletion.get(0).join();
             assertThat(leader()).isNotEqualTo(first);
