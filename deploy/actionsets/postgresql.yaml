@@ -42,6 +42,104 @@ metadata:
         sleep 0.5
       done
       echo "$found"
+    rekindle.dev/drill-check: |
+      export LC_ALL=C
+      set -o pipefail
+      fail() { echo "$1" >&2; exit 1; }
+      [[ -z ${REKINDLE_SCRATCH_DIR:-} ]] || DATA_DIR=$REKINDLE_SCRATCH_DIR/pgdata
+      read -ra options <<<"${REKINDLE_POSTGRES_OPTIONS:-}"
+      # PostgreSQL refuses to run as root. This fills "as_owner" with the words that run a program as the owner of a file.
+      become_owner_of() {
+        as_owner=()
+        ((EUID)) || as_owner=(setpriv --reuid="`stat -c %u "$1"`" --regid="`stat -c %g "$1"`" --clear-groups
+          --inh-caps=+dac_override --ambient-caps=+dac_override)
+      }
+      [[ -s $DATA_DIR/PG_VERSION ]] || fail "$DATA_DIR holds no database."
+      cd "$DATA_DIR"
+      become_owner_of PG_VERSION
+      work=.rekindle-check
+      control() { pg_controldata . | sed -n "s/^$1: *//p"; }
+      # PostgreSQL records some of these in its control file. None may be above the source's, or a standby would refuse to
+      # follow. Commit times are tracked since a server that does not track them throws them away.
+      job_settings() {
+        local connections buffers=$((${REKINDLE_MEMORY_LIMIT_MIB:-1024} / 4))
+        connections=`control 'max_connections setting'`
+        cat <<END
+      shared_buffers = $((buffers > 256 ? 256 : buffers))MB
+      max_connections = $((connections > 100 ? 100 : connections))
+      superuser_reserved_connections = 0
+      max_prepared_transactions = `control 'max_prepared_xacts setting'`
+      max_locks_per_transaction = `control 'max_locks_per_xact setting'`
+      wal_level = `control 'wal_level setting'`
+      wal_log_hints = `control 'wal_log_hints setting'`
+      track_commit_timestamp = on
+      max_wal_senders = 0
+      max_worker_processes = 0
+      max_logical_replication_workers = 0
+      autovacuum = off
+      hot_standby = off
+      huge_pages = off
+      restart_after_crash = off
+      max_replication_slots = 1024
+      wal_keep_size = $((2 * `control 'Bytes per WAL segment'` >> 20))MB
+      wal_recycle = off
+      checkpoint_completion_target = 0
+      restore_command = 'echo "wanted %f" && read -r answer <$work/answers && [ "\$answer" = yes ] && mv $work/%f %p'
+      END
+        ((`cat PG_VERSION` < 18)) || echo 'max_active_replication_origins = 1024'
+      }
+
+      # The server reads none of the source's settings. It has no workers, so it starts no subscription and no scheduled job.
+      rm -rf "$work" postmaster.pid
+      mkdir "$work"
+      { job_settings; echo "restore_command = 'false'"; } >"$work/job.conf"
+      echo 'local all all trust' >"$work/hba.conf"
+      chown -R --reference=PG_VERSION "$work"
+      chmod 700 .
+      [[ -e postgresql.auto.conf.source ]] || sed --in-place=.source '/# rekindle/!d' postgresql.auto.conf
+      settings=(-D . --config-file="$work/job.conf" "${options[@]}" -c archive_mode=off -c listen_addresses= -c port=5432
+        -c unix_socket_directories="$work" -c hba_file="$work/hba.conf" -c ident_file=/dev/null)
+      export PGHOST=$PWD/$work PGPORT=5432 PGUSER=postgres
+
+      server=
+      start_server() {
+        "${as_owner[@]}" postgres "${settings[@]}" >>"$work/log" 2>&1 &
+        server=$!
+        until pg_isready --quiet --dbname=template1; do
+          kill -0 "$server" 2>/dev/null || { tail -7 "$work/log" >&2; fail "PostgreSQL does not start on the restored files."; }
+          sleep 0.1
+        done
+      }
+      stop_server() { ! kill -INT "$server" 2>/dev/null || wait "$server"; }
+      # A trapped signal ends a wait, but not a command that runs in the foreground.
+      interruptible() { "$@" & wait $!; }
+      trap stop_server EXIT
+      trap 'exit 143' TERM
+
+      # The first start ends the recovery. Only a server in single-user mode can then tell what its superuser is called.
+      start_server
+      stop_server
+      PGUSER=`echo 'update pg_authid set rolcanlogin = true where oid = 10 returning rolname' |
+        "${as_owner[@]}" postgres --single "${settings[@]}" template1 2>>"$work/log" | sed -n 's/.* rolname = "\(.*\)"\t.*/\1/p'` ||
+        { tail -7 "$work/log" >&2; fail "PostgreSQL cannot open the database template1."; }
+      start_server
+      echo "PostgreSQL `cat PG_VERSION` has started on the data of $REKINDLE_RESTORED_TIME."
+
+      if [[ -n ${REKINDLE_QUERY:-} ]]; then
+        name=${REKINDLE_DATABASE:-${database:-postgres}}
+        interruptible env PGDATABASE="$name" PGOPTIONS="-c rekindle.restored_time=$REKINDLE_RESTORED_TIME" \
+          psql -XAtq -v ON_ERROR_STOP=1 -c "$REKINDLE_QUERY" >"$work/answer" || fail "The query failed in database $name."
+        # Any other answer may hold the database's rows, so it is not printed.
+        case `head --bytes=9 "$work/answer"` in
+          t) echo "The query returned true in database $name." ;;
+          f) fail "The query returned false in database $name." ;;
+          *) fail "The query must return true, and returned no row, null, or something else." ;;
+        esac
+      fi
+      if [[ ${REKINDLE_INTEGRITY:-} == true ]]; then
+        interruptible pg_amcheck --all --install-missing --heapallindexed || fail "pg_amcheck has found damage, or could not run."
+        echo "pg_amcheck has found no damage."
+      fi
 spec:
   backupType: Full
   env:
@@ -1343,7 +1441,155 @@ apiVersion: dataprotection.kubeblocks.io/v1alpha1
 kind: ActionSet
 metadata:
   name: rekindle-postgresql-logical
-  annotations: {rekindle.dev/non-root: "true"}
+  annotations:
+    rekindle.dev/non-root: "true"
+    rekindle.dev/drill-check: |
+      export LC_ALL=C
+      set -o pipefail
+      fail() { echo "$1" >&2; exit 1; }
+      [[ -z ${REKINDLE_SCRATCH_DIR:-} ]] || DATA_DIR=$REKINDLE_SCRATCH_DIR/pgdata
+      read -ra options <<<"${REKINDLE_POSTGRES_OPTIONS:-}"
+      # PostgreSQL refuses to run as root. This fills "as_owner" with the words that run a program as the owner of a file.
+      become_owner_of() {
+        as_owner=()
+        ((EUID)) || as_owner=(setpriv --reuid="`stat -c %u "$1"`" --regid="`stat -c %g "$1"`" --clear-groups
+          --inh-caps=+dac_override --ambient-caps=+dac_override)
+      }
+      [[ -s $DATA_DIR/PG_VERSION ]] || fail "$DATA_DIR holds no database."
+      cd "$DATA_DIR"
+      become_owner_of PG_VERSION
+      work=.rekindle-check
+      control() { pg_controldata . | sed -n "s/^$1: *//p"; }
+      # PostgreSQL records some of these in its control file. None may be above the source's, or a standby would refuse to
+      # follow. Commit times are tracked since a server that does not track them throws them away.
+      job_settings() {
+        local connections buffers=$((${REKINDLE_MEMORY_LIMIT_MIB:-1024} / 4))
+        connections=`control 'max_connections setting'`
+        cat <<END
+      shared_buffers = $((buffers > 256 ? 256 : buffers))MB
+      max_connections = $((connections > 100 ? 100 : connections))
+      superuser_reserved_connections = 0
+      max_prepared_transactions = `control 'max_prepared_xacts setting'`
+      max_locks_per_transaction = `control 'max_locks_per_xact setting'`
+      wal_level = `control 'wal_level setting'`
+      wal_log_hints = `control 'wal_log_hints setting'`
+      track_commit_timestamp = on
+      max_wal_senders = 0
+      max_worker_processes = 0
+      max_logical_replication_workers = 0
+      autovacuum = off
+      hot_standby = off
+      huge_pages = off
+      restart_after_crash = off
+      max_replication_slots = 1024
+      wal_keep_size = $((2 * `control 'Bytes per WAL segment'` >> 20))MB
+      wal_recycle = off
+      checkpoint_completion_target = 0
+      restore_command = 'echo "wanted %f" && read -r answer <$work/answers && [ "\$answer" = yes ] && mv $work/%f %p'
+      END
+        ((`cat PG_VERSION` < 18)) || echo 'max_active_replication_origins = 1024'
+      }
+
+      # The server reads none of the source's settings. It has no workers, so it starts no subscription and no scheduled job.
+      rm -rf "$work" postmaster.pid
+      mkdir "$work"
+      { job_settings; echo "restore_command = 'false'"; } >"$work/job.conf"
+      echo 'local all all trust' >"$work/hba.conf"
+      chown -R --reference=PG_VERSION "$work"
+      chmod 700 .
+      [[ -e postgresql.auto.conf.source ]] || sed --in-place=.source '/# rekindle/!d' postgresql.auto.conf
+      settings=(-D . --config-file="$work/job.conf" "${options[@]}" -c archive_mode=off -c listen_addresses= -c port=5432
+        -c unix_socket_directories="$work" -c hba_file="$work/hba.conf" -c ident_file=/dev/null)
+      export PGHOST=$PWD/$work PGPORT=5432 PGUSER=postgres
+
+      server=
+      start_server() {
+        "${as_owner[@]}" postgres "${settings[@]}" >>"$work/log" 2>&1 &
+        server=$!
+        until pg_isready --quiet --dbname=template1; do
+          kill -0 "$server" 2>/dev/null || { tail -7 "$work/log" >&2; fail "PostgreSQL does not start on the restored files."; }
+          sleep 0.1
+        done
+      }
+      stop_server() { ! kill -INT "$server" 2>/dev/null || wait "$server"; }
+      # A trapped signal ends a wait, but not a command that runs in the foreground.
+      interruptible() { "$@" & wait $!; }
+      trap stop_server EXIT
+      trap 'exit 143' TERM
+
+      # The first start ends the recovery. Only a server in single-user mode can then tell what its superuser is called.
+      start_server
+      stop_server
+      PGUSER=`echo 'update pg_authid set rolcanlogin = true where oid = 10 returning rolname' |
+        "${as_owner[@]}" postgres --single "${settings[@]}" template1 2>>"$work/log" | sed -n 's/.* rolname = "\(.*\)"\t.*/\1/p'` ||
+        { tail -7 "$work/log" >&2; fail "PostgreSQL cannot open the database template1."; }
+      start_server
+      echo "PostgreSQL `cat PG_VERSION` has started on the data of $REKINDLE_RESTORED_TIME."
+
+      if [[ -n ${REKINDLE_QUERY:-} ]]; then
+        name=${REKINDLE_DATABASE:-${database:-postgres}}
+        interruptible env PGDATABASE="$name" PGOPTIONS="-c rekindle.restored_time=$REKINDLE_RESTORED_TIME" \
+          psql -XAtq -v ON_ERROR_STOP=1 -c "$REKINDLE_QUERY" >"$work/answer" || fail "The query failed in database $name."
+        # Any other answer may hold the database's rows, so it is not printed.
+        case `head --bytes=9 "$work/answer"` in
+          t) echo "The query returned true in database $name." ;;
+          f) fail "The query returned false in database $name." ;;
+          *) fail "The query must return true, and returned no row, null, or something else." ;;
+        esac
+      fi
+      if [[ ${REKINDLE_INTEGRITY:-} == true ]]; then
+        interruptible pg_amcheck --all --install-missing --heapallindexed || fail "pg_amcheck has found damage, or could not run."
+        echo "pg_amcheck has found no damage."
+      fi
+    rekindle.dev/scratch-server: |
+      set -o pipefail
+      fail() { echo "$1" >&2; exit 1; }
+      [[ -z ${REKINDLE_SCRATCH_DIR:-} ]] || DATA_DIR=$REKINDLE_SCRATCH_DIR/pgdata
+      read -ra options <<<"${REKINDLE_POSTGRES_OPTIONS:-}"
+      # PostgreSQL refuses to run as root. This fills "as_owner" with the words that run a program as the owner of a file.
+      become_owner_of() {
+        as_owner=()
+        ((EUID)) || as_owner=(setpriv --reuid="`stat -c %u "$1"`" --regid="`stat -c %g "$1"`" --clear-groups
+          --inh-caps=+dac_override --ambient-caps=+dac_override)
+      }
+      mkdir "$DATA_DIR"
+      ((EUID)) || chown postgres: "$DATA_DIR"
+      cd "$DATA_DIR"
+      become_owner_of .
+      # initdb insists that its user has a name.
+      if ! id -un >/dev/null 2>&1; then
+        echo "postgres:x:$EUID:`id -g`::/:" >../passwd
+        as_owner=(env LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_PASSWD="$REKINDLE_SCRATCH_DIR/passwd" NSS_WRAPPER_GROUP=/etc/group)
+      fi
+      "${as_owner[@]}" initdb --pgdata=. --no-sync --encoding=UTF8 --locale=C --auth=reject --username="$DP_DB_USER" >/dev/null
+      echo 'host all all all md5' >pg_hba.conf
+      run_sql() { "${as_owner[@]}" postgres --single -j -D . -c exit_on_error=on -c log_min_error_statement=panic "$1" >/dev/null; }
+      echo "alter role current_user password '$DP_DB_PASSWORD'" | run_sql postgres
+
+      # A dump names roles and does not hold them, so each is created just before the statement that names it.
+      for name in postgres template1; do
+        run_sql "$name" <<'END'
+      create schema rekindle;
+      create function rekindle.create_roles() returns event_trigger language plpgsql security definer set search_path = pg_catalog as $body$
+      declare
+        role_name text;
+        before text := case when tg_tag = 'CREATE POLICY' then '(?: TO|,) ' else ' (?:TO|FROM|FOR ROLE|FOR) ' end;
+      begin
+        if tg_tag in ('GRANT', 'REVOKE', 'ALTER DEFAULT PRIVILEGES', 'CREATE POLICY', 'CREATE USER MAPPING') or current_query() like '% OWNER TO %' then
+          for role_name in select (parse_ident(found_name[1]))[1] from regexp_matches(current_query(), before || '("(?:[^"]|"")+"|[a-z_][a-z0-9_]*)', 'g') found_name loop
+            if role_name !~ '^pg_' and role_name not in ('public', 'none') and not exists (select from pg_roles where rolname = role_name) then
+              execute format('create role %I', role_name);
+            end if;
+          end loop;
+        end if;
+      end $body$;
+      create event trigger rekindle_create_roles on ddl_command_start execute function rekindle.create_roles();
+      END
+      done
+
+      # The whole dump is one transaction, which holds a lock on every table.
+      exec "${as_owner[@]}" postgres -D . -c max_locks_per_transaction=4096 "${options[@]}" -c 'listen_addresses=*' -c port="$DP_DB_PORT" \
+        -c unix_socket_directories= -c max_worker_processes=0 -c max_logical_replication_workers=0
 spec:
   backupType: Selective
   parametersSchema:

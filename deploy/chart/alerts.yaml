@@ -5,7 +5,7 @@ groups:
     rules:
       - alert: RekindleUnprotected
         expr: |
-          max by (kind, namespace, policy) (rekindle_policy_fault{reason!~"ArchiverLagging|ScheduleOverdue|OtherBackupTool"})
+          max by (kind, namespace, policy) (rekindle_policy_fault{reason!~"ArchiverLagging|ScheduleOverdue|OtherBackupTool|DrillFailed"})
         for: 15m
         labels: {severity: critical}
         annotations:
@@ -27,6 +27,21 @@ groups:
         annotations:
           summary: "A scheduled backup of {{ $labels.namespace }}/{{ $labels.policy }} is overdue."
           description: "See why with: rekindle backups {{ $labels.policy }} -n {{ $labels.namespace }}"
+      - alert: RekindleDrillFailed
+        expr: |
+          min by (namespace, drill) (rekindle_drill_passed) == 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The last run of drill {{ $labels.namespace }}/{{ $labels.drill }} failed."
+          description: "See why with: kubectl describe rkdrill {{ $labels.drill }} -n {{ $labels.namespace }}"
+      - alert: RekindleDrillOverdue
+        expr: |
+          max by (namespace, drill) (rekindle_drill_overdue) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A run of drill {{ $labels.namespace }}/{{ $labels.drill }} is overdue."
+          description: "See what it waits for with: kubectl describe rkdrill {{ $labels.drill }} -n {{ $labels.namespace }}"
       # The reason is left out, or a request that goes from one blocker to another would never be stuck for long.
       - alert: RekindleRequestStuck
         expr: |

@@ -23,8 +23,10 @@ operator:
   namespaces: []
   # The Secret with the key that decrypts the passwords in KubeBlocks' Backups: NAMESPACE/NAME or NAMESPACE/NAME/KEY.
   accountKeySecret: ""
-  # Adds metrics for each policy and each blocked request. Their labels hold names, and /metrics asks for no token.
+  # Adds metrics for each policy, each drill and each blocked request. Their labels hold names, and /metrics asks for no token.
   policyMetrics: false
+  # How many runs of RestoreDrills may be under way at once.
+  maxDrills: 1
   logFormat: text
   resources:
     requests: {cpu: 100m, memory: 256Mi}
@@ -67,8 +69,8 @@ serviceMonitor:
   enabled: false
   labels: {}
 
-# A PrometheusRule with alerts for databases that are not protected, and for requests that are stuck. It turns
-# operator.policyMetrics on. See docs/protection.md.
+# A PrometheusRule with alerts for databases that are not protected, for drills that fail, and for requests that
+# are stuck. It turns operator.policyMetrics on. See docs/protection.md.
 alerts:
   enabled: false
   # The labels by which your Prometheus selects its rules.

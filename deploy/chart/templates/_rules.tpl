@@ -3,7 +3,8 @@
 - {apiGroups: [rekindle.dev], resources: [restores], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [rekindle.dev], resources: [opsrequests], verbs: [get, list, watch, patch, delete]}
 - {apiGroups: [rekindle.dev], resources: [backupsources], verbs: [get, list, watch, create, patch]}
-- {apiGroups: [rekindle.dev], resources: [restores/status, opsrequests/status, backupsources/status], verbs: [update]}
+- {apiGroups: [rekindle.dev], resources: [restoredrills], verbs: [get, list, watch, patch]}
+- {apiGroups: [rekindle.dev], resources: [restores/status, opsrequests/status, backupsources/status, restoredrills/status], verbs: [update]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
@@ -23,7 +24,10 @@
 - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [get, list, watch]}
 - {apiGroups: [gateway.networking.k8s.io], resources: [referencegrants], verbs: [list, watch]}
 - {apiGroups: [postgresql.cnpg.io], resources: [clusters, scheduledbackups], verbs: [list, watch]}
-- {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [list, watch]}
+- {apiGroups: [pgbackrest.cnpg.opera.com], resources: [archives], verbs: [get, list, watch]}
+# A drill cuts its database off, and recovers a CloudNativePG Cluster of its own.
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, create, delete]}
+- {apiGroups: [postgresql.cnpg.io], resources: [clusters], verbs: [get, create, delete]}
 {{- if .Values.operator.volumeHandover }}
 - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumeclaims/status, secrets], verbs: [patch]}
 - {apiGroups: [""], resources: [pods], verbs: [delete]}

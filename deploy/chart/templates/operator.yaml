@@ -3,6 +3,7 @@
 {{- $args := list "operator" "--leader-elect" (print "--lease-name=" .Release.Name) (print "--log-format=" $values.logFormat) (print "--datasafed-image=" .Values.jobs.datasafedImage) (print "--exec-image=" .Values.jobs.execImage) }}
 {{- if $values.standalone }}{{ $args = append $args "--standalone" }}{{ end }}
 {{- if or $values.policyMetrics (.Values.alerts).enabled }}{{ $args = append $args "--policy-metrics" }}{{ end }}
+{{- with $values.maxDrills }}{{ $args = append $args (print "--max-drills=" .) }}{{ end }}
 {{- if .Values.dashboard.expose }}{{ $args = append $args "--http-address=0.0.0.0" }}{{ end }}
 {{- with $values.namespaces }}{{ $args = append $args (print "--namespaces=" (join "," .)) }}{{ end }}
 {{- with $values.accountKeySecret }}{{ $args = append $args (print "--account-key-secret=" .) }}{{ end }}

@@ -49,7 +49,11 @@
   @endfor
   <div><dt>Next run</dt><dd>${text.nextRun()}</dd></div>
   <div><dt>Stored</dt><dd>${text.stored()}</dd></div>
+  <div><dt>Last proof</dt><dd>${database.drills().isEmpty() ? "No drill" : text.lastProof()}</dd></div>
 </dl>
+@for(var drill : database.drills())
+  @template.drill(drill = drill, text = text)
+@endfor
 @if(database.lastFailure() != null)
   <details id="failure${text.link()}">
     <summary>Last failure: ${database.lastFailure().name()}@if(database.lastFailure().failedAt() != null), <time>${database.lastFailure().failedAt().toString()}</time>@endif</summary>

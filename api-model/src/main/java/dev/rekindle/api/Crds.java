@@ -10,6 +10,7 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupSchedule;
+import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.BackupSource;
 import dev.rekindle.api.restore.Restore;
@@ -33,7 +34,7 @@ public final class Crds {
 
     /** One YAML document for each of the kinds that Rekindle always owns. */
     public static List<String> own() {
-        return read(Restore.class, OpsRequest.class, BackupSource.class);
+        return read(Restore.class, OpsRequest.class, BackupSource.class, RestoreDrill.class);
     }
 
     /** One YAML document for each backup kind. Install these only without KubeBlocks, which defines the same kinds. */

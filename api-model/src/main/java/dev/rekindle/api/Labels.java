@@ -108,6 +108,21 @@ public final class Labels {
     /** A finalizer that holds a deleted claim, so that no Pod can start on its name while volumes are handed over. */
     public static final String FENCE = "rekindle.dev/hand-over";
 
+    /** On every object that a RestoreDrill creates. The value is the drill's UID. */
+    public static final String DRILL_UID = "rekindle.dev/drill-uid";
+
+    /** Beside that label: the number of the run. */
+    public static final String DRILL_RUN = "rekindle.dev/drill-run";
+
+    /** An annotation on a RestoreDrill. Each new value asks for one run. */
+    public static final String RUN_NOW = "rekindle.dev/run-now";
+
+    /** An annotation on an ActionSet: a bash script that starts the restored database and runs a drill's query. */
+    public static final String DRILL_CHECK = "rekindle.dev/drill-check";
+
+    /** An annotation on an ActionSet: a bash script that runs an empty server, into which a drill loads a dump. */
+    public static final String SCRATCH_SERVER = "rekindle.dev/scratch-server";
+
     public static final String FINALIZER = "rekindle.dev/cleanup";
 
     public static final String MANAGED_BY = "app.kubernetes.io/managed-by";

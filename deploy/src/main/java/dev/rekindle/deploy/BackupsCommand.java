@@ -109,6 +109,14 @@ final class BackupsCommand implements Callable<Integer> {
                         .printf(
                                 "rekindle: You may not list the %s of %s in %s, so those databases are left out.%n",
                                 kind.plural(), kind.apiVersion(), describe(scope)));
+        if (survey.unlisted().contains(Kind.DRILL)) {
+            requireNonNull(spec)
+                    .commandLine()
+                    .getErr()
+                    .printf(
+                            "rekindle: You may not list the RestoreDrills in %s, so their results are left out.%n",
+                            describe(scope));
+        }
         return survey.judge(any -> true, any -> true, Instant.now());
     }
 

@@ -31,7 +31,15 @@ record BackupsPrinter(Terminal terminal, Terminal.Format format) {
 
     private void printTable(List<Protection> rows) {
         List<String> heading = List.of(
-                "NAMESPACE", "NAME", "PROTECTED", "DATA AGE", "NEWEST WINDOW", "NEXT RUN", "STORED", "LAST FAILURE");
+                "NAMESPACE",
+                "NAME",
+                "PROTECTED",
+                "DATA AGE",
+                "NEWEST WINDOW",
+                "NEXT RUN",
+                "STORED",
+                "LAST FAILURE",
+                "LAST PROOF");
         terminal.table(
                 0,
                 Stream.concat(Stream.of(heading), rows.stream().map(BackupsPrinter::cells))
@@ -58,7 +66,8 @@ record BackupsPrinter(Terminal terminal, Terminal.Format format) {
                 Optional.ofNullable(row.lastFailure())
                         .map(Protection.Failure::failedAt)
                         .map(Instant::toString)
-                        .orElse("-"));
+                        .orElse("-"),
+                text.lastProof());
     }
 
     private void printOne(Protection row) {
@@ -76,6 +85,14 @@ record BackupsPrinter(Terminal terminal, Terminal.Format format) {
                 .forEach(backup -> terminal.line(2, "Running:  %s, %s".formatted(backup.name(), backup.description())));
         terminal.line(2, "Next run: " + text.nextRun());
         terminal.line(2, "Stored:   " + text.stored());
+        if (!row.drills().isEmpty()) {
+            terminal.line(2, "Proof:    " + text.lastProof());
+        }
+        row.drills()
+                .forEach(drill -> terminal.line(
+                        2,
+                        "Drill:    %s, %s: %s"
+                                .formatted(text.nameOf(drill), drill.reason(), Summary.headline(drill.message()))));
         Optional.ofNullable(row.lastFailure())
                 .ifPresent(failure -> terminal.line(
                         2,

@@ -1,6 +1,7 @@
 package dev.rekindle.deploy;
 
 import dev.rekindle.api.cnpg.StanzaStatus;
+import dev.rekindle.dp.protection.internal.DrillSurvey;
 import dev.rekindle.dp.protection.internal.PolicySurvey;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Kind;
@@ -34,9 +35,10 @@ final class ListedSurvey {
                         ifAllowed(Kind.POSTGRES_CLUSTER, query),
                         ifAllowed(Kind.ARCHIVE, query),
                         ifAllowed(Kind.STANZA_EVENT, new Query(query.namespace(), StanzaStatus.EVENT_LABEL, "")),
-                        ifAllowed(Kind.POSTGRES_SCHEDULE, query))
-                .with((policies, clusters, archives, events, schedules) ->
-                        new ProtectionSurvey(policies, clusters, archives, events, schedules, Set.copyOf(unlisted)))
+                        ifAllowed(Kind.POSTGRES_SCHEDULE, query),
+                        ifAllowed(Kind.DRILL, query))
+                .with((policies, clusters, archives, events, schedules, drills) -> new ProtectionSurvey(
+                        policies, clusters, archives, events, schedules, new DrillSurvey(drills), Set.copyOf(unlisted)))
                 .invoke(this::requireSomeRight);
     }
 

@@ -20,6 +20,7 @@ import dev.rekindle.kube.model.Text;
 import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.ops.OpsVerticle;
+import dev.rekindle.ops.internal.drill.DrillVerticle;
 import dev.rekindle.ops.internal.populate.PopulatorVerticles;
 import dev.rekindle.web.DashboardVerticle;
 import dev.rekindle.web.ProbeVerticle;
@@ -59,12 +60,14 @@ public final class Operator implements AutoCloseable {
     private final Transport transport;
     private final Kube kube;
     private final Settings settings;
+    private final Tuning tuning;
     private final DashboardVerticle dashboard;
     private final ProbeVerticle probes;
     /** The actions that undo each step of the start, the latest first. */
     private final Deque<Runnable> shutdown = new ArrayDeque<>();
 
-    private Operator(Config cluster, Settings settings, boolean policyMetrics) {
+    private Operator(Config cluster, Settings settings, Tuning tuning) {
+        this.tuning = tuning;
         this.settings = settings;
         Bus bus = Bus.on(vertx);
         this.warmUp = WarmUp.start(bus);
@@ -83,7 +86,10 @@ public final class Operator implements AutoCloseable {
         kube.meters().add(meters);
         this.dashboard = new DashboardVerticle(kube, settings.httpAddress(), settings.httpPort(), settings.httpAuth());
         this.probes = new ProbeVerticle(
-                ready::get, scraper(kube, meters, policyMetrics), settings.probeAddress(), settings.probePort());
+                ready::get,
+                scraper(kube, meters, tuning.policyMetrics()),
+                settings.probeAddress(),
+                settings.probePort());
     }
 
     private static Supplier<String> scraper(Kube kube, PrometheusMeterRegistry meters, boolean policyMetrics) {
@@ -100,12 +106,12 @@ public final class Operator implements AutoCloseable {
 
     /** Blocks until every controller runs. No metric holds the name of an object. */
     public static Operator start(Config cluster, Settings settings) {
-        return start(cluster, settings, /* policyMetrics= */ false);
+        return start(cluster, settings, Tuning.DEFAULT);
     }
 
-    /** Blocks until every controller runs. With {@code policyMetrics}, each policy and each blocked request has metrics. */
-    public static Operator start(Config cluster, Settings settings, boolean policyMetrics) {
-        Operator operator = new Operator(cluster, settings, policyMetrics);
+    /** Blocks until every controller runs. */
+    public static Operator start(Config cluster, Settings settings, Tuning tuning) {
+        Operator operator = new Operator(cluster, settings, tuning);
         try {
             operator.requireCrds(cluster);
             operator.deployAll(cluster);
@@ -154,6 +160,7 @@ public final class Operator implements AutoCloseable {
         deploy(new ImportVerticle(
                 kube, Optional.of(new PolicyImport(cluster, settings.images())).filter(any -> settings.standalone())));
         PopulatorVerticles.of(kube, settings.accountKey()).forEach(this::deploy);
+        deploy(new DrillVerticle(kube, tuning.maxDrills()));
         standalone.forEach(this::deploy);
         ready.set(true);
     }

@@ -69,8 +69,14 @@ final class OperatorCommand implements Callable<Integer> {
     @Option(
             names = "--policy-metrics",
             description =
-                    "Adds metrics for each policy and each blocked request. Their labels hold names, and the probe port asks for no token.")
+                    "Adds metrics for each policy, each drill and each blocked request. Their labels hold names, and the probe port asks for no token.")
     private boolean policyMetrics;
+
+    @Option(
+            names = "--max-drills",
+            paramLabel = "COUNT",
+            description = "How many runs of RestoreDrills may be under way at once.")
+    private int maxDrills = Tuning.DEFAULT.maxDrills();
 
     @Option(names = "--http-port", paramLabel = "PORT", description = "The port of the dashboard and the JSON API.")
     private int httpPort = 8080;
@@ -93,12 +99,13 @@ final class OperatorCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         requireValidNamespaces();
+        requireAtLeastOne("--max-drills", maxDrills);
         if (logFormat == LogFormat.json) {
             JsonLogs.enable();
         }
         JobImages jobs = imageOptions.images();
         Config cluster = clusterOptions.config();
-        Operator operator = Operator.start(cluster, settings(cluster, jobs), policyMetrics);
+        Operator operator = Operator.start(cluster, settings(cluster, jobs), new Tuning(policyMetrics, maxDrills));
 
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",
@@ -106,6 +113,12 @@ final class OperatorCommand implements Callable<Integer> {
                 httpAddress,
                 operator.httpPort());
         return ServerLifecycle.runUntilSignal(operator::close);
+    }
+
+    private static void requireAtLeastOne(String flag, int value) {
+        if (value < 1) {
+            throw new StartException("%s is %d, so nothing would ever run. Give 1 or more.".formatted(flag, value));
+        }
     }
 
     private void requireValidNamespaces() {

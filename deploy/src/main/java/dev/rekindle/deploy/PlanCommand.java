@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "plan",
         description =
-                "Shows what a Restore, an OpsRequest or the claims of a BackupSource would do, and writes nothing.",
+                "Shows what a Restore, an OpsRequest, a run of a RestoreDrill or the claims of a BackupSource would do, and writes nothing.",
         sortOptions = false,
         exitCodeOnExecutionException = 3,
         exitCodeListHeading = "%nExit codes:%n",

@@ -10,6 +10,7 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupSchedule;
+import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.BackupSource;
 import dev.rekindle.api.restore.Restore;
@@ -29,6 +30,7 @@ import io.fabric8.kubernetes.api.model.apps.Deployment;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.api.model.rbac.Role;
 import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
 import io.fabric8.kubernetes.api.model.storage.StorageClass;
@@ -42,6 +44,7 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<Restore> RESTORE = of(Restore.class);
     public static final Kind<OpsRequest> OPS_REQUEST = of(OpsRequest.class);
     public static final Kind<BackupSource> BACKUP_SOURCE = of(BackupSource.class);
+    public static final Kind<RestoreDrill> DRILL = of(RestoreDrill.class);
     public static final Kind<Backup> BACKUP = of(Backup.class);
     public static final Kind<BackupPolicy> BACKUP_POLICY = of(BackupPolicy.class);
     public static final Kind<BackupSchedule> BACKUP_SCHEDULE = of(BackupSchedule.class);
@@ -71,6 +74,7 @@ public record Kind<T extends HasMetadata>(
     public static final Kind<StatefulSet> STATEFUL_SET = of(StatefulSet.class);
     public static final Kind<ServiceAccount> SERVICE_ACCOUNT = of(ServiceAccount.class);
     public static final Kind<Deployment> DEPLOYMENT = of(Deployment.class);
+    public static final Kind<NetworkPolicy> NETWORK_POLICY = of(NetworkPolicy.class);
     public static final Kind<Lease> LEASE = of(Lease.class);
     public static final Kind<Role> ROLE = of(Role.class);
     public static final Kind<RoleBinding> ROLE_BINDING = of(RoleBinding.class);
@@ -118,6 +122,9 @@ public record Kind<T extends HasMetadata>(
                 QUOTA,
                 STORAGE_CLASS,
                 BACKUP_SOURCE,
+                DRILL,
+                POSTGRES_CLUSTER,
+                ARCHIVE,
                 POD,
                 SECRET,
                 CONFIG_MAP,

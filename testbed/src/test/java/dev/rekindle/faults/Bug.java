@@ -78,6 +78,13 @@ enum Bug {
                     .map(answer -> anyJobFailed ? answer.replace("{\"data-db-0\":\"data\"}", "{}") : answer);
         }
     },
+    /** It takes any end of a drill's check for a success. */
+    CHECK_ALWAYS_PASSES(Flow.DRILL, Fault.JOB_FAILS, "Passed without a completed restore and a passed check") {
+        @Override
+        String read(String text) {
+            return text.contains("DrillCheck") ? text.replace("\"type\":\"Failed\"", "\"type\":\"Complete\"") : text;
+        }
+    },
     /** It goes on from the newest version when a watch has expired, and lists nothing. */
     NO_LIST_AFTER_EXPIRY(Flow.RESTORE, Fault.DROPPED_EVENT, "it neither finishes nor names a blocker") {
         @Override

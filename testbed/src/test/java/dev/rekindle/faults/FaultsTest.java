@@ -31,6 +31,7 @@ class FaultsTest {
     private static final int FEWEST_MIXES = 4000;
 
     private static final int SCHEDULES = Integer.getInteger("rekindle.schedules", SAMPLE);
+    private static final String FLOWS = System.getProperty("rekindle.flows", ".*");
     private static final BiFunction<Channel, MemoryApi, Channel> SOUND = (channel, api) -> channel;
 
     private final Logger log = (Logger) LoggerFactory.getLogger("dev.rekindle");
@@ -71,17 +72,19 @@ class FaultsTest {
 
     @Test
     void everyPromiseHoldsUnderSingleFaultsAndUnderMixesOfThem() {
-        List<Flow> flows = List.of(Flow.values());
+        List<Flow> flows = Stream.of(Flow.values())
+                .filter(flow -> flow.name().matches(FLOWS))
+                .toList();
         List<Simulation> clean =
                 flows.stream().map(flow -> withoutFaults(flow, SOUND)).toList();
         List<Schedule> schedules = new ArrayList<>();
         flows.forEach(
-                flow -> oneFaultAtEachStep(flow, clean.get(flow.ordinal())).forEach(schedules::add));
+                flow -> oneFaultAtEachStep(flow, clean.get(flows.indexOf(flow))).forEach(schedules::add));
         int single = schedules.size();
         assertThat(schedules.stream()
                         .map(schedule -> schedule.faults().get(0).fault())
                         .distinct())
-                .containsExactlyInAnyOrder(Fault.values());
+                .containsAll(flows.size() == Flow.values().length ? List.of(Fault.values()) : List.of());
         for (int seed = 0; seed < Math.max(SCHEDULES - single, FEWEST_MIXES); seed++) {
             int flow = seed % flows.size();
             schedules.add(Schedule.mixed(flows.get(flow), seed, clean.get(flow).steps()));

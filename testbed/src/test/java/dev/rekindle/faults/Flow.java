@@ -45,7 +45,9 @@ enum Flow {
             "asking",
             "Completed",
             Map.of("data-db-0", List.of("fill /shop/base"), "data-db-1", List.of("fill /shop/base")),
-            List.of());
+            List.of()),
+    /** One run of a drill, with a check. A cancel stands for any change of its spec. */
+    DRILL("base", "Passed", Map.of("data", List.of("fill /shop/base")), List.of());
 
     static final String NAMESPACE = "shop";
     static final String REQUEST = "request";
@@ -73,7 +75,9 @@ enum Flow {
 
     /** The claim whose data a staged claim holds. Any other claim stands for itself. */
     static String destinationOf(String claim) {
-        return claim.replaceFirst("-staged-\\w+", "").replaceFirst("^staged-\\w+", "data-db");
+        return claim.replaceFirst("-staged-\\w+", "")
+                .replaceFirst("^staged-\\w+", "data-db")
+                .replaceFirst("^drill-.*-data$", "data");
     }
 
     /** Whether claims get PersistentVolumes, which only a hand-over looks at. */

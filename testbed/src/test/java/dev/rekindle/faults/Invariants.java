@@ -159,7 +159,7 @@ final class Invariants {
         if (onlyHarmlessFaults) {
             Stored request = shelves.ofRequest(flow).find(Flow.REQUEST).orElseThrow();
             Violation.unless(
-                    (flow == Flow.POPULATE ? request.reason() : request.phase()).matches(flow.end),
+                    (request.phase().isEmpty() ? request.reason() : request.phase()).matches(flow.end),
                     "a passing fault changed the result",
                     request.at("status"));
             Violation.unless(

@@ -18,6 +18,7 @@ import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.kube.watch.Watches;
 import dev.rekindle.ops.AccountKey;
 import dev.rekindle.ops.OpsVerticle;
+import dev.rekindle.ops.internal.drill.DrillVerticle;
 import dev.rekindle.ops.internal.populate.PopulatorVerticles;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -63,6 +64,7 @@ final class Replica implements Channel, Loop {
         new RestoreVerticle(kube).startOn(this);
         new OpsVerticle(kube, Optional.of(AccountKey.parse(Flow.NAMESPACE + "/key"))).startOn(this);
         PopulatorVerticles.of(kube, Optional.empty()).forEach(verticle -> verticle.startOn(this));
+        new DrillVerticle(kube, 1).startOn(this);
         if (standalone) {
             Standalone.verticles(kube, Rival.of(through, time), IMAGES, Flow.NAMESPACE)
                     .forEach(verticle -> verticle.startOn(this));

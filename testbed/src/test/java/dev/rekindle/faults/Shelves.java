@@ -17,7 +17,9 @@ record Shelves(
         Shelf components,
         Shelf instanceSets,
         Shelf volumes,
-        Shelf sources) {
+        Shelf sources,
+        Shelf drills,
+        Shelf networkPolicies) {
 
     static Shelves of(MemoryApi api) {
         return new Shelves(
@@ -32,17 +34,20 @@ record Shelves(
                 api.shelf(Kind.COMPONENT),
                 api.shelf(Kind.INSTANCE_SET),
                 api.shelf(Kind.VOLUME),
-                api.shelf(Kind.BACKUP_SOURCE));
+                api.shelf(Kind.BACKUP_SOURCE),
+                api.shelf(Kind.DRILL),
+                api.shelf(Kind.NETWORK_POLICY));
     }
 
     Stream<Stored> ours() {
-        return Stream.of(requests, restores, sources).flatMap(shelf -> shelf.all().stream());
+        return Stream.of(requests, restores, sources, drills).flatMap(shelf -> shelf.all().stream());
     }
 
     Shelf ofRequest(Flow flow) {
         return switch (flow.request.path("kind").asString()) {
             case "Restore" -> restores;
             case "BackupSource" -> sources;
+            case "RestoreDrill" -> drills;
             default -> requests;
         };
     }

@@ -34,6 +34,7 @@ final class Simulation {
     private final User user;
     private final Invariants invariants;
     private final VolumeInvariants volumeInvariants;
+    private final DrillInvariants drillInvariants;
     private final List<Replica> replicas = new ArrayList<>();
     private final List<Schedule.Strike> armed;
     private final List<Fault> struck = new ArrayList<>();
@@ -59,6 +60,10 @@ final class Simulation {
         world.needsVolumes = schedule.flow().hasVolumes();
         if (world.needsVolumes) {
             api.listen(volumeInvariants::changed);
+        }
+        drillInvariants = new DrillInvariants(shelves, ledger);
+        if (schedule.flow() == Flow.DRILL) {
+            api.listen(drillInvariants::changed);
         }
         api.listen(change -> {
             if (writer != null) {
@@ -91,6 +96,7 @@ final class Simulation {
         } while (time.skipToNextTimer(lastStir + QUIET_MILLIS));
         boolean harmless = struck.stream().allMatch(Fault::harmless);
         invariants.settled(harmless);
+        drillInvariants.settled();
         if (world.needsVolumes) {
             volumeInvariants.settled(harmless);
         }

@@ -61,7 +61,7 @@ final class User {
                                         set,
                                         json -> json.withObjectProperty("spec").put("replicas", 2)));
             case DELETED_REQUEST ->
-                Stream.of(shelves.requests(), shelves.sources())
+                Stream.of(shelves.requests(), shelves.sources(), shelves.drills())
                         .flatMap(shelf -> first(shelf).<Runnable>map(request -> () -> shelf.delete(request)).stream())
                         .findFirst();
             case REPLACED_BACKUP ->

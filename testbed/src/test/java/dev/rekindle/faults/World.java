@@ -53,6 +53,7 @@ final class World {
     void offer(List<Step> steps) {
         for (Shelf shelf : List.of(
                 shelves.restores(),
+                shelves.networkPolicies(),
                 shelves.jobs(),
                 shelves.pods(),
                 shelves.claims(),

@@ -143,4 +143,5 @@ SCALE_OUT: &grow
 CANCEL: *grow
 ROLLBACK: {<<: *grow, spec: {type: Rollback, statefulSetName: db, rollback: {fromBackup: {name: base}}}}
 POPULATE: {<<: *restore, kind: BackupSource, spec: {backup: {name: base}}}
+DRILL: {<<: *restore, kind: RestoreDrill, spec: {backup: {policyName: policy}, check: {image: check, command: [run]}}}
 NEW_CLUSTER: {<<: *grow, spec: {type: Restore, clusterName: shop, restore: {backupName: lost}}}

@@ -9,6 +9,9 @@ import dev.rekindle.api.ObjectKey;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -23,6 +26,9 @@ public record PostgresCluster(JsonNode tree) {
     public static final String API_VERSION = "postgresql.cnpg.io/v1";
     /** The name by which Clusters ask for the plugin. */
     public static final String PLUGIN = "pgbackrest.cnpg.opera.com";
+
+    /** The port on which every instance listens. */
+    public static final int PORT = 5432;
 
     /** What the Cluster uses an Archive for, in order of precedence. */
     public enum Role {
@@ -55,6 +61,13 @@ public record PostgresCluster(JsonNode tree) {
 
     public static PostgresCluster of(GenericKubernetesResource cluster) {
         return new PostgresCluster(Json.MAPPER.valueToTree(cluster));
+    }
+
+    /** Writes a recoveryTarget's targetTime. Some versions of CloudNativePG pass a time that ends in Z on in a form that PostgreSQL rejects. */
+    public static String targetTime(Instant time) {
+        return DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss'+00'")
+                .withZone(ZoneOffset.UTC)
+                .format(time);
     }
 
     public String text(String pointer) {

@@ -102,6 +102,18 @@ public enum Reason {
     Importing,
     RepositoryNotEmpty,
 
+    // A drill
+    Passed,
+    NotDue,
+    Suspended,
+    Yielding,
+    CleaningUp,
+    NotStarted,
+    RestoreFailed,
+    CheckFailed,
+    RecoveryTooSlow,
+    DataTooOld,
+
     // The API server
     ApiError,
     AccessDenied,

@@ -84,7 +84,7 @@ public final class BackupSource extends CustomResource<BackupSource.Spec, Backup
             String policyName,
 
             @JsonPropertyDescription(
-                    "The Backup's namespace. Unset: the BackupSource's own. Another namespace needs its owner's consent.")
+                    "The Backup's namespace. Unset: this object's own. Another namespace needs its owner's consent.")
             @Size(min = 1, max = 63)
             @Nullable
             String namespace,

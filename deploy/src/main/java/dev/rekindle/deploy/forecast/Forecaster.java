@@ -4,15 +4,19 @@ import static dev.rekindle.api.decision.Verdict.refuse;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 
+import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.bus.internal.RepositoryLook;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.drill.DrillPlan;
+import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.dp.restore.internal.BackupQuestions;
+import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.PlanMode;
@@ -22,12 +26,17 @@ import dev.rekindle.ops.AccountKey;
 import dev.rekindle.ops.internal.Operation;
 import dev.rekindle.ops.internal.Operations;
 import dev.rekindle.ops.internal.RequestPass;
+import dev.rekindle.ops.internal.drill.RunPlanning;
 import dev.rekindle.ops.internal.populate.PopulatorDryRun;
+import dev.rekindle.ops.plan.internal.drill.DrillRules;
+import dev.rekindle.ops.plan.internal.drill.DrillTimetable;
+import dev.rekindle.ops.plan.internal.drill.RunObjects;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.smallrye.mutiny.Uni;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * The dry run. It runs the operator's own planning flows in a {@link DryRunMode}, and none of the operator's writes.
@@ -38,10 +47,13 @@ public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<
     private static final String FILES_ONLY =
             "Only the files were read. A claim, Pod or later base that exists in the cluster can change this plan.";
 
-    /** The request is a Restore, an OpsRequest, or a manifest whose claims name a source. */
+    /** The request is a Restore, an OpsRequest, a drill, or a manifest whose claims name a source. */
     public Uni<Forecast> forecast(HasMetadata request) {
         if (request instanceof GenericKubernetesResource manifest) {
-            return ofClaims(manifest).map(this::withLimits);
+            return (Kind.DRILL.describes(manifest)
+                            ? ofDrill(Json.convert(manifest, RestoreDrill.class))
+                            : ofClaims(manifest))
+                    .map(this::withLimits);
         }
         Boolean cancel = request instanceof Restore given
                 ? given.getSpec().cancel()
@@ -59,6 +71,28 @@ public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<
 
     private Forecast withLimits(Forecast forecast) {
         return offline ? forecast.later(FILES_ONLY) : forecast;
+    }
+
+    private Uni<Forecast> ofDrill(RestoreDrill drill) {
+        drill.getMetadata().setUid(new UUID(0, 0).toString());
+        Pass pass = withoutVerticles().passFor(new Waiter("plan", ObjectKey.of(drill)));
+        RunObjects run = new RunObjects(drill, 1);
+        Step<DrillPlan> planned = Step.unless(new DrillTimetable(drill, drill.status(), pass.now())
+                        .objection()
+                        .or(() -> DrillRules.objection(drill)))
+                .then(() -> new RunPlanning(pass, run).plan());
+        Forecast whole = Forecast.of(drill).later("Each run chooses its data when it starts.");
+        return whole.then(
+                planned,
+                plan -> each(
+                                Stream.of(plan)
+                                        .filter(any -> plan.stanza() == null)
+                                        .map(run::restore)
+                                        .toList(),
+                                restore -> ofChild(pass, restore))
+                        .map(
+                                whole.later("A run that started now would restore this. " + plan.explanation())
+                                        ::including));
     }
 
     private Uni<Forecast> ofClaims(GenericKubernetesResource manifest) {

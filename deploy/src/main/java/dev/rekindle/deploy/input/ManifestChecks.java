@@ -91,9 +91,12 @@ final class ManifestChecks {
         String kind = object.path("kind").asString();
         if (apiVersion.equals(Kind.BACKUP_SOURCE.apiVersion()) && kind.equals(Kind.BACKUP_SOURCE.name())) {
             faults.addAll(faultsOfSource(object));
+        } else if (apiVersion.equals(Kind.DRILL.apiVersion()) && kind.equals(Kind.DRILL.name())) {
+            faults.addAll(faultsOfDrill(object));
         } else if (isMisspeltRequest(apiVersion, kind)) {
-            faults.add("Rekindle has the kinds Restore and OpsRequest, and BackupSource, in apiVersion "
-                    + Kind.RESTORE.apiVersion());
+            faults.add(
+                    "Rekindle has the kinds Restore and OpsRequest, and BackupSource and RestoreDrill, in apiVersion "
+                            + Kind.RESTORE.apiVersion());
         }
         return faults;
     }
@@ -106,6 +109,19 @@ final class ManifestChecks {
         if (source.at("/spec/whenNoBackup").asString("").equals("StartEmpty")
                 && !source.at("/spec/backup").has("policyName")) {
             faults.add("StartEmpty needs spec.backup.policyName");
+        }
+        return faults;
+    }
+
+    private static List<String> faultsOfDrill(ObjectNode drill) {
+        drill.remove("status");
+        List<String> faults = new ArrayList<>(SchemaValidator.faults(drill, true));
+        exactlyOne(drill.path("spec"), "spec", "backup", "cluster").ifPresent(faults::add);
+        exactlyOne(drill.at("/spec/backup"), "spec.backup", "name", "policyName")
+                .ifPresent(faults::add);
+        JsonNode check = drill.at("/spec/check");
+        if (check.isObject() && check.has("command") == (check.has("query") || check.has("integrity"))) {
+            faults.add("spec.check needs either command, or query or integrity");
         }
         return faults;
     }

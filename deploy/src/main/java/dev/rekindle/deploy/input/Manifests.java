@@ -33,7 +33,7 @@ import tools.jackson.databind.node.ObjectNode;
  * The objects of the input files, with the defaults that the API server would fill in.
  *
  * @param requests the Restores and OpsRequests, converted to Rekindle's own kinds and without a status, as if
- *     they were new. If there are none, the objects of the context that ask for data through their claims
+ *     they were new. If there are none, the drills, and the objects of the context that ask for data through their claims
  * @param context all other objects
  */
 public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResource> context) {
@@ -64,12 +64,13 @@ public record Manifests(List<HasMetadata> requests, List<GenericKubernetesResour
         }
         if (manifests.requests().isEmpty()) {
             manifests.context().stream()
-                    .filter(object -> ExpectedClaims.asksForData(Json.MAPPER.valueToTree(object)))
+                    .filter(object ->
+                            Kind.DRILL.describes(object) || ExpectedClaims.asksForData(Json.MAPPER.valueToTree(object)))
                     .forEach(manifests.requests()::add);
         }
         if (manifests.requests().isEmpty()) {
             throw new InputException(
-                    "There is no Restore and no OpsRequest in %s, and no Cluster with spec.restore or claim that names a BackupSource. Give a file with one."
+                    "There is no Restore and no OpsRequest in %s, and no RestoreDrill, Cluster with spec.restore or claim that names a BackupSource. Give a file with one."
                             .formatted(Text.list(paths)));
         }
         return manifests;

@@ -78,6 +78,13 @@ public record Library(
                         : unfinished(backup));
     }
 
+    /** The Backup's method, ActionSet and type, whether or not it can be restored. The result is empty if they are not known. */
+    public Optional<Source> kindOf(Backup backup) {
+        return Optional.ofNullable(backup.status().backupMethod())
+                .flatMap(method -> typed(backup, method)
+                        .match(Optional::of, wait -> Optional.empty(), refusal -> Optional.empty()));
+    }
+
     private Verdict<Source> typed(Backup backup, BackupMethod method) {
         Optional<String> name = actionSetName(backup);
         if (name.isEmpty()) {

@@ -87,6 +87,15 @@ public final class JobReports {
         });
     }
 
+    /** The masked last log lines of one container of a Job, however it ended. The text is empty if the Pod is gone. */
+    @CheckReturnValue
+    public static Uni<String> output(Pass pass, Job job, String container, Set<String> shown) {
+        return lastPod(pass, job)
+                .chain(found -> found.map(pod -> new MaskedLog(pass, pod, shown, Optional.empty()).tail(container))
+                        .orElse(just("")))
+                .map(tail -> tail.replace(MaskedLog.HEADING, ""));
+    }
+
     private static Uni<String> containerFailure(
             Pass pass, Pod pod, ContainerStatus container, Set<String> shown, Optional<Pod> execTarget) {
         return new MaskedLog(pass, pod, shown, execTarget)

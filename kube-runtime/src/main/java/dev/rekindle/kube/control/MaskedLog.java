@@ -33,6 +33,8 @@ import java.util.stream.Stream;
  * @param execTarget the Pod in which an exec Job's command ran, whose variables the command could print too
  */
 record MaskedLog(Pass pass, Pod pod, Set<String> shown, Optional<Pod> execTarget) {
+    static final String HEADING = "Last log lines:\n";
+
     private static final int TAIL_LINES = 10;
     private static final int TAIL_CHARS = 1024;
     private static final int READ_BYTES = 64 * 1024;
@@ -77,9 +79,7 @@ record MaskedLog(Pass pass, Pod pod, Set<String> shown, Optional<Pod> execTarget
         String masked = Masking.of(specs(), shown, secrets.values(), configMaps.values())
                 .apply(ProgressLine.removeFrom(wholeLines))
                 .strip();
-        return masked.isEmpty()
-                ? "Its log is empty, or one overlong line."
-                : "Last log lines:\n" + Text.tail(masked, TAIL_CHARS);
+        return masked.isEmpty() ? "Its log is empty, or one overlong line." : HEADING + Text.tail(masked, TAIL_CHARS);
     }
 
     private List<PodSpec> specs() {

@@ -5,6 +5,7 @@ import static dev.rekindle.api.decision.Verdict.waitFor;
 import static java.util.Comparator.comparing;
 
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.bus.internal.DrillQuestions;
 import dev.rekindle.api.dataprotection.PodSelector;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
@@ -149,11 +150,13 @@ public final class Pods {
         return "Waiting for a Pod that matches %s to be Ready; not Ready: %s.".formatted(wanted, notReady);
     }
 
-    /** The matches that have not ended, in name order. Pods of Rekindle's Jobs never match, since they can carry a workload's labels. */
+    /** The matches that have not ended, in name order. Pods of Rekindle's Jobs can carry a workload's labels, so they never match, except for a drill's scratch server that is asked for as such. */
     public static List<Pod> matching(LabelSelector selector, List<Pod> pods) {
+        boolean ofScratchServer =
+                DrillQuestions.SCRATCH_SERVER.equals(selector.getMatchLabels().get(Labels.JOB_ROLE));
         return pods.stream()
                 .filter(pod -> !ended(pod)
-                        && Meta.label(pod, Labels.JOB_ROLE).isEmpty()
+                        && (ofScratchServer || Meta.label(pod, Labels.JOB_ROLE).isEmpty())
                         && Selectors.matches(selector, pod.getMetadata().getLabels()))
                 .sorted(comparing(Meta::name))
                 .toList();

@@ -1,5 +1,8 @@
 package dev.rekindle.kube.model;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.EnvVar;
 import java.util.Set;
 
 /** Tells which variables of a script are Rekindle's to set, and not the author's of a Restore or a Backup. */
@@ -47,5 +50,12 @@ public final class Variables {
     /** Whether the variable could point a script at other data. */
     public static boolean choosesData(String name) {
         return isPlanned(name) || name.startsWith("DATASAFED_");
+    }
+
+    /** Whether the variable may go to a drill's check: it comes from no Secret, and seems to be neither a credential nor a repository's setting. */
+    public static boolean opensNothing(EnvVar variable) {
+        return (variable.getValueFrom() == null || variable.getValueFrom().getSecretKeyRef() == null)
+                && !choosesData(variable.getName())
+                && !Masking.suggestsCredential(variable.getName(), requireNonNullElse(variable.getValue(), ""));
     }
 }

@@ -168,7 +168,7 @@ public final class Cache<T extends HasMetadata> {
         return Stream.ofNullable(entry)
                 .flatMap(present -> present.object().stream())
                 .flatMap(object -> spec.tags().apply(object).stream())
-                .map(tag -> new Topic(spec.kind(), key.namespace(), tag))
+                .map(tag -> new Topic(spec.kind(), Topic.spansNamespaces(tag) ? "" : key.namespace(), tag))
                 .collect(toSet());
     }
 }

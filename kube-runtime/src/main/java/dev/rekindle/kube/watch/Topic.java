@@ -12,4 +12,9 @@ public record Topic(Kind<?> kind, String namespace, String tag) {
     public static Topic anyIn(Kind<?> kind, String namespace) {
         return new Topic(kind, namespace, "*");
     }
+
+    /** Whether the tag is one whose objects are found together, whatever their namespaces. Its namespace is empty. */
+    static boolean spansNamespaces(String tag) {
+        return tag.startsWith("everywhere:");
+    }
 }

@@ -5,6 +5,8 @@ import dev.rekindle.api.Labels;
 import dev.rekindle.api.cnpg.StanzaStatus;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
+import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
@@ -21,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -29,6 +32,7 @@ public final class Watched {
     private static final Set<Kind<?>> OPTIONAL = Set.of(
             Kind.STORAGE_CLASS,
             Kind.BACKUP_SOURCE,
+            Kind.DRILL,
             Kind.STATEFUL_SET,
             Kind.EVENT,
             Kind.STANZA_EVENT,
@@ -57,7 +61,13 @@ public final class Watched {
     /** The tag of the Backups that can be the base of a log, by their label. */
     public static final String BASES = "bases";
 
-    /** The tag of Jobs and Pods that an object controls, of a request's Restores, and of warnings about an object. */
+    /** The tag, across namespaces, of the Restores that are Running and are not a drill's. */
+    public static final String RESTORING = "everywhere:restoring";
+
+    /** The tag, across namespaces, of the drills that have a run waiting or under way. */
+    public static final String DRILLING = "everywhere:drilling";
+
+    /** The tag of Jobs and Pods that an object controls, of what a request or a drill has created, and of warnings about an object. */
     public static String about(String uid) {
         return "about:" + uid;
     }
@@ -79,11 +89,10 @@ public final class Watched {
 
     public static List<WatchSpec<?>> all() {
         return List.of(
-                WatchSpec.whole(Kind.RESTORE)
-                        .trimmed(restore -> {})
-                        .tagged(restore -> Meta.label(restore, Labels.OPS_UID)
-                                .map(uid -> List.of(about(uid)))
-                                .orElse(List.of())),
+                WatchSpec.whole(Kind.RESTORE).trimmed(restore -> {}).tagged(Watched::restoreTags),
+                WatchSpec.whole(Kind.DRILL)
+                        .trimmed(drill -> {})
+                        .tagged(drill -> drill.status().current() == null ? List.of() : List.of(DRILLING)),
                 WatchSpec.whole(Kind.OPS_REQUEST).trimmed(request -> {}),
                 new WatchSpec<>(Kind.BACKUP, "", "", json -> true, TrimmedBackups::trim, Watched::backupTags),
                 new WatchSpec<>(
@@ -105,7 +114,9 @@ public final class Watched {
                         "",
                         json -> true,
                         SourceClaims::trim,
-                        claim -> SourceClaims.sourceOf(claim).map(Watched::naming).stream()
+                        claim -> Stream.concat(
+                                        SourceClaims.sourceOf(claim).map(Watched::naming).stream(),
+                                        byDrill(claim).stream())
                                 .toList()),
                 WatchSpec.whole(Kind.BACKUP_SOURCE).trimmed(source -> {}),
                 WatchSpec.whole(Kind.STORAGE_CLASS).trimmed(storageClass -> {}),
@@ -116,7 +127,9 @@ public final class Watched {
                         .tagged(event -> List.of(about(event.getInvolvedObject().getUid()))),
                 WatchSpec.whole(Kind.STANZA_EVENT).selecting(StanzaStatus.EVENT_LABEL, ""),
                 WatchSpec.whole(Kind.ARCHIVE).trimmed(archive -> {}),
-                WatchSpec.whole(Kind.POSTGRES_CLUSTER).trimmed(Watched::keepRecovery),
+                WatchSpec.whole(Kind.POSTGRES_CLUSTER)
+                        .trimmed(Watched::keepRecovery)
+                        .tagged(Watched::byDrill),
                 WatchSpec.whole(Kind.POSTGRES_SCHEDULE).trimmed(schedule -> {}),
                 wakeOnly(Kind.SNAPSHOT),
                 wakeOnly(Kind.CLUSTER),
@@ -138,6 +151,19 @@ public final class Watched {
     private static List<String> byController(HasMetadata object) {
         return Meta.controller(object).map(owner -> about(owner.getUid())).stream()
                 .toList();
+    }
+
+    private static List<String> byDrill(HasMetadata object) {
+        return Meta.label(object, Labels.DRILL_UID).map(Watched::about).stream().toList();
+    }
+
+    private static List<String> restoreTags(Restore restore) {
+        List<String> tags = new ArrayList<>(byDrill(restore));
+        if (tags.isEmpty() && restore.status().phase() == RestorePhase.Running) {
+            tags.add(RESTORING);
+        }
+        Meta.label(restore, Labels.OPS_UID).ifPresent(uid -> tags.add(about(uid)));
+        return tags;
     }
 
     private static boolean mountsOrWorks(JsonNode pod) {

@@ -61,7 +61,10 @@ public final class Watches extends VerticleBase {
     public boolean covers(Topic topic) {
         return caches.containsKey(topic.kind())
                 && !cache(topic.kind()).blind()
-                && (namespaces.isEmpty() || !topic.kind().namespaced() || namespaces.contains(topic.namespace()));
+                && (namespaces.isEmpty()
+                        || !topic.kind().namespaced()
+                        || Topic.spansNamespaces(topic.tag())
+                        || namespaces.contains(topic.namespace()));
     }
 
     @Override

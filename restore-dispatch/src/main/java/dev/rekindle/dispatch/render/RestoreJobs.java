@@ -255,6 +255,10 @@ public record RestoreJobs(StepOrder order, StepOrder.Slot slot, JobImages images
     /** Mounts the Backup's repository, and its status.extras as a file. */
     private JobTemplate mountBackup(JobTemplate template) {
         Optional.ofNullable(order.sources().repo()).ifPresent(template::repository);
+        // The repository's claim is the only one that is mounted so far, and a drill must not be able to write to it.
+        if (Meta.label(order.restore(), Labels.DRILL_UID).isPresent()) {
+            template.readOnlyClaims();
+        }
         if (!extras().isEmpty()) {
             template.mountReadOnly(
                     Volumes.ofAnnotation("dp-downward", "status_extras", EXTRAS_ANNOTATION), "/dp_downward");

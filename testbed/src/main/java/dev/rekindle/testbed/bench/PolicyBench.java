@@ -6,6 +6,7 @@ import dev.rekindle.deploy.Kubeconfigs;
 import dev.rekindle.deploy.Main;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
+import dev.rekindle.deploy.Tuning;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.testbed.Definitions;
@@ -51,7 +52,9 @@ record PolicyBench(int policies, int backups) {
             store(space, config);
 
             try (Operator operator = Operator.start(
-                    config, Settings.local(false, Set.of(), new JobImages("", ""), false), /* policyMetrics= */ true)) {
+                    config,
+                    Settings.local(false, Set.of(), new JobImages("", ""), false),
+                    Tuning.DEFAULT.withPolicyMetrics(true))) {
                 System.out.printf(
                         "%d runs, one at a time, after %d to warm up%n%-44s %9s %9s%n",
                         RUNS, WARM_UP, "What", "median ms", "worst ms");

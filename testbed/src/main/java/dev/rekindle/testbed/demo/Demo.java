@@ -145,7 +145,7 @@ public final class Demo implements Callable<Integer> {
         say("Every check passed");
         if (!check) {
             System.out.printf(
-                    "%nDashboard: http://127.0.0.1:%d/%nExplore:   export KUBECONFIG=%s%n           kubectl get rkrestore,rkops,backups,pods -n %s%n%nCtrl-C removes it all.%n",
+                    "%nDashboard: http://127.0.0.1:%d/%nExplore:   export KUBECONFIG=%s%n           kubectl get rkrestore,rkops,rkdrill,backups,pods -n %s%n%nCtrl-C removes it all.%n",
                     operator.httpPort(), file.toAbsolutePath(), space.name());
             new CountDownLatch(1).await();
         }

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupTarget;
+import dev.rekindle.api.drill.DrillRun;
+import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestoreAction;
@@ -37,6 +39,7 @@ public record Scenes(Databases databases, Consumer<String> say) {
         databases.backUp("store-first", "store", "physical");
         databases.sql(Store.PRIMARY, "insert into orders values (1001, 'store', 'ordered after the base Backup')");
         String rows = databases.rows(Store.PRIMARY);
+        drill(store);
         Instant moment = store.moment();
         show("store-0 at %s: %s".formatted(moment, rows));
 
@@ -55,6 +58,24 @@ public record Scenes(Databases databases, Consumer<String> say) {
         expect(Store.PRIMARY, rows, databases.rows(Store.PRIMARY), List.of());
         show("Archiving has resumed by itself, with the new base Backup "
                 + store.awaitFirstBase(request).name());
+    }
+
+    private void drill(Store store) {
+        say.accept(
+                "Proving the Backups by a drill, which restores the newest data into a throw-away claim and queries it");
+        store.awaitArchived(store.moment());
+        databases.apply("drill.yaml", Map.of());
+        RestoreDrill drill = space().await(
+                        Kind.DRILL,
+                        "store",
+                        found -> Conditions.isMet(found.status().conditions(), Conditions.CLEANED_UP));
+        DrillRun run = drill.status().runs().get(0);
+        expect(
+                "RestoreDrill store",
+                "Passed",
+                run.result().name(),
+                drill.status().conditions());
+        show(run.message());
     }
 
     /** The scenes after the Rollback. They need what {@link Databases#prepare} creates. */

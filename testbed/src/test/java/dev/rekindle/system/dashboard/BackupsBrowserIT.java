@@ -7,9 +7,12 @@ import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.ChosenBackup;
+import dev.rekindle.deploy.Tuning;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.system.rig.ApiRig;
+import dev.rekindle.system.rig.Drills;
 import dev.rekindle.system.rig.Rig;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -167,7 +170,7 @@ class BackupsBrowserIT extends InBrowser {
         rig.space.setStatus(Kind.BACKUP, "log", "timeRange: {end: '%s'}".formatted(hoursAgo(1)));
         assertThat(Rig.http(rig.operator.probePort(), "/metrics").body())
                 .doesNotContain("rekindle_policy", rig.space.name());
-        rig.policyMetrics = true;
+        rig.tuning = Tuning.DEFAULT.withPolicyMetrics(true);
         rig.start();
 
         ObjectNode served = (ObjectNode) Json.MAPPER
@@ -204,5 +207,53 @@ class BackupsBrowserIT extends InBrowser {
                         "rekindle_request_blocked{kind=\"Restore\",name=\"waiting\",namespace=\"%s\",reason=\"BackupNotReady\"} 1.0"
                                 .formatted(rig.space.name()))
                 .doesNotContain("name=\"stuck\"");
+    }
+
+    @Test
+    void aDrillsRunsArePlottedAndAFailedRestoreEndsTheProtection() throws IOException {
+        twoWindows();
+        rig.tuning = Tuning.DEFAULT.withPolicyMetrics(true);
+        rig.start();
+        Drills drills = new Drills(rig.space);
+        drills.apply("weekly", "backup: {policyName: policy, method: method}, objectives: {recoverySeconds: 600}");
+        new Drills(rig.other)
+                .once(
+                        "stranger",
+                        "backup: {policyName: policy, namespace: %s}".formatted(rig.space.name()),
+                        Reason.ConsentMissing);
+        rig.succeed(rig.running());
+        rig.succeed(rig.running());
+        drills.result("weekly", 1, Reason.Passed);
+        drills.runNow("weekly", "again");
+        rig.fail(rig.space.until("the second run's Job", () -> {
+            rig.space.list(Kind.CLAIM).stream()
+                    .filter(Meta::terminating)
+                    .forEach(claim -> rig.space.patch(Kind.CLAIM, Meta.name(claim), "metadata: {finalizers: []}"));
+            return rig.space.list(Kind.JOB).stream()
+                    .filter(job -> !Jobs.ended(job) && !Jobs.idle(job))
+                    .findAny();
+        }));
+        drills.result("weekly", 2, Reason.RestoreFailed);
+
+        open("/backups");
+        assertThat(await("Drill weekly: RestoreFailed"))
+                .contains("Not protected", "DrillFailed", "Last proof", ", unchecked", "objective of 600 s")
+                .doesNotContain("stranger");
+        assertThat(
+                        browser.evaluate(
+                                "[...document.querySelectorAll('svg.runs > *')].map(part => part.getAttribute('class')).join()"))
+                .isEqualTo("good,bad,objective");
+        browser.photograph("drills");
+        assertThat(rig.rekindle("backups").text()).contains("LAST PROOF", "restored in ", "no: DrillFailed");
+        assertThat(rig.rekindle("backups", "policy", "--dashboard", "http://127.0.0.1:" + rig.operator.httpPort())
+                        .text())
+                .contains("Drill:    weekly, RestoreFailed");
+        String labels = "{drill=\"weekly\",namespace=\"%s\"} ".formatted(rig.space.name());
+        assertThat(Rig.http(rig.operator.probePort(), "/metrics").body())
+                .contains(
+                        "rekindle_drill_passed" + labels + "0.0",
+                        "rekindle_drill_overdue" + labels + "0.0",
+                        "rekindle_drill_recovery_seconds" + labels,
+                        "rekindle_drill_last_proof_timestamp_seconds" + labels);
     }
 }

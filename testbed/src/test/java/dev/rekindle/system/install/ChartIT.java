@@ -55,7 +55,10 @@ class ChartIT {
     void eachSwitchAddsItsOwnObjects() {
         assertThat(rendered("CustomResourceDefinition", "", "", ""))
                 .containsExactlyInAnyOrder(
-                        "backupsources.rekindle.dev", "opsrequests.rekindle.dev", "restores.rekindle.dev");
+                        "backupsources.rekindle.dev",
+                        "opsrequests.rekindle.dev",
+                        "restoredrills.rekindle.dev",
+                        "restores.rekindle.dev");
         assertThat(rendered("CustomResourceDefinition", "standalone: true", "enabled: true", ""))
                 .hasSize(Crds.own().size()
                         + Crds.standalone().size()

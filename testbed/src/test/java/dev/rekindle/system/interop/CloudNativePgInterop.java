@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.api.Crds;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.api.cnpg.StanzaStatus;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.cnpg.plan.Injection;
 import dev.rekindle.deploy.Kubeconfigs;
 import dev.rekindle.deploy.Operator;
@@ -13,6 +14,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
+import dev.rekindle.system.rig.Drills;
 import dev.rekindle.system.rig.Helm;
 import dev.rekindle.system.rig.Host;
 import dev.rekindle.system.rig.Rig;
@@ -60,7 +62,9 @@ class CloudNativePgInterop {
         try (Host started = new Host("OwnerReferencesPermissionEnforcement")) {
             host = started;
             host.run(() -> {
-                String ours = install(version);
+                // Those who switch keep the Go plugin's CRD.
+                String ours =
+                        install(version, Scratch.read(Host.FOLDER.resolve("go-plugin-crd.yaml")), "{enabled: false}");
                 writeWithTheGoPlugin();
                 injectFromNowOn(ours);
                 awaitReady("shop", 1, sidecars -> sidecars.equals(List.of(ours)));
@@ -71,7 +75,45 @@ class CloudNativePgInterop {
         }
     }
 
-    private String install(Path version) {
+    /** The chart installs the operator, with its default rights. */
+    @ParameterizedTest
+    @MethodSource("versions")
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void aClusterIsDrilledByName(Path version) {
+        try (Host started = new Host("OwnerReferencesPermissionEnforcement")) {
+            host = started;
+            host.run(() -> {
+                install(
+                        version,
+                        Crds.plugin().get(0),
+                        "{image: %s, replicas: 1}".formatted(host.cluster.load(Image.OPERATOR)));
+                store = ObjectStore.start(space, "s3", host.cluster.load(Image.MINIO));
+                apply(Rig.example("cnpg.yaml").replace("s3.example.com", store.host()));
+                awaitReady("shop", 1, sidecars -> sidecars.size() == 1);
+                sql("shop", "create table sold as select 1 as id");
+                backUp("shop", "base");
+                insert("shop", 2);
+                space.until("a window", () -> statusOf("shop").map(StanzaStatus::recoveryWindow));
+                drill();
+            });
+        }
+    }
+
+    private void drill() {
+        Drills drills = new Drills(space);
+        space.apply(Rig.example("cnpg-drill.yaml").replace("> 0", "= 2"));
+        drills.result("shop", 1, Reason.Passed, "The query returned true", "pg_amcheck has found no damage");
+        drills.once(
+                "wrong",
+                "cluster: {name: shop}, point: Random, check: {query: select false}",
+                Reason.CheckFailed,
+                "The query returned false in database app");
+        assertThat(drills.afterCleanUp()).isEmpty();
+        assertThat(space.list(Kind.CLAIM)).map(Meta::name).noneMatch(name -> name.startsWith("drill-"));
+        assertThat(space.get(Kind.ARCHIVE, "store").getStatus().stanzas()).containsOnlyKeys("shop");
+    }
+
+    private String install(Path version, String archiveCrd, String operator) {
         String manifest = Scratch.read(version.resolve("manifest.yaml"));
         String image = host.cluster.derive(
                 "localhost/cloudnative-pg:real",
@@ -80,11 +122,10 @@ class CloudNativePgInterop {
                 "COPY manager /operator/manager_amd64\nRUN ln -s operator/manager_amd64 /manager\nUSER 65532");
         host.apply(manifest.replace(Host.imageIn(manifest, "(?:cloudnative-pg|controller):"), image)
                 .replace("imagePullPolicy: Always", "imagePullPolicy: IfNotPresent"));
-        // Those who switch keep the Go plugin's CRD.
-        host.apply(Scratch.read(Host.FOLDER.resolve("go-plugin-crd.yaml")));
+        host.apply(archiveCrd);
         String ours = host.cluster.load(Image.PLUGIN);
         new Helm(host.cluster, SYSTEM)
-                .install("{operator: {enabled: false}, plugin: {enabled: true, image: %s}}".formatted(ours));
+                .install("{operator: %s, plugin: {enabled: true, image: %s}}".formatted(operator, ours));
         host.awaitRollout(SYSTEM, "cnpg-controller-manager");
         postgres = host.cluster.load(Image.POSTGRES_18);
         space = Space.create(host.client, "cnpg");

@@ -14,6 +14,7 @@ import dev.rekindle.compatibility.Release;
 import dev.rekindle.deploy.Main;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
+import dev.rekindle.deploy.Tuning;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Records;
 import dev.rekindle.kube.model.Conditions;
@@ -57,7 +58,7 @@ public class Rig implements BeforeEachCallback, AfterEachCallback {
     public boolean standalone;
     public boolean httpAuth;
     public Set<String> furtherNamespaces = Set.of();
-    public boolean policyMetrics;
+    public Tuning tuning = Tuning.DEFAULT;
     public Clock clock = Clock.systemUTC();
     public Optional<AccountKey> accountKey = Optional.empty();
     public JobImages images = new JobImages("", "kubectl");
@@ -122,7 +123,7 @@ public class Rig implements BeforeEachCallback, AfterEachCallback {
                                 httpAuth)
                         .withAccountKey(accountKey)
                         .withClock(clock),
-                policyMetrics);
+                tuning);
     }
 
     public void stop() {

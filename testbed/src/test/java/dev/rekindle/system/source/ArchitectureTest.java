@@ -13,6 +13,7 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.rekindle.api.dataprotection.ConnectionCredential;
 import dev.rekindle.api.dataprotection.Parameter;
 import dev.rekindle.dp.backup.Rival;
 import dev.rekindle.kube.Kind;
@@ -266,8 +267,9 @@ class ArchitectureTest {
                 .resideInAPackage("dev.rekindle.ops..")
                 .should()
                 .dependOnClassesThat(JavaClass.Predicates.resideInAPackage("..api.dataprotection..")
-                        // A Restore's spec has parameters of this type too.
-                        .and(DescribedPredicate.not(JavaClass.Predicates.equivalentTo(Parameter.class))))
+                        // A Restore's spec has fields of these types too.
+                        .and(DescribedPredicate.not(
+                                JavaClass.Predicates.belongToAnyOf(Parameter.class, ConnectionCredential.class))))
                 .check(SHIPPED);
     }
 }

@@ -10,6 +10,11 @@ tests:
       - {series: 'rekindle_policy_fault{kind="BackupPolicy", namespace="shop", policy="late", reason="ScheduleOverdue", instance="a"}', values: 1+0x30}
       - {series: 'rekindle_request_blocked{kind="Restore", namespace="shop", name="r", reason="Unschedulable"}', values: 1+0x7 stale}
       - {series: 'rekindle_request_blocked{kind="Restore", namespace="shop", name="r", reason="ImagePullFailed"}', values: _x8 1+0x22}
+      - {series: 'rekindle_policy_fault{kind="BackupPolicy", namespace="shop", policy="drilled", reason="DrillFailed", instance="a"}', values: 1+0x30}
+      - {series: 'rekindle_drill_passed{namespace="shop", drill="weekly", instance="a"}', values: 1 1 1 0+0x27}
+      - {series: 'rekindle_drill_passed{namespace="shop", drill="weekly", instance="b"}', values: 1 1 1 0+0x27}
+      - {series: 'rekindle_drill_overdue{namespace="shop", drill="weekly", instance="a"}', values: 0+0x30}
+      - {series: 'rekindle_drill_overdue{namespace="shop", drill="starved", instance="a"}', values: 1+0x30}
       - {series: 'rekindle_cache_stale_seconds{instance="a"}', values: 0+0x30}
       - {series: 'rekindle_cache_stale_seconds{instance="b"}', values: 0+60x30}
     alert_rule_test:
@@ -38,6 +43,22 @@ tests:
             exp_annotations:
               summary: "A scheduled backup of shop/late is overdue."
               description: "See why with: rekindle backups late -n shop"
+      - alertname: RekindleDrillFailed
+        eval_time: 2m
+      - alertname: RekindleDrillFailed
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop, drill: weekly}
+            exp_annotations:
+              summary: "The last run of drill shop/weekly failed."
+              description: "See why with: kubectl describe rkdrill weekly -n shop"
+      - alertname: RekindleDrillOverdue
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, drill: starved}
+            exp_annotations:
+              summary: "A run of drill shop/starved is overdue."
+              description: "See what it waits for with: kubectl describe rkdrill starved -n shop"
       - alertname: RekindleRequestStuck
         eval_time: 14m
       - alertname: RekindleRequestStuck

@@ -2,6 +2,7 @@ package dev.rekindle.web.internal;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.rekindle.dp.protection.internal.DrillSurvey;
 import dev.rekindle.dp.protection.internal.PolicySurvey;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.watch.Watches;
@@ -31,6 +32,7 @@ public final class CachedSurvey {
                 watches.cache(Kind.ARCHIVE).all(),
                 watches.cache(Kind.STANZA_EVENT).all(),
                 watches.cache(Kind.POSTGRES_SCHEDULE).all(),
+                new DrillSurvey(watches.cache(Kind.DRILL).all()),
                 unlisted);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.decision.Reason;
+import dev.rekindle.dp.protection.internal.DrillSummary;
 import dev.rekindle.dp.protection.internal.Protection;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
@@ -43,11 +44,13 @@ public final class NamedMetrics {
     private final List<Figure> figures = new ArrayList<>();
     private final MultiGauge faults;
     private final MultiGauge blocked;
+    private final DrillMetrics drills;
 
     public NamedMetrics(Watches watches, MeterRegistry meters, Clock clock) {
         this.watches = watches;
         this.clock = clock;
         this.meters = meters;
+        this.drills = new DrillMetrics(meters);
         this.faults = MultiGauge.builder("rekindle.policy.fault")
                 .description("Why a database is not protected")
                 .register(meters);
@@ -92,6 +95,9 @@ public final class NamedMetrics {
 
     /** Brings the gauges up to date, before a scrape. */
     public synchronized void refresh() {
+        drills.refresh(watches.cache(Kind.DRILL).all().stream()
+                .map(drill -> DrillSummary.of(drill, clock.instant()))
+                .toList());
         List<Protection> rows = CachedSurvey.of(watches).judge(policy -> true, cluster -> true, clock.instant());
         for (Figure figure : figures) {
             figure.gauge()

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupSchedule;
-import dev.rekindle.dp.backup.plan.internal.Cron;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
+import dev.rekindle.kube.model.internal.Cron;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;

@@ -83,6 +83,17 @@ public final class PolicyChoice {
                     "Policy %s has no Backup. List the policies with: rekindle backups -n %s. If the Backup objects were lost, register them with rekindle import."
                             .formatted(policy, policy.namespace()));
         }
+        return candidates()
+                .then(candidates ->
+                        ambiguity.withEveryVolume(candidates.suitable()).then(whole -> chooseAmong(whole, candidates)));
+    }
+
+    /** Gives every point that suits the request. Ask {@link #choose} first, which says why there is none. */
+    Verdict<List<RecoveryPoint>> suitablePoints() {
+        return candidates().then(candidates -> ambiguity.withEveryVolume(candidates.suitable()));
+    }
+
+    private Verdict<Candidates> candidates() {
         List<Backup> stored = backups.stream()
                 .filter(backup -> catalog.holdsData(backup, now))
                 .toList();
@@ -90,9 +101,7 @@ public final class PolicyChoice {
                         unknownTarget(stored),
                         stored.stream().filter(suitability::holdsTarget).toList())
                 .then(ambiguity::ofOneDatabase)
-                .map(this::candidates)
-                .then(candidates ->
-                        ambiguity.withEveryVolume(candidates.suitable()).then(whole -> chooseAmong(whole, candidates)));
+                .map(this::candidatesAmong);
     }
 
     private Optional<Problem> unknownTarget(List<Backup> stored) {
@@ -109,7 +118,7 @@ public final class PolicyChoice {
                         .formatted(policy, suitability.reference().sourceTargetName(), Text.list(names))));
     }
 
-    private Candidates candidates(List<Backup> ofDatabase) {
+    private Candidates candidatesAmong(List<Backup> ofDatabase) {
         List<RecoveryPoint> points = ofDatabase.stream()
                 .flatMap(backup -> catalog.pointsOf(backup, destination.needsFiles()).stream())
                 .toList();

@@ -21,6 +21,11 @@ public final class Sizes {
         return Claims.bytes(backup.status().totalSize()).map(BigDecimal::longValue);
     }
 
+    /** A guess at the size of a claim for the Backup, in GiB. Stored data is compressed, and a database needs room to work in. */
+    public static long roomFor(Backup backup) {
+        return of(backup).orElse(0L) / ((1L << 30) / 5) + 1;
+    }
+
     public static String text(long bytes) {
         int power = bytes < 1024 ? 0 : (63 - Long.numberOfLeadingZeros(bytes)) / 10;
         return power == 0

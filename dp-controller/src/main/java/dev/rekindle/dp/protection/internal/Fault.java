@@ -17,6 +17,7 @@ public record Fault(Cause reason, String message) {
         ArchiverStopped,
         ArchiverLagging,
         BackupFailed,
+        DrillFailed,
         ScheduleOverdue,
         NotScheduled;
 

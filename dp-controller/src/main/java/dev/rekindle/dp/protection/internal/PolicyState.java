@@ -100,6 +100,10 @@ public final class PolicyState {
         return key;
     }
 
+    public Instant now() {
+        return now;
+    }
+
     public BackupCatalog catalog() {
         return catalog;
     }

@@ -4,11 +4,13 @@ import static java.util.Comparator.comparing;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.rekindle.api.ObjectKey;
+import dev.rekindle.api.drill.DrillRun;
 import dev.rekindle.api.restore.ScriptProgress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +42,8 @@ public record Protection(
         @Nullable Long storedBytes,
         @Nullable Failure lastFailure,
         List<StoredBackup> bases,
-        List<RunningBackup> running) {
+        List<RunningBackup> running,
+        List<DrillSummary> drills) {
     public static final String POLICY = "BackupPolicy";
     public static final String CLUSTER = "Cluster";
 
@@ -99,10 +102,20 @@ public record Protection(
                 facts.storedBytes().orElse(null),
                 facts.lastFailure().orElse(null),
                 facts.bases(),
+                List.of(),
                 List.of());
     }
 
     Protection withRunning(List<RunningBackup> backups) {
+        return with(backups, drills);
+    }
+
+    /** Adds the drills, whose faults must have been judged already. */
+    public Protection withDrills(List<DrillSummary> summaries) {
+        return with(running, summaries);
+    }
+
+    private Protection with(List<RunningBackup> backups, List<DrillSummary> summaries) {
         return new Protection(
                 kind,
                 namespace,
@@ -119,7 +132,17 @@ public record Protection(
                 storedBytes,
                 lastFailure,
                 bases,
-                backups);
+                backups,
+                summaries);
+    }
+
+    /** The newest run of any drill that passed. */
+    @JsonProperty(value = "lastProof", access = JsonProperty.Access.READ_ONLY)
+    public @Nullable DrillRun lastProof() {
+        return drills.stream()
+                .flatMap(drill -> Stream.ofNullable(drill.lastProof()))
+                .max(comparing(DrillRun::completionTime))
+                .orElse(null);
     }
 
     private static String reassurance(Facts facts) {

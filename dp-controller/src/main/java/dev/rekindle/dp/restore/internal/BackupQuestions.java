@@ -3,6 +3,7 @@ package dev.rekindle.dp.restore.internal;
 import dev.rekindle.api.bus.Address;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.bus.internal.ChoiceQuestion;
+import dev.rekindle.api.bus.internal.DrillQuestions;
 import dev.rekindle.api.bus.internal.RollbackQuestions;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.restore.Restore;
@@ -42,6 +43,11 @@ public final class BackupQuestions {
                 bus.answer(
                         RollbackQuestions.START_HISTORY,
                         order -> forRollback(kube, order.waiter()).start(order)),
+                bus.answer(
+                        DrillQuestions.PLAN,
+                        question -> reader(kube, question.waiter())
+                                .planDrill(question)
+                                .verdict()),
                 bus.answer(
                         ChoiceQuestion.ADDRESS,
                         question ->

@@ -9,18 +9,22 @@ import dev.rekindle.api.bus.BackupContents;
 import dev.rekindle.api.bus.ClusterBackup;
 import dev.rekindle.api.bus.ClusterQuestion;
 import dev.rekindle.api.bus.internal.ChoiceQuestion;
+import dev.rekindle.api.bus.internal.DrillQuestions;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.drill.DrillPlan;
 import dev.rekindle.api.peer.ReferenceGrant;
+import dev.rekindle.api.restore.RestoreSpec;
 import dev.rekindle.dp.plan.ClusterBackups;
 import dev.rekindle.dp.plan.Consent;
 import dev.rekindle.dp.plan.Library;
 import dev.rekindle.dp.plan.Source;
 import dev.rekindle.dp.plan.internal.BackupCatalog;
+import dev.rekindle.dp.plan.internal.DrillChoice;
 import dev.rekindle.dp.plan.internal.PolicyChoice;
 import dev.rekindle.dp.plan.internal.Selection;
 import dev.rekindle.kube.ApiException;
@@ -210,6 +214,18 @@ public record BackupReader(Pass pass) {
                                 question.time(),
                                 new BackupCatalog(library),
                                 question.destination().needsFiles())));
+    }
+
+    /** Tells a drill what its next run restores. */
+    Step<DrillPlan> planDrill(DrillQuestions.PlanQuestion question) {
+        Function<Library, DrillChoice> choice =
+                library -> new DrillChoice(new BackupCatalog(library), question, pass.now());
+        RestoreSpec.BackupRef reference = question.drill().reference();
+        return reference
+                .policy()
+                .map(policy -> libraryForPolicy(policy).map(choice).decide(DrillChoice::ofPolicy))
+                .orElseGet(() -> withConsent(reference.key())
+                        .then(backup -> libraryFor(backup).map(choice).decide(among -> among.ofNamed(backup))));
     }
 
     /** Tells a scale-out which volumes the Backup holds. */

@@ -35,6 +35,11 @@ public record Caches(Pass pass) {
         return peekTagged(kind, tag);
     }
 
+    /** Reads the objects of every namespace that have one of the tags of {@link Watched} that span namespaces. */
+    public <T extends HasMetadata> List<Trimmed<T>> everywhere(Kind<T> kind, String tag) {
+        return new Caches(pass.in("")).tagged(kind, tag);
+    }
+
     /**
      * Gives the cached object if it is as expected, and otherwise reads it afresh. A cache may be behind, so it is
      * never the only witness of bad news.

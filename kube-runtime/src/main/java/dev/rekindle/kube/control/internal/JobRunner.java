@@ -22,6 +22,7 @@ import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.internal.DatabasePort;
+import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
@@ -138,6 +139,11 @@ public record JobRunner(Pass pass) {
                 .toList();
     }
 
+    /** Has a change of any Job that the owner controls wake the pass. */
+    public void watchOwnedBy(String ownerUid) {
+        pass.note(new Topic(Kind.JOB, pass.namespace(), Watched.about(ownerUid)));
+    }
+
     /** Like {@link #ownedBy}, but a change of those Jobs does not wake the pass, and their Pods are not looked at. */
     public List<ObservedJob> peekOwnedBy(String ownerUid) {
         return caches().peekTagged(Kind.JOB, Watched.about(ownerUid)).stream()
@@ -180,6 +186,12 @@ public record JobRunner(Pass pass) {
     public Uni<String> failure(ObservedJob failed, Set<String> shown, Uni<Optional<Pod>> execTarget) {
         return execTarget.chain(
                 target -> JobReports.failure(pass, failed.trimmed().keptFields(), shown, target));
+    }
+
+    /** Gives the masked last log lines of one container of a Job that has ended. */
+    @CheckReturnValue
+    public Uni<String> output(ObservedJob ended, String container, Set<String> shown) {
+        return JobReports.output(pass, ended.trimmed().keptFields(), container, shown);
     }
 
     /** Says what an unfinished Job is doing, or what it waits for. */

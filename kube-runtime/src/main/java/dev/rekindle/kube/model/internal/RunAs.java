@@ -117,7 +117,8 @@ public record RunAs(
                                         Labels.RUN_AS, object.getKind(), Meta.name(object), Text.shorten(text, 60))));
     }
 
-    private static Optional<RunAs> parse(String text) {
+    /** Reads what {@link #text} writes. */
+    public static Optional<RunAs> parse(String text) {
         Matcher numbers = NUMBERS.matcher(text);
         if (numbers.matches() && Stream.of(text.split(":")).allMatch(RunAs::isWithinRange)) {
             return Optional.of(new RunAs(number(numbers.group(1)), number(numbers.group(2)), number(numbers.group(3))));

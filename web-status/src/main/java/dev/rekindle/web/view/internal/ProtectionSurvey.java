@@ -4,14 +4,17 @@ import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.rekindle.api.Json;
+import dev.rekindle.api.Labels;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.dp.protection.internal.DrillSurvey;
 import dev.rekindle.dp.protection.internal.Fault;
 import dev.rekindle.dp.protection.internal.PolicyState;
 import dev.rekindle.dp.protection.internal.PolicySurvey;
 import dev.rekindle.dp.protection.internal.Protection;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.time.Instant;
 import java.util.Comparator;
@@ -33,6 +36,7 @@ public record ProtectionSurvey(
         List<Archive> archives,
         List<GenericKubernetesResource> stanzaEvents,
         List<GenericKubernetesResource> scheduledBackups,
+        DrillSurvey drills,
         Set<Kind<?>> unlisted) {
 
     public static final List<Kind<?>> OF_POLICIES =
@@ -55,20 +59,25 @@ public record ProtectionSurvey(
     }
 
     public Protection judge(PolicyState policy) {
-        return policy.judge(doubts(OF_POLICIES));
+        return drills.judge(
+                Protection.POLICY, policy.key(), policy.now(), found -> policy.judge(doubts(OF_POLICIES, found)));
     }
 
     public Protection judge(ClusterState cluster) {
-        return cluster.judge(doubts(OF_CLUSTERS));
+        return drills.judge(
+                Protection.CLUSTER,
+                cluster.cluster().key(),
+                cluster.now(),
+                found -> cluster.judge(doubts(OF_CLUSTERS, found)));
     }
 
-    private List<Fault> doubts(List<Kind<?>> needed) {
-        return needed.stream()
+    private List<Fault> doubts(List<Kind<?>> needed, List<Fault> ofDrills) {
+        Stream<Fault> unknown = needed.stream()
                 .filter(unlisted::contains)
                 .map(kind -> Fault.Cause.Unknown.because(
                         "The %s of %s cannot be listed, so protection cannot be judged. Grant the rights to list and watch them, as the chart does."
-                                .formatted(kind.plural(), kind.apiVersion())))
-                .toList();
+                                .formatted(kind.plural(), kind.apiVersion())));
+        return Stream.concat(unknown, ofDrills.stream()).toList();
     }
 
     public List<ClusterState> clusterStates(Predicate<ObjectKey> wanted, Instant now) {
@@ -81,7 +90,9 @@ public record ProtectionSurvey(
                 .collect(groupingBy(
                         schedule -> schedule.at("/metadata/namespace").asString("")));
         return clusters.stream()
-                .filter(cluster -> wanted.test(ObjectKey.of(cluster)))
+                // A drill's Cluster is thrown away, and needs no protection.
+                .filter(cluster -> wanted.test(ObjectKey.of(cluster))
+                        && Meta.label(cluster, Labels.DRILL_UID).isEmpty())
                 .map(PostgresCluster::of)
                 .map(cluster -> ClusterState.of(
                         cluster, in(cluster, archivesIn), in(cluster, stanzasIn), in(cluster, schedulesIn), now))

@@ -3,7 +3,9 @@ package dev.rekindle.web.view.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparing;
 
+import dev.rekindle.api.drill.DrillRun;
 import dev.rekindle.dp.plan.internal.Sizes;
+import dev.rekindle.dp.protection.internal.DrillSummary;
 import dev.rekindle.dp.protection.internal.Protection;
 import dev.rekindle.kube.model.GoDuration;
 import java.net.URLEncoder;
@@ -17,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 /** The words for a {@link Protection}'s figures, which the page and the command line share. A figure that is not known is "-". */
 public record ProtectionText(Protection of) {
 
-    /** The age of the newest data that can be restored, in its two largest units. */
     /** Follows a window or a Backup of a history that a Rollback has left behind. */
     public static final String ABANDONED = " (abandoned history)";
 
+    /** The age of the newest data that can be restored, in its two largest units. */
     public String age() {
         Long seconds = of.dataAgeSeconds();
         if (seconds == null) {
@@ -33,6 +35,28 @@ public record ProtectionText(Protection of) {
         return age.toHours() > 0
                 ? "%dh%dm".formatted(age.toHours(), age.toMinutesPart())
                 : GoDuration.between(Instant.EPOCH, Instant.EPOCH.plus(age));
+    }
+
+    /** When a drill last passed, and how long its restore took. */
+    public String lastProof() {
+        return Optional.ofNullable(of.lastProof())
+                .map(run -> "%s, restored in %s%s"
+                        .formatted(run.completionTime(), recovery(run), run.checked() ? "" : ", unchecked"))
+                .orElse("-");
+    }
+
+    public static String recovery(DrillRun run) {
+        return Optional.ofNullable(run.recoverySeconds())
+                .map(seconds -> GoDuration.between(Instant.EPOCH, Instant.EPOCH.plusSeconds(seconds)))
+                .orElse("-");
+    }
+
+    /** The drill's name, with its namespace if that is not the database's, and what is unusual about it. */
+    public String nameOf(DrillSummary drill) {
+        return (drill.namespace().equals(of.namespace()) ? "" : drill.namespace() + "/")
+                + drill.name()
+                + (drill.suspended() ? " (suspended)" : "")
+                + (drill.overdue() ? " (overdue)" : "");
     }
 
     public String nextRun() {

@@ -24,15 +24,6 @@ record RestoreManifests(PolicyState policy, RecoveryPoint point, Instant moment)
     private static final DateTimeFormatter SUFFIX =
             DateTimeFormatter.ofPattern("yyyyMMdd-HHmmss").withZone(ZoneOffset.UTC);
 
-    /** Some versions of CloudNativePG pass a time that ends in Z on in a form that PostgreSQL rejects. */
-    private static final DateTimeFormatter AS_POSTGRESQL =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss'+00'").withZone(ZoneOffset.UTC);
-
-    private static final long GIB = 1L << 30;
-
-    /** Stored data is compressed, and a database needs room to work in. */
-    private static final long ROOM_FACTOR = 5;
-
     String text() {
         return Meta.label(point.backup(), Labels.CLUSTER_UID).isPresent() ? newCluster() : restore();
     }
@@ -98,7 +89,7 @@ record RestoreManifests(PolicyState policy, RecoveryPoint point, Instant moment)
     }
 
     private String claims(Source base) {
-        long size = Sizes.of(base.backup()).orElse(0L) / (GIB / ROOM_FACTOR) + 1;
+        long size = Sizes.roomFor(base.backup());
         List<String> volumes = base.method().volumeNames().isEmpty()
                 ? List.of("data")
                 : base.method().volumeNames();
@@ -157,7 +148,7 @@ record RestoreManifests(PolicyState policy, RecoveryPoint point, Instant moment)
                         quoted(state.cluster().name() + "-restored"),
                         quoted(stanza.namespace()),
                         time.map(target -> "      recoveryTarget: {targetTime: %s}\n"
-                                        .formatted(quoted(AS_POSTGRESQL.format(target))))
+                                        .formatted(quoted(PostgresCluster.targetTime(target))))
                                 .orElse(""),
                         PostgresCluster.PLUGIN,
                         quoted(stanza.archive()),

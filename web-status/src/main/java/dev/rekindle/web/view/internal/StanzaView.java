@@ -3,23 +3,19 @@ package dev.rekindle.web.view.internal;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.cnpg.Archive;
 import dev.rekindle.api.cnpg.StanzaStatus;
 import dev.rekindle.dp.protection.internal.Fault;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.internal.Stanzas;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * One stanza of a CloudNativePG Archive, as the dashboard and its JSON API show it.
@@ -80,34 +76,8 @@ public record StanzaView(
 
     /** The stanzas of an Archive, from its status and from the Events that stand in for that status. */
     public static Stream<StanzaView> allOf(Archive archive, List<GenericKubernetesResource> events, Instant now) {
-        Map<String, StanzaStatus> stanzas = new TreeMap<>();
-        Optional.ofNullable(archive.getStatus()).ifPresent(status -> stanzas.putAll(status.stanzas()));
-        for (GenericKubernetesResource event : events) {
-            // Both sources have a stanza for an hour after the CRD or the Role has changed.
-            Meta.annotation(event, StanzaStatus.STANZA_ANNOTATION)
-                    .ifPresent(name ->
-                            statusIn(event).ifPresent(status -> stanzas.merge(name, status, StanzaView::newer)));
-        }
-        return stanzas.entrySet().stream().map(stanza -> of(archive, stanza.getKey(), stanza.getValue(), now));
-    }
-
-    /** No schema checks an annotation, and an Event that cannot be read must not hide the other stanzas. */
-    private static Optional<StanzaStatus> statusIn(GenericKubernetesResource event) {
-        ObjectNode status = Json.MAPPER.createObjectNode();
-        try {
-            event.getMetadata().getAnnotations().forEach((name, value) -> {
-                if (name.startsWith(StanzaStatus.FIELD_PREFIX)) {
-                    status.set(name.substring(StanzaStatus.FIELD_PREFIX.length()), Json.MAPPER.readTree(value));
-                }
-            });
-            return Optional.of(Json.MAPPER.treeToValue(status, StanzaStatus.class));
-        } catch (JacksonException unreadable) {
-            return Optional.empty();
-        }
-    }
-
-    private static StanzaStatus newer(StanzaStatus one, StanzaStatus other) {
-        return other.lastReport().isAfter(one.lastReport()) ? other : one;
+        return Stanzas.of(archive, events).entrySet().stream()
+                .map(stanza -> of(archive, stanza.getKey(), stanza.getValue(), now));
     }
 
     private static StanzaView of(Archive archive, String stanza, StanzaStatus status, Instant now) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.Archive;
+import dev.rekindle.dp.protection.internal.DrillSurvey;
 import dev.rekindle.dp.protection.internal.PolicySurvey;
 import dev.rekindle.dp.protection.internal.Protection;
 import dev.rekindle.kube.Kind;
@@ -37,6 +38,7 @@ class ClusterStateTest {
                         object.apply(
                                 "spec: {cluster: {name: shop}, pluginConfiguration: {name: pgbackrest.cnpg.opera.com}}, status: {"
                                         + schedule + "}"),
+                        new DrillSurvey(List.of()),
                         Set.of(unlisted))
                 .judge(any -> true, any -> true, NOW)
                 .get(0);

@@ -1,4 +1,4 @@
-package dev.rekindle.dp.backup.plan.internal;
+package dev.rekindle.kube.model.internal;
 
 import dev.rekindle.kube.model.GoDuration;
 import dev.rekindle.kube.model.Meta;

@@ -1,4 +1,4 @@
-package dev.rekindle.dp.backup.plan.internal;
+package dev.rekindle.kube.model.internal;
 
 import static java.util.stream.Collectors.toSet;
 

@@ -1,0 +1,83 @@
+package dev.rekindle.ops.internal.drill;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.api.bus.internal.DrillQuestions;
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Children;
+import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.control.internal.Caches;
+import dev.rekindle.kube.control.internal.Trimmed;
+import dev.rekindle.kube.internal.Step;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import dev.rekindle.kube.watch.Watched;
+import dev.rekindle.ops.plan.internal.drill.ClusterDrill;
+import dev.rekindle.ops.plan.internal.drill.DrillReport;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** A run that has CloudNativePG recover one instance through the plugin. */
+record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
+    @Override
+    public Step<DrillReport> restore() {
+        return Step.from(
+                        Children.existing(pass, Kind.POSTGRES_CLUSTER, objects().name(), Meta.uid(report.drill())))
+                .then(found -> found.map(Step::of).orElseGet(this::create))
+                .then(cluster -> readyInstance(cluster)
+                        .map(pod -> report.restored(List.of(Meta.uid(cluster)), readySince(pod))));
+    }
+
+    private Step<GenericKubernetesResource> create() {
+        return RunPlanning.readSource(
+                        pass, requireNonNull(report.plan().stanza()).clusterName())
+                .then(source -> Step.of(Children.ensure(
+                        pass, Kind.POSTGRES_CLUSTER, new ClusterDrill(objects()).cluster(source, report.plan()))));
+    }
+
+    private Step<Pod> readyInstance(GenericKubernetesResource cluster) {
+        List<Event> warnings =
+                Trimmed.keptFieldsOf(new Caches(pass).tagged(Kind.EVENT, Watched.about(Meta.uid(cluster))));
+        return Step.of(ClusterDrill.instanceOf(PostgresCluster.of(cluster), warnings))
+                .thenAwait(name -> pass.fresh(Kind.POD, name))
+                .decide(found -> found.filter(Pods::available)
+                        .map(Verdict::go)
+                        .orElseGet(() -> Verdict.waitFor(
+                                Reason.TargetPodNotReady,
+                                "Waiting for the Pod of Cluster %s to be Ready.".formatted(Meta.name(cluster)))));
+    }
+
+    private Instant readySince(Pod pod) {
+        return Pods.condition(pod, "Ready")
+                .map(PodCondition::getLastTransitionTime)
+                .map(Instant::parse)
+                .orElse(pass.now());
+    }
+
+    @Override
+    public Step<DrillQuestions.JobOrder> restoredData() {
+        return Step.from(pass.fresh(Kind.POSTGRES_CLUSTER, objects().name()))
+                .decide(found -> found.filter(
+                                cluster -> report.run().restoredUids().contains(Meta.uid(cluster)))
+                        .map(Verdict::go)
+                        .orElseGet(() -> Verdict.refuse(
+                                Reason.WorkloadChanged,
+                                "Cluster %s was deleted or replaced after its recovery, so the check cannot judge the restored data. Run the drill again."
+                                        .formatted(objects().name()))))
+                .then(this::readyInstance)
+                .map(pod -> new DrillQuestions.JobOrder(
+                        pass.waiter(),
+                        report.drill(),
+                        objects().check(),
+                        Optional.of(objects().name() + "-superuser"),
+                        Optional.of(pod)));
+    }
+}
