@@ -51,7 +51,7 @@ echo "PostgreSQL `cat PG_VERSION` has started on the data of $REKINDLE_RESTORED_
 if [[ -n ${REKINDLE_QUERY:-} ]]; then
   name=${REKINDLE_DATABASE:-${database:-postgres}}
   interruptible env PGDATABASE="$name" PGOPTIONS="-c rekindle.restored_time=$REKINDLE_RESTORED_TIME" \
-    psql -XAtq -v ON_ERROR_STOP=1 -c "$REKINDLE_QUERY" >"$work/answer" || fail "The query failed in database $name."
+    psql -XAtq -P null=null -v ON_ERROR_STOP=1 -c "$REKINDLE_QUERY" >"$work/answer" || fail "The query failed in database $name."
   # Any other answer may hold the database's rows, so it is not printed.
   case `head --bytes=9 "$work/answer"` in
     t) echo "The query returned true in database $name." ;;

@@ -4,6 +4,7 @@
 
 set -o pipefail
 fail() { echo "$1" >&2; exit 1; }
+# shellcheck disable=SC2034 # The scripts that include this file use it.
 [[ -z ${REKINDLE_SCRATCH_DIR:-} ]] || DATA_DIR=$REKINDLE_SCRATCH_DIR/pgdata
 # shellcheck disable=SC2034 # The scripts that include this file pass them to the server.
 read -ra options <<<"${REKINDLE_POSTGRES_OPTIONS:-}"

@@ -25,6 +25,9 @@ public record DrillPlan(
         @JsonPropertyDescription("Why this data was chosen.")
         String explanation,
 
+        @JsonPropertyDescription("What the result must also say, such as that newer data cannot be restored.")
+        List<String> warnings,
+
         @JsonPropertyDescription(
                 "The time at which replay stops. It is absent if nothing is replayed, or if all of a Cluster's WAL is.")
         @Nullable
@@ -45,8 +48,7 @@ public record DrillPlan(
         @JsonPropertyDescription("The ActionSet that holds the check and the scratch server.") @Nullable
         String actionSetName,
 
-        @JsonPropertyDescription(
-                "The backup method's variables and the Backup's parameters, without any that may be a credential.")
+        @JsonPropertyDescription("The backup method's variables, without any that may be a credential.")
         List<Parameter> variables,
 
         @JsonPropertyDescription("The user that owns the restored files, as in the annotation rekindle.dev/run-as.")

@@ -119,8 +119,9 @@ public record DrillSpec(
             String name) {}
 
     @ValidationRule(
-            value = "has(self.command) != (has(self.query) || has(self.integrity))",
-            message = "needs either command, or query or integrity")
+            value =
+                    "(has(self.command) && size(self.command) > 0) != (has(self.query) || (has(self.integrity) && self.integrity))",
+            message = "needs either a command, or a query or integrity: true")
     public record Check(
             @JsonPropertyDescription(
                     "A query that must return true. The ActionSet's own check starts the database and runs it.")

@@ -4,6 +4,7 @@ import static dev.rekindle.system.rig.ApiRig.LOGICAL;
 import static dev.rekindle.system.rig.ApiRig.ONE_CLAIM;
 import static dev.rekindle.system.rig.ApiRig.PHYSICAL;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.cnpg.PostgresCluster;
@@ -21,6 +22,7 @@ import dev.rekindle.system.rig.ApiRig;
 import dev.rekindle.system.rig.Drills;
 import dev.rekindle.system.rig.Rig;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
@@ -173,9 +175,9 @@ class DrillIT {
         drills.result("impatient", 1, Reason.NotStarted, "Queued");
 
         rig.restore("real", ONE_CLAIM);
+        assertThat(leftOver("first")).isEmpty();
         drills.await("first", Reason.Yielding, "Restore real is Running");
         drills.await("second", Reason.Yielding);
-        assertThat(leftOver("first")).isEmpty();
         rig.succeed(rig.running());
         rig.awaitSettled("real");
 
@@ -210,6 +212,13 @@ class DrillIT {
                 "backup: {policyName: policy}, check: {query: select true}",
                 Reason.UnsupportedField,
                 "rekindle.dev/drill-check");
+        drills.once(
+                "misspelt",
+                "backup: {policyName: policy}, parameters: [{name: nope, value: x}]",
+                Reason.InvalidParameters,
+                "nope");
+        assertThatThrownBy(() -> drills.apply("empty", "backup: {policyName: policy}, check: {integrity: false}"))
+                .hasMessageContaining("needs either a command");
         drills.apply("never", "backup: {policyName: policy}, schedule: 0 0 30 2 *");
         drills.await("never", Reason.InvalidSpec, "names no day that exists");
         rig.assertNothingWasCreated();
@@ -225,6 +234,25 @@ class DrillIT {
     }
 
     @Test
+    void aSnapshotThatNoPodHasUsedProvesNothing() {
+        rig.space.apply("""
+    {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot, metadata: {name: snap}, spec: {source: {persistentVolumeClaimName: live}}}
+    ---
+    {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: '%{namespace}'}, provisioner: csi.example.com, volumeBindingMode: WaitForFirstConsumer}""");
+        rig.space.setStatus(Kind.SNAPSHOT, "snap", "readyToUse: true");
+        rig.backup(
+                PHYSICAL,
+                "actions: [{name: snapshot, volumeSnapshots: [{name: snap, volumeName: data}]}], backupMethod: {name: snap, snapshotVolumes: true, targetVolumes: {volumeMounts: [{name: data, mountPath: /data}]}}");
+        String claims = ", volumeClaims: [{metadata: {name: data}, volumeClaimSpec: %s}]"
+                .formatted(ApiRig.VOLUME.replace("accessModes", "storageClassName: '%{namespace}', accessModes"));
+        rig.start();
+        drills.once("unchecked", "backup: {name: nightly}" + claims, Reason.UnsupportedField, "nothing was restored");
+        drills.apply("checked", CHECKED + claims);
+        rig.succeed(job("DrillCheck"));
+        drills.result("checked", 1, Reason.Passed, "the time includes the check");
+    }
+
+    @Test
     void onlyTheLastFailedRunsClaimsAreKept() {
         rig.backup(PHYSICAL, "");
         rig.start();
@@ -237,9 +265,19 @@ class DrillIT {
             drills.runNow("d", Math.min(run, 2));
         }
 
+        PersistentVolumeClaim kept = rig.space.list(Kind.CLAIM).get(0);
+        rig.space
+                .client()
+                .resource(kept.edit()
+                        .editMetadata()
+                        .withName(Meta.name(kept) + "-copy")
+                        .withResourceVersion(null)
+                        .endMetadata()
+                        .build())
+                .create();
         drills.apply("d", CHECKED);
         rig.space.await(Kind.DRILL, "d", drill -> drill.status().keptRun() == null);
-        assertThat(leftOver("d")).isEmpty();
+        assertThat(leftOver("d")).singleElement().asString().endsWith("-copy");
     }
 
     @Test
@@ -313,5 +351,12 @@ class DrillIT {
                 cluster.name().replaceFirst("1$", "2"),
                 "{phase: Cluster is unrecoverable and needs manual intervention, phaseReason: Its Job failed}");
         drills.result("d", 2, Reason.RestoreFailed, "Its Job failed.");
+
+        rig.space.patch(
+                Kind.POSTGRES_CLUSTER,
+                "shop",
+                "spec: {storage: {pvcTemplate: {selector: {matchLabels: {disk: spare}}}}}");
+        drills.runNow("d", "on static volumes");
+        drills.result("d", 3, Reason.UnsupportedField, "existing volumes");
     }
 }

@@ -22,7 +22,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Chooses the data for one run of a drill, by the rules that a Restore follows. */
 public record DrillChoice(BackupCatalog catalog, DrillQuestions.PlanQuestion question, Instant now) {
@@ -78,10 +77,8 @@ public record DrillChoice(BackupCatalog catalog, DrillQuestions.PlanQuestion que
                 .point(momentOf(chosen))
                 .dataAgeSeconds(
                         Math.max(0, Duration.between(momentOf(newest), now).toSeconds()))
-                .explanation(String.join(
-                        " ",
-                        Stream.concat(Stream.of(chosen.explanation()), newest.warnings().stream())
-                                .toList()))
+                .explanation(chosen.explanation())
+                .warnings(newest.warnings())
                 .restoreTime(chosen.time().orElse(null))
                 .backup(new RestoreSpec.BackupRef(
                         chosen.backup().name(),

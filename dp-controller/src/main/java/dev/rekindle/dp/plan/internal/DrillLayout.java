@@ -17,12 +17,10 @@ import dev.rekindle.api.drill.DrillSpec;
 import dev.rekindle.api.restore.PrepareDataConfig;
 import dev.rekindle.dp.plan.Source;
 import dev.rekindle.dp.plan.WantedClaim;
-import dev.rekindle.kube.model.Environment;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Variables;
 import dev.rekindle.kube.model.internal.RunAs;
-import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpec;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaimSpecBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
@@ -30,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Decides the claims of a drill's run, and what its check needs to know of the chosen Backups. */
 record DrillLayout(DrillQuestions.PlanQuestion question) {
@@ -158,11 +155,8 @@ record DrillLayout(DrillQuestions.PlanQuestion question) {
     }
 
     /** The values are in the form that the kubelet reads, in which a dollar sign is doubled. */
-    private List<Parameter> variables(Source base) {
-        Stream<EnvVar> parameters = Stream.concat(
-                        base.backup().getSpec().parameters().stream(), spec().parameters().stream())
-                .map(parameter -> Environment.literal(parameter.name(), parameter.value()));
-        return Stream.concat(base.method().env().stream(), parameters)
+    private static List<Parameter> variables(Source base) {
+        return base.method().env().stream()
                 .filter(variable -> variable.getValue() != null && Variables.opensNothing(variable))
                 .map(variable -> new Parameter(variable.getName(), variable.getValue()))
                 .toList();

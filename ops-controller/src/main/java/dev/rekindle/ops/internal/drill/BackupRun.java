@@ -7,7 +7,6 @@ import dev.rekindle.api.bus.internal.DrillQuestions;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
-import dev.rekindle.api.drill.CurrentRun;
 import dev.rekindle.api.drill.DrillPlan;
 import dev.rekindle.api.restore.Restore;
 import dev.rekindle.api.restore.RestorePlan;
@@ -17,6 +16,7 @@ import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.JobRunner;
 import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.internal.Step;
+import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.plan.internal.RestoreOutcomes;
 import dev.rekindle.ops.plan.internal.drill.DrillReport;
@@ -25,7 +25,6 @@ import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /** A run that restores a Backup by an ordinary Restore: into claims, or into a scratch server on a claim. */
 record BackupRun(Pass pass, DrillReport report) implements RunFlow {
@@ -43,36 +42,36 @@ record BackupRun(Pass pass, DrillReport report) implements RunFlow {
     }
 
     private Step<DrillReport> follow(Restore restore) {
-        DrillReport known = report.withRun(withPlanOf(restore));
+        DrillReport known = withPlanOf(restore);
         return Step.of(RestoreOutcomes.of(restore))
+                .onRefusal(problem -> Step.refuse(known.failureOfRestore(problem)))
                 .onWait(blocker -> plan().dump() ? serve(blocker) : Step.waitFor(blocker))
-                .then(completed -> restoredUids(completed)
-                        .map(uids -> known.restored(
-                                uids, requireNonNull(completed.status().completionTimestamp()))))
-                .onRefusal(problem ->
-                        Step.go(known.failed(Reason.RestoreFailed.because("The restore to %s failed with %s. %s"
-                                .formatted(plan().point(), problem.reason(), problem.message())))));
+                .thenAwait(completed -> readClaims().map(claims -> restored(known, completed, claims)))
+                .onRefusal(problem -> Step.go(known.failed(problem)));
     }
 
-    private CurrentRun withPlanOf(Restore restore) {
-        CurrentRun run = report.run();
+    private DrillReport withPlanOf(Restore restore) {
         RestorePlan pinned = restore.status().plan();
         return pinned == null
-                ? run
-                : run.withBackups(pinned.backups().stream()
-                                .map(RestorePlan.PinnedBackup::name)
-                                .toList())
-                        .withNotes(Stream.of(run.notes(), pinned.warnings(), pinned.notes())
-                                .flatMap(List::stream)
-                                .distinct()
-                                .toList());
+                ? report
+                : report.withRun(report.run()
+                                .withBackups(pinned.backups().stream()
+                                        .map(RestorePlan.PinnedBackup::name)
+                                        .toList()))
+                        .withNotes(pinned.warnings())
+                        .withNotes(pinned.notes());
     }
 
-    private Step<List<String>> restoredUids(Restore completed) {
-        return plan().dump()
-                ? Step.from(readClaims())
-                        .map(claims -> claims.stream().map(Meta::uid).toList())
-                : Step.go(completed.status().claimUids());
+    /** A claim that is made from a snapshot may get its volume only when a Pod first uses it. */
+    private DrillReport restored(DrillReport known, Restore completed, List<PersistentVolumeClaim> claims) {
+        List<String> uids = plan().dump()
+                ? claims.stream().map(Meta::uid).toList()
+                : completed.status().claimUids();
+        boolean fromSnapshots =
+                requireNonNull(completed.status().plan()).claims().stream().anyMatch(claim -> claim.snapshot() != null);
+        return fromSnapshots && !claims.stream().allMatch(Claims::bound)
+                ? known.awaitingVolumes(uids)
+                : known.restored(uids, requireNonNull(completed.status().completionTimestamp()));
     }
 
     /** Keeps the scratch server running while the Restore is under way. A server that is not running is the better explanation of a wait. */

@@ -60,14 +60,23 @@ record RunCleanup(Pass pass, DrillReport report) {
     Uni<DrillReport> ofEndedRuns() {
         DrillStatus status = report.status();
         long newest = status.lastNumber() - (status.current() == null ? 0 : 1);
-        return newest == 0 ? just(report) : upTo(newest);
+        return newest == 0 ? just(report) : upTo(newest).match(this::cleanedUp, this::blocked, this::blocked);
     }
 
+    /** Nothing would remove a claim after the drill has gone, so the drill waits for one that is in use. */
     Uni<DrillReport> ofAllRuns() {
-        return upTo(Long.MAX_VALUE);
+        return upTo(Long.MAX_VALUE)
+                .match(
+                        staying -> staying.isEmpty()
+                                ? cleanedUp(staying)
+                                : blocked(
+                                        Reason.CleaningUp.because("%s To keep the claim for good, remove its label %s."
+                                                .formatted(String.join(" ", staying), Labels.DRILL_UID))),
+                        this::blocked,
+                        this::blocked);
     }
 
-    private Uni<DrillReport> upTo(long newest) {
+    private Step<List<String>> upTo(long newest) {
         Predicate<HasMetadata> ended =
                 object -> runOf(object).filter(run -> run.number() <= newest).isPresent();
         Stream.of(Kind.RESTORE, Kind.POSTGRES_CLUSTER, Kind.CLAIM)
@@ -82,8 +91,7 @@ record RunCleanup(Pass pass, DrillReport report) {
                         list(Kind.CLAIM, ended.and(this::isClaimOfItsRun)),
                         list(Kind.NETWORK_POLICY, ended.and(this::isOwned)),
                         Remains::new))
-                .then(remains -> removeRemains(remains, ended))
-                .match(this::cleanedUp, this::blocked, this::blocked);
+                .then(remains -> removeRemains(remains, ended));
     }
 
     private record Remains(List<PersistentVolumeClaim> claims, List<NetworkPolicy> policies) {}
@@ -108,9 +116,7 @@ record RunCleanup(Pass pass, DrillReport report) {
     }
 
     private boolean isClaimOfItsRun(HasMetadata claim) {
-        return runOf(claim)
-                .filter(run -> Meta.name(claim).startsWith(run.name() + "-"))
-                .isPresent();
+        return runOf(claim).filter(run -> run.created(claim)).isPresent();
     }
 
     private <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Predicate<HasMetadata> wanted) {
@@ -207,10 +213,7 @@ record RunCleanup(Pass pass, DrillReport report) {
     private Step<List<String>> removeClaims(List<PersistentVolumeClaim> claims) {
         Map<Boolean, List<String>> ofCluster = claims.stream()
                 .collect(Collectors.partitioningBy(
-                        claim -> Meta.controller(claim)
-                                .filter(owner -> owner.getName()
-                                        .equals(runOf(claim).orElseThrow().name()))
-                                .isPresent(),
+                        claim -> runOf(claim).orElseThrow().isOfCluster(claim),
                         Collectors.mapping(Meta::name, Collectors.toList())));
         return Step.from(ClaimRemoval.remove(
                         pass, ofCluster.getOrDefault(false, List.of()), List.of(), Labels.DRILL_UID, uid()))

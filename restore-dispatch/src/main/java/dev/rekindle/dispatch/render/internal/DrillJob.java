@@ -8,6 +8,7 @@ import dev.rekindle.api.Labels;
 import dev.rekindle.api.bus.internal.DrillQuestions;
 import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.api.dataprotection.ActionSet;
+import dev.rekindle.api.dataprotection.Parameter;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.drill.DrillPlan;
@@ -40,8 +41,9 @@ import java.util.stream.Stream;
  * cloud identity, the repository, a Secret of the Backup's, or a mesh's proxy.
  *
  * @param actionSet the ActionSet that the run's plan names, if it names one and that exists
+ * @param ofBackup the parameters that the Backup was taken with
  */
-public record DrillJob(DrillQuestions.JobOrder order, Optional<ActionSet> actionSet) {
+public record DrillJob(DrillQuestions.JobOrder order, Optional<ActionSet> actionSet, List<Parameter> ofBackup) {
     public static final String CONTAINER = "check";
 
     private static final ShellScript QUERY_CLUSTER = ShellScript.load(DrillJob.class, "query-cluster.sh");
@@ -84,12 +86,12 @@ public record DrillJob(DrillQuestions.JobOrder order, Optional<ActionSet> action
         Environment environment = environment();
         ObjectMeta metadata = order.metadata()
                 .edit()
+                .addToLabels("sidecar.istio.io/inject", "false")
                 .addToAnnotations(SHOWN, shownOf(environment))
                 .build();
         return command()
                 .then(command -> image(environment).map(image -> container(image, command, environment)))
                 .map(container -> new JobTemplate(container, withoutIdentity)
-                        .podOnlyLabels(Map.of("sidecar.istio.io/inject", "false"))
                         .podAnnotations(Map.of("linkerd.io/inject", "disabled")))
                 .map(template ->
                         isScratchServer() ? template : template.neverReady().safeToRepeat())
@@ -179,6 +181,12 @@ public record DrillJob(DrillQuestions.JobOrder order, Optional<ActionSet> action
                 Environment.Layer.METHOD,
                 plan().variables().stream()
                         .map(variable -> new EnvVar(variable.name(), variable.value(), null))
+                        .toList());
+        environment.merge(
+                Environment.Layer.PARAMETERS,
+                Stream.concat(ofBackup.stream(), spec().parameters().stream())
+                        .map(parameter -> Environment.literal(parameter.name(), parameter.value()))
+                        .filter(Variables::opensNothing)
                         .toList());
         environment.merge(
                 Environment.Layer.RESTORE, check().map(DrillSpec.Check::env).orElse(spec().env()));

@@ -13,7 +13,7 @@ until answer=$(psql -XAtd template1 -c 'select not pg_is_in_recovery()' 2>&1) &&
 done
 
 if [ -n "${REKINDLE_QUERY:-}" ]; then
-  answer=$(psql -XAtq -v ON_ERROR_STOP=1 -c "$REKINDLE_QUERY") || fail "The query failed in database $PGDATABASE."
+  answer=$(psql -XAtq -P null=null -v ON_ERROR_STOP=1 -c "$REKINDLE_QUERY") || fail "The query failed in database $PGDATABASE."
   # Any other answer may hold the database's rows, so it is not printed.
   case $answer in
     t) echo "The query returned true in database $PGDATABASE." ;;

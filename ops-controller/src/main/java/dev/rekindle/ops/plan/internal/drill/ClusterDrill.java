@@ -68,6 +68,8 @@ public record ClusterDrill(RunObjects run) {
             "timescaledb.max_background_workers",
             "0");
 
+    private static final Duration STALE_AFTER = Duration.ofMinutes(15);
+
     private static final String UNRECOVERABLE = "Cluster is unrecoverable";
 
     private RestoreDrill drill() {
@@ -97,14 +99,38 @@ public record ClusterDrill(RunObjects run) {
         List<GenericKubernetesResource> own = events.stream()
                 .filter(event -> Meta.uid(archive).equals(event.get("involvedObject", "uid")))
                 .toList();
-        return Optional.ofNullable(Stanzas.of(archive, own).get(stanza.name()))
-                .map(StanzaStatus::recoveryWindow)
-                .map(window -> Verdict.unless(gap(window, stanza), window))
+        Optional<StanzaStatus> report =
+                Optional.ofNullable(Stanzas.of(archive, own).get(stanza.name()));
+        return report.map(StanzaStatus::recoveryWindow)
+                .map(window -> Verdict.unless(existingVolumes(source).or(() -> gap(window, stanza)), window))
                 .orElseGet(() -> Verdict.refuse(
                         Reason.NothingToRestore,
                         "No sidecar has reported a backup that can be restored in stanza %s of Archive %s. Take a backup."
                                 .formatted(stanza.name(), stanza.archiveName())))
-                .map(window -> plan(source, stanza, window, now));
+                .map(window -> plan(source, stanza, window, now)
+                        .warnings(staleness(report.orElseThrow(), now))
+                        .build());
+    }
+
+    /** A copy of such a template could bind a volume that holds somebody's data, which CloudNativePG would then clear. */
+    private static Optional<Problem> existingVolumes(PostgresCluster source) {
+        return source.tree().path("spec").findValues("pvcTemplate").stream()
+                .filter(template -> template.has("volumeName")
+                        || template.has("selector")
+                        || template.path("storageClassName").asString("unset").isEmpty())
+                .findFirst()
+                .map(any -> Reason.UnsupportedField.because(
+                        "A pvcTemplate of Cluster %s asks for existing volumes, and a drill uses only new, empty ones. This Cluster cannot be drilled. Recover it by hand instead."
+                                .formatted(source.name())));
+    }
+
+    private static List<String> staleness(StanzaStatus report, Instant now) {
+        return Stream.ofNullable(report.checkedAt())
+                .filter(time -> time.isBefore(now.minus(STALE_AFTER)))
+                .map(
+                        "The moment comes from the sidecar's last report, of %s. WAL that was lost since then would have ended the replay earlier."
+                                ::formatted)
+                .toList();
     }
 
     /** A recovery without a target could end at the gap, and look complete. */
@@ -118,7 +144,8 @@ public record ClusterDrill(RunObjects run) {
                                 .formatted(stanza.name(), fault, stanza.clusterName())));
     }
 
-    private DrillPlan plan(PostgresCluster source, DrillPlan.Stanza stanza, StanzaStatus.Window window, Instant now) {
+    private DrillPlanBuilder plan(
+            PostgresCluster source, DrillPlan.Stanza stanza, StanzaStatus.Window window, Instant now) {
         Optional<Instant> drawn = Optional.of(Draws.second(window.start(), window.end(), Draws.of(run.name())))
                 .filter(any -> drill().getSpec().point() == DrillSpec.Point.Random);
         return DrillPlanBuilder.builder()
@@ -131,8 +158,7 @@ public record ClusterDrill(RunObjects run) {
                         .orElse("All the WAL of stanza %s is replayed. It reaches at least %s."
                                 .formatted(stanza.name(), window.end())))
                 .variables(List.of(new Parameter("database", application(source, "database"))))
-                .stanza(stanza)
-                .build();
+                .stanza(stanza);
     }
 
     /** Each way to bootstrap a Cluster names the application's database and its owner. */
@@ -156,8 +182,7 @@ public record ClusterDrill(RunObjects run) {
                 .put("enableSuperuserAccess", true)
                 .put("smartShutdownTimeout", 0);
         spec.findValues("pvcTemplate")
-                .forEach(template -> ((ObjectNode) template)
-                        .remove(List.of("volumeName", "selector", "dataSource", "dataSourceRef")));
+                .forEach(template -> ((ObjectNode) template).remove(List.of("dataSource", "dataSourceRef")));
         spec.withObjectProperty("affinity").retain("nodeSelector", "nodeAffinity", "tolerations");
         ObjectNode parameters = spec.withObjectProperty("postgresql")
                 .retain("parameters", "shared_preload_libraries", "extensions")

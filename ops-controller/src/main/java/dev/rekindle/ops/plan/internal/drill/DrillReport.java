@@ -23,12 +23,33 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Builds the next status of a drill. */
 public record DrillReport(RestoreDrill drill, DrillStatus status, Instant now) {
     private static final int DEFAULT_HISTORY = 20;
+
+    /** A Restore that fails for one of these reasons says nothing of the Backups. */
+    private static final Set<Reason> FAULTS_OF_THE_DRILL = EnumSet.of(
+            Reason.InvalidSpec,
+            Reason.UnsupportedField,
+            Reason.ReservedVariable,
+            Reason.InvalidParameters,
+            Reason.LimitExceeded,
+            Reason.ConsentMissing,
+            Reason.CrossNamespaceUnsupported,
+            Reason.ClaimExists,
+            Reason.ClaimInUse,
+            Reason.ClaimTooSmall,
+            Reason.ClaimChanged,
+            Reason.NameTaken,
+            Reason.JobVanished,
+            Reason.Cancelled,
+            Reason.Deleted,
+            Reason.AccessDenied,
+            Reason.Rejected);
 
     /** A suspension takes a scheduled run out of the queue. That run is due again afterwards. */
     public static DrillReport on(RestoreDrill drill, Instant now) {
@@ -123,6 +144,7 @@ public record DrillReport(RestoreDrill drill, DrillStatus status, Instant now) {
         return withRun(run().withPhase(CurrentRun.Phase.Restoring)
                         .withStartTime(now)
                         .withPlan(plan))
+                .withNotes(plan.warnings())
                 .blocked(Reason.Starting.because(plan.explanation()));
     }
 
@@ -132,21 +154,50 @@ public record DrillReport(RestoreDrill drill, DrillStatus status, Instant now) {
 
     /** The time includes every wait since the run's start, as a person who needs the database would count it. */
     public DrillReport restored(List<String> uids, Instant at) {
-        long seconds = Math.max(
-                0, Duration.between(requireNonNull(run().startTime()), at).toSeconds());
-        DrillReport recorded = withRun(run().withPhase(CurrentRun.Phase.Checking)
-                .withRestoredUids(uids)
-                .withRecoverySeconds(seconds));
-        return recorded.blocked(Reason.Starting.because("The restore has completed."));
+        return checking(uids).withRecoveryUntil(at);
     }
 
-    /** Gives the attempt up, and puts the run back into the queue under the next number. */
+    /** Goes on to the check, whose Pod makes the claims get their volumes. The time of the recovery is still open. */
+    public DrillReport awaitingVolumes(List<String> uids) {
+        if (drill.getSpec().check() == null) {
+            return failed(
+                    Reason.UnsupportedField.because(
+                            "The claims get their volumes from the snapshots only when a Pod first uses them, so nothing was restored. Give the drill a check, or a StorageClass whose volumeBindingMode is Immediate."));
+        }
+        return checking(uids)
+                .withNotes(List.of(
+                        "The claims got their volumes only when the check started, so the time includes the check."));
+    }
+
+    private DrillReport checking(List<String> uids) {
+        return withRun(run().withPhase(CurrentRun.Phase.Checking).withRestoredUids(uids))
+                .blocked(Reason.Starting.because("The restore has completed."));
+    }
+
+    private DrillReport withRecoveryUntil(Instant end) {
+        return withRun(run().withRecoverySeconds(Math.max(
+                0, Duration.between(requireNonNull(run().startTime()), end).toSeconds())));
+    }
+
+    public DrillReport withNotes(List<String> more) {
+        return withRun(run().withNotes(Stream.concat(run().notes().stream(), more.stream())
+                .distinct()
+                .toList()));
+    }
+
+    public Problem failureOfRestore(Problem ofRestore) {
+        return (FAULTS_OF_THE_DRILL.contains(ofRestore.reason()) ? ofRestore.reason() : Reason.RestoreFailed)
+                .because("The restore to %s failed with %s. %s"
+                        .formatted(plan().point(), ofRestore.reason(), ofRestore.message()));
+    }
+
+    /** Gives the attempt up, and puts the run back into the queue under the next number. The attempt's time does not count as waiting. */
     public DrillReport yielded(Problem cause) {
         CurrentRun again = CurrentRunBuilder.builder()
                 .number(run().number() + 1)
                 .phase(CurrentRun.Phase.Waiting)
                 .scheduleTime(run().scheduleTime())
-                .queueTime(run().queueTime())
+                .queueTime(run().queueTime().plus(Duration.between(requireNonNull(run().startTime()), now)))
                 .build();
         return with(status.withCurrent(again).withLastNumber(again.number()))
                 .cleaningUp()
@@ -164,6 +215,10 @@ public record DrillReport(RestoreDrill drill, DrillStatus status, Instant now) {
 
     /** Ends a run whose restore has completed. The argument is empty for a drill without a check. */
     public DrillReport checked(Optional<DrillQuestions.JobEnd> check) {
+        return (run().recoverySeconds() == null ? withRecoveryUntil(now) : this).judged(check);
+    }
+
+    private DrillReport judged(Optional<DrillQuestions.JobEnd> check) {
         Optional<Problem> failure = check.flatMap(DrillQuestions.JobEnd::failure)
                 .map(details -> Reason.CheckFailed.because(
                         "The data of %s was restored, and failed the check. %s".formatted(plan().point(), details)));
@@ -234,7 +289,13 @@ public record DrillReport(RestoreDrill drill, DrillStatus status, Instant now) {
         List<DrillRun> runs = Stream.concat(Stream.of(result), status.runs().stream())
                 .limit(requireNonNullElse(drill.getSpec().historyLimit(), DEFAULT_HISTORY))
                 .toList();
-        boolean keeps = !result.passed() && Boolean.TRUE.equals(drill.getSpec().keepOnFailure());
+        // A Cluster that is still recovering would go on reading the repository, beside the next run.
+        boolean stillReads = drill.getSpec().cluster() != null
+                && run().phase() == CurrentRun.Phase.Restoring
+                && !result.reason().equals(Reason.RestoreFailed.name());
+        boolean keeps = !result.passed()
+                && !stillReads
+                && Boolean.TRUE.equals(drill.getSpec().keepOnFailure());
         return with(status.withCurrent(null)
                         .withRuns(runs)
                         .withLastProof(result.passed() ? result : status.lastProof())

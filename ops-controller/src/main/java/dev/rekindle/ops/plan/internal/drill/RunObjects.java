@@ -34,6 +34,9 @@ public record RunObjects(RestoreDrill drill, long number) {
     /** CloudNativePG allows a Cluster's name 50 characters. */
     private static final int READABLE_LENGTH = 24;
 
+    /** An annotation on each claim, which holds the name that the claim was created with. */
+    private static final String OWN_NAME = "rekindle.dev/drill-claim";
+
     /** The run that an object says that it belongs to. */
     public static Optional<RunObjects> of(RestoreDrill drill, HasMetadata object) {
         return Meta.label(object, Labels.DRILL_RUN)
@@ -118,10 +121,25 @@ public record RunObjects(RestoreDrill drill, long number) {
 
     private PrepareDataConfig.ClaimSpec labelled(PrepareDataConfig.ClaimSpec claim) {
         return new PrepareDataConfig.ClaimSpec(
-                new PrepareDataConfig.ClaimMetadata(claim.metadata().name(), null, labels(), Map.of(), List.of()),
+                new PrepareDataConfig.ClaimMetadata(claim.metadata().name(), null, labels(), markOf(claim), List.of()),
                 claim.volumeClaimSpec(),
                 claim.volumeSource(),
                 claim.mountPath());
+    }
+
+    private static Map<String, String> markOf(PrepareDataConfig.ClaimSpec claim) {
+        return Map.of(OWN_NAME, requireNonNull(claim.metadata().name()));
+    }
+
+    /** Says whether the run, or its Cluster, created the claim. A user's copy of a claim has the run's labels too. */
+    public boolean created(HasMetadata claim) {
+        return Meta.annotation(claim, OWN_NAME).equals(Optional.of(Meta.name(claim))) || isOfCluster(claim);
+    }
+
+    public boolean isOfCluster(HasMetadata claim) {
+        return Meta.controller(claim)
+                .filter(owner -> owner.getName().equals(name()))
+                .isPresent();
     }
 
     private ReadyConfig intoScratchServer(SourcePodPolicy sourcePod) {
@@ -142,6 +160,7 @@ public record RunObjects(RestoreDrill drill, long number) {
                 .withNamespace(drill.namespace())
                 .withName(claim.metadata().name())
                 .withLabels(labels())
+                .withAnnotations(markOf(claim))
                 .endMetadata()
                 .withSpec(claim.volumeClaimSpec())
                 .build();
