@@ -27,6 +27,8 @@ operator:
   policyMetrics: false
   # How many runs of RestoreDrills may be under way at once.
   maxDrills: 1
+  # How many Backups are taken at once, with standalone. 0 means no limit.
+  maxBackups: 0
   logFormat: text
   resources:
     requests: {cpu: 100m, memory: 256Mi}

@@ -4,6 +4,7 @@
 {{- if $values.standalone }}{{ $args = append $args "--standalone" }}{{ end }}
 {{- if or $values.policyMetrics (.Values.alerts).enabled }}{{ $args = append $args "--policy-metrics" }}{{ end }}
 {{- with $values.maxDrills }}{{ $args = append $args (print "--max-drills=" .) }}{{ end }}
+{{- with $values.maxBackups }}{{ $args = append $args (print "--max-backups=" .) }}{{ end }}
 {{- if .Values.dashboard.expose }}{{ $args = append $args "--http-address=0.0.0.0" }}{{ end }}
 {{- with $values.namespaces }}{{ $args = append $args (print "--namespaces=" (join "," .)) }}{{ end }}
 {{- with $values.accountKeySecret }}{{ $args = append $args (print "--account-key-secret=" .) }}{{ end }}

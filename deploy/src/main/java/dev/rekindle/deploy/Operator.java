@@ -175,7 +175,7 @@ public final class Operator implements AutoCloseable {
         rival.evidence().ifPresent(evidence -> {
             throw new StartException(evidence + ", and both would take every Backup. Leave --standalone out.");
         });
-        return Standalone.verticles(kube, rival, settings.images(), settings.workplace());
+        return Standalone.verticles(kube, rival, settings.images(), settings.workplace(), tuning.maxBackups());
     }
 
     /** The election has a thread and connections of its own, so that no amount of other work delays a renewal. */

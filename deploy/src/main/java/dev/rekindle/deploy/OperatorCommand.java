@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -78,6 +79,12 @@ final class OperatorCommand implements Callable<Integer> {
             description = "How many runs of RestoreDrills may be under way at once.")
     private int maxDrills = Tuning.DEFAULT.maxDrills();
 
+    @Option(
+            names = "--max-backups",
+            paramLabel = "COUNT",
+            description = "How many Backups --standalone takes at once. Without it, there is no limit.")
+    private @Nullable Integer maxBackups;
+
     @Option(names = "--http-port", paramLabel = "PORT", description = "The port of the dashboard and the JSON API.")
     private int httpPort = 8080;
 
@@ -100,12 +107,16 @@ final class OperatorCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException {
         requireValidNamespaces();
         requireAtLeastOne("--max-drills", maxDrills);
+        requireAtLeastOne("--max-backups", requireNonNullElse(maxBackups, 1));
         if (logFormat == LogFormat.json) {
             JsonLogs.enable();
         }
         JobImages jobs = imageOptions.images();
         Config cluster = clusterOptions.config();
-        Operator operator = Operator.start(cluster, settings(cluster, jobs), new Tuning(policyMetrics, maxDrills));
+        Operator operator = Operator.start(
+                cluster,
+                settings(cluster, jobs),
+                new Tuning(policyMetrics, maxDrills, requireNonNullElse(maxBackups, 0)));
 
         LOG.info(
                 "Running against {}. The dashboard is at http://{}:{}/",

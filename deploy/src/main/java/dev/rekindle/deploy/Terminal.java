@@ -112,12 +112,13 @@ record Terminal(PrintWriter out, CommandLine.Help.Ansi ansi) {
     }
 
     void prettyJson(Object value) {
-        out.println(Answers.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value));
+        out.println(Text.printableJson(
+                Answers.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value)));
         out.flush();
     }
 
     void jsonLine(Object value) {
-        out.println(Answers.MAPPER.writeValueAsString(value));
+        out.println(Text.printableJson(Answers.MAPPER.writeValueAsString(value)));
         out.flush();
     }
 }

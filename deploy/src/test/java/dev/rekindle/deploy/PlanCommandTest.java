@@ -161,10 +161,14 @@ class PlanCommandTest {
                 "[".repeat(1_000_000),
                 "{\"a\": ".repeat(100_000),
                 "- ".repeat(100_000),
+                "[" + "{},".repeat(5_000_000) + "{}]",
                 laughs,
                 "[&a " + "x".repeat(1 << 20) + ", *a".repeat(100) + "]")) {
-            assertThat(plan(endless).errors())
-                    .contains("the limit is 1000000 values and 16 Mi characters, nested 100 deep");
+            assertThat(plan(endless)).satisfies(result -> {
+                assertThat(result.errors())
+                        .contains("the limit is 1000000 values and 16 Mi characters, nested 100 deep");
+                assertThat(result.exit()).isEqualTo(2);
+            });
         }
         assertThat(plan(new byte[17 << 20]).errors()).contains("limit of 16 MiB");
     }

@@ -15,6 +15,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import picocli.CommandLine;
 
 class StatusOutputTest {
@@ -68,6 +69,19 @@ class StatusOutputTest {
         assertThat(out.toString())
                 .contains("Restore prod/r: Failed", "JobFailed: a")
                 .doesNotContain("\u001b");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void noCharacterThatSteersATerminalIsPrinted(Terminal.Format format) {
+        printer(format)
+                .printOne(
+                        restore(
+                                "r",
+                                "phase: Failed, conditions: [{type: Ready, reason: JobFailed, message: \"a\\u202Eb\\x9Bc\\u2028d\"}]"));
+        assertThat(out.toString())
+                .contains(format == Terminal.Format.text ? "abcd" : "a\\u202eb\\u009bc\\u2028d")
+                .matches("\\p{ASCII}*");
     }
 
     @Test

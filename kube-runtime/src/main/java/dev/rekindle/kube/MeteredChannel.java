@@ -5,7 +5,7 @@ import io.smallrye.mutiny.Uni;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the calls that pass through it. */
+/** Counts the calls that pass through it. A watch counts when the API server has ended it. */
 public record MeteredChannel(Channel next, MeterRegistry meters) implements Channel {
 
     @Override
@@ -20,7 +20,7 @@ public record MeteredChannel(Channel next, MeterRegistry meters) implements Chan
 
     @Override
     public Uni<Void> stream(String path, Consumer<String> onLine) {
-        return next.stream(path, onLine);
+        return next.stream(path, onLine).invoke(() -> count("WATCH", "ok"));
     }
 
     private void count(String method, String result) {

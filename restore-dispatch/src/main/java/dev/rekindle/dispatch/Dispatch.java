@@ -34,12 +34,17 @@ public record Dispatch(Pass pass, StepOrder order, JobImages images) {
         return Step.each(order.slots(), this::findOrRender).then(jobs -> Step.each(jobs, this::ensure));
     }
 
-    /** A Job that exists is the record of its action, and is never rendered again. */
+    /**
+     * A Job that exists is the record of its action, even if it could no longer be rendered. A prepareData Job that can be
+     * rendered needs no read, since its creation meets any Job that exists.
+     */
     private Step<SlotJob> findOrRender(StepOrder.Slot slot) {
+        RestoreJobs jobs = new RestoreJobs(order, slot, images);
+        if (slot.target() == null && jobs.prepareData() instanceof Verdict.Go<Job> rendered) {
+            return Step.go(new SlotJob(slot, rendered.value(), false));
+        }
         return new JobRunner(pass)
-                .existing(
-                        new RestoreJobs(order, slot, images).name(),
-                        order.restore().uid())
+                .existing(jobs.name(), order.restore().uid())
                 .then(found -> found.isPresent()
                         ? Step.go(new SlotJob(slot, found.get(), true))
                         : Step.of(render(slot)).map(job -> new SlotJob(slot, job, false)));

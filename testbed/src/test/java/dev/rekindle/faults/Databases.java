@@ -11,8 +11,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Stands in for the StatefulSet controller and KubeBlocks. Like them, it starts a Pod on any claim of the right name, or on a new one. */
 record Databases(Shelves shelves, World world, Ledger ledger) {
-    private static final JsonNode LABELS = Json.MAPPER.valueToTree(
-            Map.of(Labels.MANAGED_BY, "kubeblocks", Labels.INSTANCE, "shop", Labels.COMPONENT_NAME, "db"));
+
+    private static final String CLUSTER_UID = "apps.kubeblocks.io/cluster-uid";
     private static final JsonNode SPEC =
             Json.readYaml("{replicas: 1, compDef: engine, serviceVersion: 1.0.0}", JsonNode.class);
 
@@ -25,27 +25,62 @@ record Databases(Shelves shelves, World world, Ledger ledger) {
             }
         }
         for (Stored cluster : shelves.clusters().all()) {
-            below(steps, cluster, Kind.COMPONENT, shelves.components())
-                    .ifPresent(component -> below(steps, component, Kind.INSTANCE_SET, shelves.instanceSets())
-                            .filter(set -> pods(steps, set, LABELS))
-                            .ifPresent(set -> {
-                                if (running(steps, shelves.components(), component)) {
-                                    running(steps, shelves.clusters(), cluster);
-                                }
-                            }));
+            List<String> parts = cluster.at("spec").has("shardings") ? shardsTakenOver(steps, cluster) : List.of("db");
+            if (!parts.isEmpty() && parts.stream().allMatch(part -> runs(steps, cluster, part))) {
+                running(steps, shelves.clusters(), cluster);
+            }
         }
     }
 
-    private Optional<Stored> below(List<Step> steps, Stored owner, Kind<?> kind, Shelf shelf) {
-        Optional<Stored> found = shelf.find("shop-db");
+    /** KubeBlocks takes over the Components that have the sharding's label. This gives the names of their shards. */
+    private List<String> shardsTakenOver(List<Step> steps, Stored cluster) {
+        List<Stored> shards = shelves.components().all().stream()
+                .filter(component -> !component.label(Labels.SHARDING_NAME).isEmpty())
+                .toList();
+        shards.stream()
+                .filter(shard -> !shard.at("metadata", "annotations").has(CLUSTER_UID))
+                .forEach(shard -> steps.add(new Step.Chore(
+                        "KubeBlocks takes over",
+                        shard.name,
+                        () -> shelves.components().edit(shard, json -> {
+                            ObjectNode taken = part(Kind.COMPONENT, cluster, shard.label(Labels.COMPONENT_NAME));
+                            json.set("spec", SPEC)
+                                    .withObjectProperty("metadata")
+                                    .setAll(taken.withObjectProperty("metadata")
+                                            .retain("ownerReferences", "annotations"));
+                        }))));
+        return shards.stream().map(shard -> shard.label(Labels.COMPONENT_NAME)).toList();
+    }
+
+    private boolean runs(List<Step> steps, Stored cluster, String part) {
+        return below(steps, cluster, Kind.COMPONENT, shelves.components(), part)
+                .filter(component -> below(steps, component, Kind.INSTANCE_SET, shelves.instanceSets(), part)
+                                .filter(set -> pods(steps, set, labels(part)))
+                                .isPresent()
+                        && running(steps, shelves.components(), component))
+                .isPresent();
+    }
+
+    private static JsonNode labels(String part) {
+        return Json.MAPPER
+                .createObjectNode()
+                .put(Labels.MANAGED_BY, "kubeblocks")
+                .put(Labels.INSTANCE, "shop")
+                .put(Labels.COMPONENT_NAME, part);
+    }
+
+    private static ObjectNode part(Kind<?> kind, Stored owner, String part) {
+        ObjectNode object =
+                World.child(kind, owner, "shop-" + part, labels(part)).set("spec", SPEC);
+        object.withObjectProperty("metadata").putObject("annotations").put(CLUSTER_UID, owner.uid);
+        return object;
+    }
+
+    private Optional<Stored> below(List<Step> steps, Stored owner, Kind<?> kind, Shelf shelf, String part) {
+        Optional<Stored> found = shelf.find("shop-" + part);
         if (found.isEmpty()) {
-            steps.add(new Step.Chore("KubeBlocks creates the", kind.name(), () -> {
-                ObjectNode object = World.child(kind, owner, "shop-db", LABELS).set("spec", SPEC);
-                object.withObjectProperty("metadata")
-                        .putObject("annotations")
-                        .put("apps.kubeblocks.io/cluster-uid", owner.uid);
-                shelf.create(object);
-            }));
+            steps.add(
+                    new Step.Chore("KubeBlocks creates the", kind.name(), () -> shelf.create(part(kind, owner, part))));
         }
         return found.filter(child -> child.owner().equals(owner.uid));
     }

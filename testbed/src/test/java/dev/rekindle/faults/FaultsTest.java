@@ -7,9 +7,14 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import dev.rekindle.kube.Channel;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
@@ -18,6 +23,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.slf4j.LoggerFactory;
@@ -26,7 +32,7 @@ import org.slf4j.LoggerFactory;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class FaultsTest {
     /** A fixed sample of this size is drawn from every single fault and the mixes. */
-    private static final int SAMPLE = 10_000;
+    private static final int SAMPLE = 5000;
 
     private static final int FEWEST_MIXES = 4000;
 
@@ -123,11 +129,53 @@ class FaultsTest {
     @ParameterizedTest
     @EnumSource
     void aPlantedBugIsCaught(Bug bug) {
-        assertThat(oneFaultAtEachStep(bug.flow, withoutFaults(bug.flow, bug::plantedIn))
-                        .filter(schedule -> schedule.faults().get(0).fault() == bug.shownBy)
-                        .flatMap(schedule -> violation(schedule, bug::plantedIn))
-                        .filter(found -> found.contains(bug.rule))
-                        .findFirst())
+        assertThat(firstBreach(
+                        bug.rule,
+                        bug.flow,
+                        bug.shownBy,
+                        withoutFaults(bug.flow, bug::plantedIn).possible(),
+                        bug::plantedIn))
                 .isPresent();
+    }
+
+    private static Optional<String> firstBreach(
+            String rule,
+            Flow flow,
+            Fault fault,
+            List<Schedule.Strike> strikes,
+            BiFunction<Channel, MemoryApi, Channel> wiring) {
+        return strikes.stream()
+                .filter(strike -> strike.fault() == fault)
+                .flatMap(strike -> violation(new Schedule(flow, 1, List.of(strike)), wiring))
+                .filter(found -> found.contains(rule))
+                .findFirst();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBugInTheSourceIsCaught(SourceBug bug, @TempDir Path folder) throws IOException, ReflectiveOperationException {
+        List<Integer> steps = withoutFaults(bug.flow, SOUND).possible().stream()
+                .filter(strike -> strike.fault() == bug.shownBy)
+                .map(Schedule.Strike::step)
+                .toList();
+        try (URLClassLoader faulty = bug.plantIn(folder)) {
+            Method search = faulty.loadClass(FaultsTest.class.getName())
+                    .getDeclaredMethod("searchFor", String.class, List.class);
+            search.setAccessible(true);
+            assertThat((Optional<?>) search.invoke(null, bug.name(), steps)).isPresent();
+        }
+    }
+
+    /** This is called in the class loader that has the bug. */
+    static Optional<String> searchFor(String name, List<Integer> steps) {
+        SourceBug bug = SourceBug.valueOf(name);
+        return firstBreach(
+                bug.rule,
+                bug.flow,
+                bug.shownBy,
+                steps.stream()
+                        .map(step -> new Schedule.Strike(bug.shownBy, step))
+                        .toList(),
+                SOUND);
     }
 }

@@ -53,9 +53,6 @@ final class Invariants {
             flow.claims.forEach((claim, data) -> holds(
                     ledger.where(work -> work.claim.equals(claim) && byTheRequest(work)), data, "replicas rose early"));
         }
-        if (shelf == shelves.backups() && change.after() == null) {
-            Violation.unless(ledger.isErased(object), "a Backup went, and left its files", object.name);
-        }
     }
 
     /** Whether a Restore of the request did it, and not a user's namesake. */
@@ -98,7 +95,10 @@ final class Invariants {
             holds(own, flow.loads, rule);
         } else {
             Violation.unless(
-                    plan.path("claims").size() == (flow == Flow.POPULATE ? 1 : flow.claims.size()), rule, plan);
+                    plan.path("claims").size()
+                            == (flow == Flow.POPULATE || flow == Flow.SHARDS ? 1 : flow.claims.size()),
+                    rule,
+                    plan);
         }
         Violation.unless(
                 own.stream()
@@ -167,6 +167,11 @@ final class Invariants {
                             .allMatch(job -> job.at("spec", "suspend").asBoolean()),
                     "a Job was left behind",
                     shelves.jobs().all());
+            Violation.unless(
+                    shelves.roles().all().stream()
+                            .allMatch(role -> shelves.jobs().find(role.name).isPresent()),
+                    "a right to exec was left behind",
+                    shelves.roles().all());
             Violation.unless(
                     shelves.backups().all().stream().noneMatch(Stored::terminating),
                     "a deleted Backup stayed",

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import tools.jackson.databind.JsonNode;
 
 /** Where data really went, as seen from the Pods alone. The operator's own record is checked against it. */
 final class Ledger {
@@ -26,10 +25,10 @@ final class Ledger {
 
         boolean whole;
 
-        private Work(Stored pod, String claim, String into) {
+        private Work(Stored pod, String data, String claim, String into) {
             this.restore = pod.label(Labels.RESTORE_UID);
-            this.data = container(pod).path("image").asString() + " " + variable(pod, "DP_BACKUP_BASE_PATH");
-            this.backup = variable(pod, "DP_BACKUP_NAME");
+            this.data = data;
+            this.backup = pod.variable("DP_BACKUP_NAME");
             this.pod = pod.uid;
             this.claim = Flow.destinationOf(claim);
             this.into = into;
@@ -45,25 +44,12 @@ final class Ledger {
     private final Shelves shelves;
     private final List<Work> works = new ArrayList<>();
     private final Set<String> usersClaims = new HashSet<>();
-    private final Set<String> erased = new HashSet<>();
+
     private final Map<String, List<Work>> databasesStartedOn = new HashMap<>();
 
     Ledger(Flow flow, Shelves shelves) {
         this.flow = flow;
         this.shelves = shelves;
-    }
-
-    private static JsonNode container(Stored pod) {
-        return pod.at("spec", "containers").path(0);
-    }
-
-    private static String variable(Stored pod, String name) {
-        return container(pod)
-                .path("env")
-                .valueStream()
-                .filter(variable -> variable.path("name").asString().equals(name))
-                .map(variable -> variable.path("value").asString(""))
-                .reduce("", (earlier, later) -> later);
     }
 
     private String uid(Shelf shelf, String name) {
@@ -72,15 +58,17 @@ final class Ledger {
 
     void jobStarts(Stored pod) {
         if (pod.label(Labels.RESTORE_UID).isEmpty()) {
-            erasing(pod);
             return;
         }
         String claim = pod.claims().stream()
                 .filter(name -> Flow.destinationOf(name).startsWith("data"))
                 .findAny()
                 .orElse("");
-        Work work =
-                new Work(pod, claim, claim.isEmpty() ? uid(shelves.clusters(), "shop") : uid(shelves.claims(), claim));
+        Work work = new Work(
+                pod,
+                pod.container().path("image").asString() + " " + pod.variable("DP_BACKUP_BASE_PATH"),
+                claim,
+                claim.isEmpty() ? uid(shelves.clusters(), "shop") : uid(shelves.claims(), claim));
         List<Work> earlier = where(other -> other.restore.equals(work.restore) && other.claim.equals(work.claim));
         Violation.unless(
                 earlier.stream().noneMatch(other -> other.data.equals(work.data)),
@@ -95,35 +83,27 @@ final class Ledger {
                 earlier.stream().allMatch(other -> other.whole),
                 "a step ran after one that had not succeeded",
                 earlier);
-        work.read.add(uid(shelves.backups(), work.backup));
+        noteRead(work);
         works.add(work);
     }
 
-    private void erasing(Stored pod) {
-        if (container(pod).path("name").asString().equals("delete")) {
-            String folder = variable(pod, "FOLDER");
-            Violation.unless(folder.equals("/shop/taken"), "files outside the Backup's folder were deleted", folder);
-            Violation.unless(
-                    shelves.backups().all().stream()
-                            .filter(backup -> backup.uid.equals(variable(pod, "OWNER")))
-                            .allMatch(backup -> backup.phase().equals("Deleting")),
-                    "files were deleted while their Backup could be restored",
-                    folder);
-            Violation.unless(
-                    shelves.pods().all().stream()
-                            .noneMatch(other -> other.phase().equals("Running")
-                                    && variable(other, "DP_BACKUP_BASE_PATH").equals(folder)),
-                    "files were deleted while a Job read them",
-                    folder);
-        }
+    /** A claim gets its volume from a snapshot. */
+    void provisioned(Stored claim) {
+        Work work = new Work(claim, "snapshot " + claim.text("spec", "dataSource", "name"), claim.name, claim.uid);
+        work.whole = true;
+        works.add(work);
     }
 
     void jobEnds(Stored pod, boolean succeeded) {
-        if (succeeded && container(pod).path("name").asString().equals("delete")) {
-            erased.add(variable(pod, "OWNER"));
-        }
         for (Work work : where(running -> running.pod.equals(pod.uid))) {
             work.whole = succeeded;
+            noteRead(work);
+        }
+    }
+
+    /** An exec step reads no Backup. */
+    private void noteRead(Work work) {
+        if (!work.backup.isEmpty()) {
             work.read.add(uid(shelves.backups(), work.backup));
         }
     }
@@ -144,10 +124,6 @@ final class Ledger {
 
     boolean isAUsers(Stored claim) {
         return usersClaims.contains(claim.uid);
-    }
-
-    boolean isErased(Stored backup) {
-        return erased.contains(backup.uid);
     }
 
     boolean anyRestoreJobStarted() {

@@ -66,7 +66,7 @@ final class Replica implements Channel, Loop {
         PopulatorVerticles.of(kube, Optional.empty()).forEach(verticle -> verticle.startOn(this));
         new DrillVerticle(kube, 1).startOn(this);
         if (standalone) {
-            Standalone.verticles(kube, Rival.of(through, time), IMAGES, Flow.NAMESPACE)
+            Standalone.verticles(kube, Rival.of(through, time), IMAGES, Flow.NAMESPACE, 1)
                     .forEach(verticle -> verticle.startOn(this));
         }
     }

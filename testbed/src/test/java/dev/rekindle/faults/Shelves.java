@@ -19,7 +19,10 @@ record Shelves(
         Shelf volumes,
         Shelf sources,
         Shelf drills,
-        Shelf networkPolicies) {
+        Shelf networkPolicies,
+        Shelf schedules,
+        Shelf accounts,
+        Shelf roles) {
 
     static Shelves of(MemoryApi api) {
         return new Shelves(
@@ -36,7 +39,10 @@ record Shelves(
                 api.shelf(Kind.VOLUME),
                 api.shelf(Kind.BACKUP_SOURCE),
                 api.shelf(Kind.DRILL),
-                api.shelf(Kind.NETWORK_POLICY));
+                api.shelf(Kind.NETWORK_POLICY),
+                api.shelf(Kind.BACKUP_SCHEDULE),
+                api.shelf(Kind.SERVICE_ACCOUNT),
+                api.shelf(Kind.ROLE));
     }
 
     Stream<Stored> ours() {
@@ -48,6 +54,7 @@ record Shelves(
             case "Restore" -> restores;
             case "BackupSource" -> sources;
             case "RestoreDrill" -> drills;
+            case "BackupSchedule" -> schedules;
             default -> requests;
         };
     }

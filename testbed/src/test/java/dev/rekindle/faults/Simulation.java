@@ -35,6 +35,7 @@ final class Simulation {
     private final Invariants invariants;
     private final VolumeInvariants volumeInvariants;
     private final DrillInvariants drillInvariants;
+    private final BackupInvariants backupInvariants;
     private final List<Replica> replicas = new ArrayList<>();
     private final List<Schedule.Strike> armed;
     private final List<Fault> struck = new ArrayList<>();
@@ -62,9 +63,11 @@ final class Simulation {
             api.listen(volumeInvariants::changed);
         }
         drillInvariants = new DrillInvariants(shelves, ledger);
-        if (schedule.flow() == Flow.DRILL) {
+        if (schedule.flow().isDrill()) {
             api.listen(drillInvariants::changed);
         }
+        backupInvariants = new BackupInvariants(schedule.flow(), shelves);
+        api.listen(change -> backupInvariants.changed(change, writer != null));
         api.listen(change -> {
             if (writer != null) {
                 invariants.written(change, writer, replicas);
@@ -97,6 +100,7 @@ final class Simulation {
         boolean harmless = struck.stream().allMatch(Fault::harmless);
         invariants.settled(harmless);
         drillInvariants.settled();
+        backupInvariants.settled(harmless);
         if (world.needsVolumes) {
             volumeInvariants.settled(harmless);
         }
@@ -106,7 +110,7 @@ final class Simulation {
     private void give(ObjectNode object) {
         api.shelf(
                         object.path("apiVersion").asString(),
-                        object.path("kind").asString().toLowerCase(Locale.ROOT) + "s")
+                        object.path("kind").asString().toLowerCase(Locale.ROOT).replaceFirst("y$", "ie") + "s")
                 .create(object.deepCopy());
     }
 
@@ -125,7 +129,7 @@ final class Simulation {
     private void launch() {
         Replica replica = new Replica("operator " + ++launched, api, time, this::stir);
         replicas.add(replica);
-        replica.start(schedule.flow() == Flow.BACKUP_DELETION, wiring.apply(replica, api));
+        replica.start(schedule.flow().standalone(), wiring.apply(replica, api));
     }
 
     private void stir() {

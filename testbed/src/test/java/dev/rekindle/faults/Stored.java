@@ -76,6 +76,20 @@ final class Stored {
         return at("spec").findValuesAsString("claimName");
     }
 
+    /** The first container of a Pod. */
+    JsonNode container() {
+        return at("spec", "containers").path(0);
+    }
+
+    String variable(String variableName) {
+        return container()
+                .path("env")
+                .valueStream()
+                .filter(variable -> variable.path("name").asString().equals(variableName))
+                .map(variable -> variable.path("value").asString(""))
+                .reduce("", (earlier, later) -> later);
+    }
+
     @Override
     public String toString() {
         if (text == null) {

@@ -28,17 +28,40 @@ final class User {
     }
 
     void offer(List<Step> steps) {
-        if (!interfered && ledger.anyRestoreJobStarted() && (flow == Flow.CANCEL || flow == Flow.BACKUP_DELETION)) {
-            steps.add(new Step.Chore("the user goes on with", flow.name(), () -> {
-                interfered = true;
-                (flow == Flow.CANCEL
-                                ? action(Fault.CANCEL)
-                                : first(shelves.backups())
-                                        .<Runnable>map(backup ->
-                                                () -> shelves.backups().delete(backup)))
-                        .ifPresent(Runnable::run);
-            }));
+        if (!interfered) {
+            partInTheFlow()
+                    .ifPresent(part -> steps.add(new Step.Chore("the user goes on with", flow.name(), () -> {
+                        interfered = true;
+                        part.run();
+                    })));
         }
+    }
+
+    /** Empty until it is the user's turn. */
+    private Optional<Runnable> partInTheFlow() {
+        return switch (flow) {
+            case CANCEL -> action(Fault.CANCEL).filter(any -> ledger.anyRestoreJobStarted());
+            case BACKUP_DELETION -> deletion().filter(any -> ledger.anyRestoreJobStarted());
+            case DRILLED_DELETION ->
+                deletion()
+                        .filter(any -> first(shelves.drills())
+                                .filter(drill -> drill.at("status", "current").has("plan"))
+                                .isPresent());
+            case SCHEDULE ->
+                first(shelves.backups())
+                        .map(scheduled -> () -> shelves.backups().create(Flow.object("byHand")));
+            case IMPORT ->
+                first(shelves.backups())
+                        .filter(any -> first(shelves.restores())
+                                .filter(restore -> restore.json.has("status"))
+                                .isPresent())
+                        .map(backup -> () -> shelves.backups().setStatus(backup, Flow.object("importedStatus")));
+            default -> Optional.empty();
+        };
+    }
+
+    private Optional<Runnable> deletion() {
+        return first(shelves.backups()).map(backup -> () -> shelves.backups().delete(backup));
     }
 
     /** Empty if there is nothing to do it to. */

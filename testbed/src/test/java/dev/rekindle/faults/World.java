@@ -22,6 +22,10 @@ final class World {
                     Json.readYaml(
                             "{phase: Failed, containerStatuses: [{name: restore, state: {terminated: {exitCode: 1}}}]}",
                             JsonNode.class));
+    private static final JsonNode REPORTED = Json.readYaml(
+            "{phase: Succeeded, containerStatuses: [{name: backupdata, state: {terminated: {exitCode: 0, message: '{}'}}}]}",
+            JsonNode.class);
+    private static final JsonNode BOUND = Json.readYaml("{phase: Bound}", JsonNode.class);
     private static final Map<Boolean, JsonNode> JOB_END = Map.of(
             true, Json.readYaml("{conditions: [{type: Complete, status: 'True'}]}", JsonNode.class),
             false,
@@ -54,6 +58,8 @@ final class World {
         for (Shelf shelf : List.of(
                 shelves.restores(),
                 shelves.networkPolicies(),
+                shelves.accounts(),
+                shelves.roles(),
                 shelves.jobs(),
                 shelves.pods(),
                 shelves.claims(),
@@ -66,6 +72,12 @@ final class World {
             }
         }
         for (Stored claim : shelves.claims().all()) {
+            if (claim.at("spec").has("dataSource") && claim.phase().equals("Pending") && !claim.terminating()) {
+                steps.add(new Step.Chore(
+                        "a snapshot fills",
+                        claim.name,
+                        () -> ledger.provisioned(shelves.claims().setStatus(claim, BOUND))));
+            }
             if (claim.terminating()
                     && claim.hasFinalizer(PROTECTION)
                     && shelves.pods().all().stream()
@@ -87,7 +99,8 @@ final class World {
                     && !job.json.has("status")
                     && !job.at("spec", "suspend").asBoolean(false)
                     && job.at("spec", "parallelism").asInt(1) > 0
-                    && mountable(job.claims())) {
+                    && mountable(job.claims())
+                    && hasItsAccount(job)) {
                 steps.add(new Step.Chore("the Job starts:", job.name, () -> start(job)));
             }
         }
@@ -96,6 +109,11 @@ final class World {
                 steps.add(new Step.Chore(JOB_ENDS, pod.name, () -> end(pod)));
             }
         }
+    }
+
+    private boolean hasItsAccount(Stored job) {
+        String account = job.text("spec", "template", "spec", "serviceAccountName");
+        return account.isEmpty() || shelves.accounts().find(account).isPresent();
     }
 
     boolean mountable(List<String> claims) {
@@ -131,7 +149,7 @@ final class World {
         boolean succeeds = !nextJobFails;
         nextJobFails = false;
         ledger.jobEnds(pod, succeeds);
-        shelves.pods().setStatus(pod, POD_END.get(succeeds));
+        shelves.pods().setStatus(pod, succeeds && pod.name.startsWith("dp-backup") ? REPORTED : POD_END.get(succeeds));
         shelves.jobs().all().stream()
                 .filter(job -> job.uid.equals(pod.owner()))
                 .findAny()

@@ -58,15 +58,75 @@ lost:
           "spec": {"terminationPolicy": "Delete", "componentSpecs": [{"name": "db", "componentDef": "engine", "replicas": 1,
           "volumeClaimTemplates": [{"name": "data", "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]}]}}
     status: {<<: *completed, path: /shop/lost, backupMethod: {<<: *method, actionSetName: both}}
-taken:
+repository:
   - apiVersion: dataprotection.kubeblocks.io/v1alpha1
     kind: BackupRepo
     metadata: {name: main}
     spec: {storageProviderRef: pvc, accessMethod: Mount, volumeCapacity: 1Gi, pvReclaimPolicy: Retain}
   - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: pvc-main, namespace: shop}, spec: &volume {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+taken:
   - <<: *backup
     metadata: {name: taken, namespace: shop, finalizers: [rekindle.dev/cleanup]}
     status: {<<: *completed, path: /shop/taken, backupRepoName: main}
+expired:
+  - <<: *backup
+    metadata: &ours {name: old, namespace: shop, finalizers: [rekindle.dev/cleanup], labels: {dataprotection.kubeblocks.io/backup-type: Full}}
+    spec: &brief {backupPolicyName: policy, backupMethod: method, deletionPolicy: Delete, retentionPeriod: 1h}
+    status: {<<: *completed, path: /shop/old, backupRepoName: main, completionTimestamp: "2026-03-04T12:00:00Z"}
+  - <<: *backup
+    metadata: {<<: *ours, name: needed}
+    spec: *brief
+    status: {<<: *completed, path: /shop/needed, backupRepoName: main}
+imported:
+  - apiVersion: dataprotection.kubeblocks.io/v1alpha1
+    kind: Backup
+    metadata: {name: found, namespace: shop, annotations: {rekindle.dev/imported: "", dataprotection.kubeblocks.io/skip-reconciliation: "true"}}
+    spec: {backupPolicyName: policy, backupMethod: method, deletionPolicy: Retain}
+importedStatus: {<<: *completed, path: /shop/found, backupRepoName: main}
+policy:
+  - <<: *actions
+    metadata: {name: taking}
+    spec:
+      backupType: Full
+      backup: {preBackup: [&command {exec: {container: db, command: [run]}}], backupData: {image: store, command: [run]}, postBackup: [*command]}
+  - apiVersion: dataprotection.kubeblocks.io/v1alpha1
+    kind: BackupPolicy
+    metadata: {name: policy, namespace: shop}
+    spec: {backupRepoName: main, target: {podSelector: {matchLabels: {app: db}}}, backupMethods: [{name: method, actionSetName: taking}]}
+byHand:
+  apiVersion: dataprotection.kubeblocks.io/v1alpha1
+  kind: Backup
+  metadata: {name: by-hand, namespace: shop}
+  spec: {backupPolicyName: policy, backupMethod: method, deletionPolicy: Delete}
+command:
+  - {<<: *actions, metadata: {name: commanding}, spec: {backupType: Full, restore: {postReady: [*command]}}}
+  - {<<: *backup, status: {<<: *completed, backupMethod: {name: method, actionSetName: commanding}}}
+snapshot:
+  - {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot, metadata: {name: snap, namespace: shop}, spec: {}, status: {readyToUse: true}}
+  - <<: *backup
+    status:
+      <<: *completed
+      actions: [{name: snapshot, volumeSnapshots: [{name: snap, volumeName: data}]}]
+      backupMethod: {name: method, snapshotVolumes: true, targetVolumes: {volumeMounts: [{name: data, mountPath: /data}]}}
+wide:
+  - <<: *backup
+    metadata:
+      name: wide
+      namespace: shop
+      labels: {apps.kubeblocks.io/sharding-name: part}
+      annotations:
+        kubeblocks.io/encrypted-system-accounts: '{"part": {"root": "Kd7ccFVCp7aqnH7an877aN+zMU3xPGV4w2wC3v8QIE9AWFZbekNovlo="}}'
+        kubeblocks.io/cluster-snapshot: >-
+          {"apiVersion": "apps.kubeblocks.io/v1", "kind": "Cluster", "metadata": {"name": "old", "namespace": "shop"},
+          "spec": {"terminationPolicy": "Delete", "shardings": [{"name": "part", "shards": 2, "template": {"name": "part", "componentDef": "engine", "replicas": 1,
+          "volumeClaimTemplates": [{"name": "data", "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]}}]}}
+    status:
+      phase: Completed
+      path: /shop/wide
+      backupMethod: *method
+      targets:
+        - {name: part-b, podSelector: {matchLabels: {apps.kubeblocks.io/component-name: part-b}}}
+        - {name: part-a, podSelector: {matchLabels: {apps.kubeblocks.io/component-name: part-a}}}
 definition:
   - apiVersion: apps.kubeblocks.io/v1
     kind: ComponentDefinition
@@ -143,5 +203,17 @@ SCALE_OUT: &grow
 CANCEL: *grow
 ROLLBACK: {<<: *grow, spec: {type: Rollback, statefulSetName: db, rollback: {fromBackup: {name: base}}}}
 POPULATE: {<<: *restore, kind: BackupSource, spec: {backup: {name: base}}}
-DRILL: {<<: *restore, kind: RestoreDrill, spec: {backup: {policyName: policy}, check: {image: check, command: [run]}}}
+DRILL: &drill {<<: *restore, kind: RestoreDrill, spec: {backup: {policyName: policy}, check: {image: check, command: [run]}}}
 NEW_CLUSTER: {<<: *grow, spec: {type: Restore, clusterName: shop, restore: {backupName: lost}}}
+EXEC: {<<: *restore, spec: {backup: {name: base, namespace: shop}, readyConfig: {execAction: {target: {podSelector: {matchLabels: {app.kubernetes.io/instance: shop}}}}}}}
+SNAPSHOT: {<<: *restore, spec: {backup: {name: base, namespace: shop}, prepareDataConfig: *one}}
+SHARDS: {<<: *grow, spec: {type: Restore, clusterName: shop, restore: {backupName: wide}}}
+SCHEDULE:
+  apiVersion: dataprotection.kubeblocks.io/v1alpha1
+  kind: BackupSchedule
+  metadata: {name: request, namespace: shop}
+  # The clock starts a minute before this run.
+  spec: {backupPolicyName: policy, schedules: [{backupMethod: method, enabled: true, cronExpression: 1 0 6 3 *}]}
+RETENTION: *drill
+DRILLED_DELETION: *drill
+IMPORT: {<<: *restore, spec: {backup: {name: found, namespace: shop}, prepareDataConfig: *one}}

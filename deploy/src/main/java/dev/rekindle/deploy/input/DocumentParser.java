@@ -26,9 +26,14 @@ import org.snakeyaml.engine.v2.events.ScalarEvent;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MappingIterator;
+import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -43,6 +48,21 @@ final class DocumentParser {
     static final int MAX_VALUES = 1_000_000;
 
     static final int MAX_CHARACTERS = 16 << 20;
+
+    private static final String LIMITS =
+            "the limit is %d values and %d Mi characters, nested %d deep, with aliases expanded. No manifest needs more"
+                    .formatted(MAX_VALUES, MAX_CHARACTERS >> 20, MAX_DEPTH);
+
+    /** A value and its key, or a value's two brackets, are two tokens. */
+    private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxTokenCount(2L * MAX_VALUES)
+                            .maxNestingDepth(MAX_DEPTH)
+                            .build())
+                    .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                    .build())
+            .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .build();
 
     /** An anchor's value, and how much each alias of it adds towards the limits. */
     private record Anchored(JsonNode node, int values, int characters, int depth) {}
@@ -67,7 +87,7 @@ final class DocumentParser {
     static List<JsonNode> parse(String file, byte[] bytes) {
         String text = decode(file, bytes);
         try {
-            return json(text).orElseGet(() -> new DocumentParser(file, text).documents());
+            return json(file, text).orElseGet(() -> new DocumentParser(file, text).documents());
         } catch (MarkedYamlEngineException e) {
             // The parser's whole message is not passed on, because it quotes the line, which may hold a secret.
             String line = e.getProblemMark()
@@ -114,27 +134,17 @@ final class DocumentParser {
     }
 
     /** Parses the text as JSON, if it is JSON. The YAML parser would reject tabs, and several values in a row. */
-    private static Optional<List<JsonNode>> json(String text) {
+    private static Optional<List<JsonNode>> json(String file, String text) {
         if (!text.stripLeading().startsWith("{") && !text.stripLeading().startsWith("[")) {
             return Optional.empty();
         }
-        try (MappingIterator<JsonNode> parsed = Json.MAPPER
-                .readerFor(JsonNode.class)
-                .with(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                .readValues(text)) {
-            return Optional.of(parsed.readAll())
-                    .filter(documents -> documents.stream().allMatch(document -> depth(document) <= MAX_DEPTH));
+        try (MappingIterator<JsonNode> parsed = JSON.readerFor(JsonNode.class).readValues(text)) {
+            return Optional.of(parsed.readAll());
+        } catch (StreamConstraintsException tooMuch) {
+            throw new InputException("%s: %s.".formatted(file, LIMITS));
         } catch (JacksonException maybeYaml) {
             return Optional.empty();
         }
-    }
-
-    private static int depth(JsonNode node) {
-        int below = 0;
-        for (JsonNode child : node) {
-            below = Math.max(below, depth(child));
-        }
-        return below + 1;
     }
 
     private List<JsonNode> documents() {
@@ -180,10 +190,7 @@ final class DocumentParser {
         values += more;
         deepest = Math.max(deepest, depth);
         if (values > MAX_VALUES || characters > MAX_CHARACTERS || depth > MAX_DEPTH) {
-            throw errorAt(
-                    event,
-                    "the limit is %d values and %d Mi characters, nested %d deep, with aliases expanded. No manifest needs more"
-                            .formatted(MAX_VALUES, MAX_CHARACTERS >> 20, MAX_DEPTH));
+            throw errorAt(event, LIMITS);
         }
     }
 

@@ -18,6 +18,12 @@ public final class Standalone {
 
     /** Repositories are checked in the home namespace, which the operator must serve. */
     public static List<ControllerVerticle> verticles(Kube kube, Rival rival, JobImages images, String home) {
+        return verticles(kube, rival, images, home, 0);
+    }
+
+    /** The same, with a limit on the Backups that are taken at once. Zero means no limit. */
+    public static List<ControllerVerticle> verticles(
+            Kube kube, Rival rival, JobImages images, String home, int maxBackups) {
         return List.of(
                 new StandaloneVerticle<>(
                         kube,
@@ -31,7 +37,7 @@ public final class Standalone {
                         new ValidationReconciler<>(Kind.BACKUP_POLICY, Validation::of)),
                 new StandaloneVerticle<>(kube, rival, "first-base", new FirstBaseReconciler()),
                 new StandaloneVerticle<>(kube, rival, "repo", new BackupRepoReconciler(images, home)),
-                new StandaloneVerticle<>(kube, rival, "backup", new BackupReconciler(images)),
+                new StandaloneVerticle<>(kube, rival, "backup", new BackupReconciler(images, maxBackups)),
                 new StandaloneVerticle<>(kube, rival, "schedule", new BackupScheduleReconciler()));
     }
 }

@@ -25,7 +25,7 @@ import org.slf4j.LoggerFactory;
 /** Gives every object of a kind a pass at start, when it changes, and when anything that it read changes. */
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
-    private static final int CONCURRENT_PASSES = 32;
+    private static final int CONCURRENT_PASSES = Integer.getInteger("passes", 32);
     /**
      * How often a pass is repeated if it read something that no watch covers, such as a Secret or an object in a
      * namespace that is not served.

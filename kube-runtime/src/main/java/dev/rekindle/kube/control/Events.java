@@ -28,12 +28,17 @@ public final class Events {
         send(pass, about, "Warning", reason, message);
     }
 
-    private static void send(Pass pass, HasMetadata about, String type, String reason, String message) {
+    /** Logs a step that every healthy request takes. It gets no Event, since each Event costs the API server a write. */
+    public static void routine(Pass pass, HasMetadata about, String reason, String message) {
         pass.kube()
                 .events()
                 .passLog()
                 .tag(LOG.atInfo(), pass.waiter())
                 .log("{} {}: {}: {}", about.getKind(), ObjectKey.of(about), reason, Text.oneLine(message));
+    }
+
+    private static void send(Pass pass, HasMetadata about, String type, String reason, String message) {
+        routine(pass, about, reason, message);
         pass.kube().events().add(new Notice(Meta.reference(about), type, reason, message, pass.now()));
     }
 

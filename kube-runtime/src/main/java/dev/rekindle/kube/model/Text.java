@@ -6,10 +6,18 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.Collection;
 import java.util.concurrent.CompletionException;
+import java.util.regex.Pattern;
 
 /** Text for messages: bounded, and free of control characters. */
 public final class Text {
     private static final int LISTED = 12;
+
+    /** The control characters but for line breaks and tabs, and those that turn the direction of the text or end a line. */
+    private static final String STEERING =
+            "[[\\p{Cc}\\p{Zl}\\p{Zp}\\x{61C}\\x{200E}\\x{200F}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]&&[^\\n\\t]]";
+
+    private static final Pattern STEERS = Pattern.compile(STEERING);
+    private static final Pattern UNPRINTABLE = Pattern.compile("\\e\\[[0-9;]*[A-Za-z]|" + STEERING);
 
     private Text() {}
 
@@ -29,7 +37,15 @@ public final class Text {
 
     /** Removes escape sequences and control characters, which could steer a terminal. Line breaks and tabs stay. */
     public static String printable(String text) {
-        return text.replaceAll("\\e\\[[0-9;]*[A-Za-z]|[\\p{Cc}&&[^\\n\\t]]", "");
+        return UNPRINTABLE.matcher(text).replaceAll("");
+    }
+
+    /** Writes those characters of a JSON text as escapes that {@link #printable} would remove. The JSON means the same. */
+    public static String printableJson(String json) {
+        return STEERS.matcher(json)
+                .replaceAll(found -> found.group().equals("\r")
+                        ? "\r"
+                        : "\\\\u%04x".formatted((int) found.group().charAt(0)));
     }
 
     /** Makes text safe for a log, in which a line break could forge another entry. */

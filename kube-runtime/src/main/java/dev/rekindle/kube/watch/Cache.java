@@ -39,6 +39,7 @@ public final class Cache<T extends HasMetadata> {
     private final List<Runnable> afterListing = new CopyOnWriteArrayList<>();
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
+    private final Set<ObjectKey> withoutObject = ConcurrentHashMap.newKeySet();
     private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
 
     private final Set<String> interruptedIn = ConcurrentHashMap.newKeySet();
@@ -103,6 +104,16 @@ public final class Cache<T extends HasMetadata> {
         return Optional.ofNullable(entries.get(key)).flatMap(Entry::object);
     }
 
+    /**
+     * Whether the cache may stand in for a list of the namespace: its watch is connected, and it holds every object that it
+     * has heard of.
+     */
+    public boolean isWholeIn(String namespace) {
+        return !blind()
+                && !interrupted()
+                && withoutObject.stream().noneMatch(key -> key.namespace().equals(namespace));
+    }
+
     public List<ObjectKey> keys() {
         return List.copyOf(entries.keySet());
     }
@@ -145,6 +156,11 @@ public final class Cache<T extends HasMetadata> {
     }
 
     private void replace(ObjectKey key, @Nullable Entry<T> entry) {
+        if (entry != null && entry.object().isEmpty()) {
+            withoutObject.add(key);
+        } else {
+            withoutObject.remove(key);
+        }
         Set<Topic> before = tags(key, entry == null ? entries.remove(key) : entries.put(key, entry));
         Set<Topic> after = tags(key, entry);
         after.forEach(tag -> index.compute(tag, (unused, keys) -> {

@@ -67,6 +67,14 @@ public final class Watched {
     /** The tag, across namespaces, of the drills that have a run waiting or under way. */
     public static final String DRILLING = "everywhere:drilling";
 
+    /** The tag, across namespaces, of the Backups that Rekindle is taking, other than Continuous ones. */
+    public static final String BEING_TAKEN = "everywhere:being-taken";
+
+    /** The tag of the Backups that a schedule has created, by the value of their label. */
+    public static String scheduledBy(String label) {
+        return "scheduled-by:" + label;
+    }
+
     /** The tag of Jobs and Pods that an object controls, of what a request or a drill has created, and of warnings about an object. */
     public static String about(String uid) {
         return "about:" + uid;
@@ -196,10 +204,16 @@ public final class Watched {
     }
 
     private static List<String> backupTags(Backup backup) {
-        return Meta.label(backup, Labels.BACKUP_TYPE)
-                .filter(Set.of("Full", "Incremental")::contains)
-                .map(type -> List.of(BASES))
-                .orElse(List.of());
+        String type = Meta.label(backup, Labels.BACKUP_TYPE).orElse("");
+        List<String> tags = new ArrayList<>();
+        Meta.label(backup, Labels.SCHEDULE).map(Watched::scheduledBy).ifPresent(tags::add);
+        if (Set.of("Full", "Incremental").contains(type)) {
+            tags.add(BASES);
+        }
+        if (backup.inPhase(Backup.RUNNING) && !type.equals("Continuous") && backup.hasFinalizer(Labels.FINALIZER)) {
+            tags.add(BEING_TAKEN);
+        }
+        return tags;
     }
 
     private static void keepProgress(Job job) {

@@ -6,6 +6,7 @@ import dev.rekindle.testbed.TestbedException;
 import dev.rekindle.testbed.cluster.Launcher;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -27,6 +28,9 @@ public final class Bench implements Runnable {
         pods,
         tenfold,
         memory,
+        serial,
+        backups,
+        schedules,
         dashboard,
         policies
     }
@@ -59,8 +63,8 @@ public final class Bench implements Runnable {
             throw new TestbedException("--count and --rounds must be at least 1.");
         }
         try (Scratch scratch = Scratch.create()) {
-            RestoreBench restores =
-                    new RestoreBench(withoutImage ? Launcher.PACKAGE : Launcher.image(scratch.path()), count, rounds);
+            Launcher launcher = withoutImage ? Launcher.PACKAGE : Launcher.image(scratch.path());
+            RestoreBench restores = new RestoreBench(launcher, count, rounds);
             for (Part part : parts) {
                 switch (part) {
                     case flood -> restores.flood();
@@ -68,6 +72,14 @@ public final class Bench implements Runnable {
                     case pods -> restores.besidePods();
                     case tenfold -> restores.tenfold();
                     case memory -> restores.memory();
+                    case serial -> restores.serial();
+                    case backups ->
+                        Stream.of(count / 2, 5 * count)
+                                .forEach(stored -> BackupBench.run(launcher, bench -> bench.among(stored)));
+                    case schedules ->
+                        Stream.of(3 * count / 100, 3 * count / 10)
+                                .forEach(schedules ->
+                                        BackupBench.run(launcher, bench -> bench.dueTogether(Math.max(1, schedules))));
                     case dashboard -> new DashboardBench(10 * count).run();
                     case policies -> new PolicyBench(Math.max(1, 3 * count / 10), 10 * count).run();
                 }

@@ -107,12 +107,30 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
     void besidePods() {
         try (Stage stage = stage();
                 OperatorProcess operator = operator(stage)) {
+            // The first flood warms the operator up.
+            stage.flood(stage.namespace(), count, () -> {});
+            double alone = stage.flood(stage.namespace(), count, () -> {});
             String namespace = stage.namespace();
             stage.pods(namespace, count);
+            double beside = stage.flood(namespace, count, () -> {});
             System.out.printf(
-                    "%d Restores beside as many Pods in their namespace, once: %.1f s%n",
-                    count, stage.flood(namespace, count, () -> {}));
+                    "%d Restores, once: %.1f s, and %.1f s beside as many Pods in their namespace. Ratio %.2f%n",
+                    count, alone, beside, beside / alone);
             reportLoop(operator);
+        }
+    }
+
+    void serial() {
+        try (Stage stage = stage();
+                OperatorProcess operator = operator(stage)) {
+            for (int claims : List.of(Math.max(1, count / 40), Math.max(1, count / 4))) {
+                long before = operator.calls(WRITES + "|GET");
+                long began = System.nanoTime();
+                stage.serial(stage.namespace(), claims);
+                System.out.printf(
+                        "A Serial Restore of %d claims, once: %d calls in %.1f s%n",
+                        claims, operator.calls(WRITES + "|GET") - before, (System.nanoTime() - began) / 1e9);
+            }
         }
     }
 

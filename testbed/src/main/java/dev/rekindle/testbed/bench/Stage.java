@@ -87,7 +87,7 @@ final class Stage implements AutoCloseable {
      * Watches a kind. The API server ends a watch that falls behind, so the watch resumes from the last version that it
      * saw.
      */
-    private void follow(Kind<?> kind, Consumer<JsonNode> onObject) {
+    void follow(Kind<?> kind, Consumer<JsonNode> onObject) {
         AtomicReference<String> version = new AtomicReference<>(
                 api.scan(kind, Query.in(""), onObject).await().atMost(PATIENCE));
         Uni.createFrom()
@@ -107,8 +107,15 @@ final class Stage implements AutoCloseable {
                 .with(again -> {}, moments::abandon);
     }
 
+    /** A Job is known by its claim, which has the Restore's name. The Jobs that take a Backup are left running. */
     private void play(JsonNode job) {
-        String restore = job.findPath("claimName").asString("");
+        if (KubeApi.keyOf(job).name().startsWith("dp-")) {
+            return;
+        }
+        String restore = (job.at("/metadata/labels").has(Labels.BACKUP_UID)
+                        ? job.at("/metadata/uid")
+                        : job.findPath("claimName"))
+                .asString("");
         moments.mark(restore, Moment.JOB_CREATED);
         if (!job.at("/spec/suspend").asBoolean(false) && moments.mark(restore, Moment.JOB_RELEASED)) {
             samples.putIfAbsent("job", job);
@@ -221,6 +228,21 @@ final class Stage implements AutoCloseable {
     /** Creates Pods that no Restore refers to. */
     void pods(String namespace, int count) {
         times(count, name -> write("POST", path(Kind.POD, namespace), object("pod", namespace, name)));
+    }
+
+    Space space(String namespace) {
+        return new Space(client, namespace);
+    }
+
+    /** Restores so many claims, one after another, and waits for the clean-up. */
+    void serial(String namespace, int claims) {
+        moments.last(
+                times(1, name -> {
+                    ObjectNode restore = object("serial", namespace, name);
+                    restore.findParent("replicas").put("replicas", claims);
+                    return write("POST", path(restores, namespace), restore);
+                }),
+                Moment.CLEANED_UP);
     }
 
     long events() {

@@ -30,6 +30,20 @@ restore:
         - metadata: {name: "%{name}"}
           volumeSource: data
           volumeClaimSpec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+serial:
+  apiVersion: rekindle.dev/v1alpha1
+  kind: Restore
+  metadata: {name: "%{name}", namespace: "%{namespace}"}
+  spec:
+    backup: {name: nightly, namespace: "%{namespace}"}
+    prepareDataConfig:
+      volumeClaimRestorePolicy: Serial
+      volumeClaimsTemplate:
+        replicas: 1
+        templates:
+          - metadata: {name: "%{name}"}
+            volumeSource: data
+            volumeClaimSpec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 pod:
   apiVersion: v1
   kind: Pod

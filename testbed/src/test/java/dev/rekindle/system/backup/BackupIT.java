@@ -9,10 +9,13 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupRepo;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupTarget;
+import dev.rekindle.api.decision.Reason;
 import dev.rekindle.deploy.Operator;
 import dev.rekindle.deploy.Settings;
+import dev.rekindle.deploy.Tuning;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Meta;
+import dev.rekindle.system.rig.ApiRig;
 import dev.rekindle.system.rig.BackupRig;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.time.Duration;
@@ -23,6 +26,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -265,5 +269,41 @@ class BackupIT {
             rig.other.delete(Kind.LEASE, "abd03fda.kubeblocks.io");
         }
         rig.job("dp-backup");
+    }
+
+    @Test
+    void backupsWaitForTheirTurnAndARestoreDoesNot() {
+        rig.completeBackup("");
+        rig.tuning = new Tuning(false, 1, 1);
+        rig.start();
+        Consumer<String> backUp = name -> rig.space.apply(
+                "{apiVersion: dataprotection.kubeblocks.io/v1alpha1, kind: Backup, metadata: {name: %s}, spec: {backupPolicyName: policy, backupMethod: one}}"
+                        .formatted(name));
+        backUp.accept("first");
+        Job first = rig.job("-first-");
+        for (String name : List.of("second", "third", "withdrawn")) {
+            backUp.accept(name);
+            rig.space.until(
+                    "the wait of " + name,
+                    () -> rig.space.list(Kind.EVENT).stream()
+                            .filter(event -> event.getInvolvedObject().getName().equals(name)
+                                    && event.getReason().equals("Queued")
+                                    && event.getMessage().contains("--max-backups"))
+                            .findAny());
+        }
+        rig.space.delete(Kind.BACKUP, "withdrawn");
+        rig.awaitGone("withdrawn");
+
+        rig.restore("r", ApiRig.ONE_CLAIM);
+        rig.running(2).stream()
+                .filter(job -> Meta.name(job).startsWith("restore-"))
+                .forEach(rig::succeed);
+        rig.awaitRestore("r", Reason.Completed);
+
+        rig.fail(first);
+        rig.job("-second-");
+        rig.start();
+        rig.complete();
+        rig.job("-third-");
     }
 }

@@ -63,7 +63,7 @@ class DrillNodeIT {
     @Test
     void aDrillPassesOnGoodBackupsAndGivesTheTrueCauseOfEachFailure() {
         Drills drills = new Drills(rig.space);
-        rig.tuning = new Tuning(false, 2);
+        rig.tuning = new Tuning(false, 2, 0);
         rig.start();
         String log = protect();
         String hole = sql("select pg_walfile_name(pg_switch_wal() + 1)");

@@ -60,7 +60,7 @@ class RestoreIT {
                 .allMatch(condition -> condition.getStatus().equals("True"))
                 .extracting(Condition::getType)
                 .containsOnly("CheckBackupRepo", "ValidationPassed", "PrepareData", "Ready");
-        rig.awaitEvents("two-copies", "RestoreStarting", "CreateRestorePVC", "CreateRestoreJob", "RestoreCompleted");
+        rig.awaitEvents("two-copies", "RestoreCompleted");
         assertThat(rig.space.list(Kind.JOB)).isEmpty();
         rig.space.delete(Kind.RESTORE, "two-copies");
         assertThat(rig.claims()).containsExactly("data-copy-0", "data-copy-1");

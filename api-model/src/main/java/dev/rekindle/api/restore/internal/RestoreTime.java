@@ -19,6 +19,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The value of {@code restoreTime} or {@code restorePointInTime}. */
@@ -73,7 +74,7 @@ public sealed interface RestoreTime {
         try {
             return parts.matches()
                     ? ofParts(field, parts)
-                    : Verdict.go(new At(OffsetDateTime.parse(text, SPELLED_OUT).toInstant()));
+                    : at(OffsetDateTime.parse(text, SPELLED_OUT).toInstant());
         } catch (DateTimeException e) {
             return Verdict.refuse(
                     Reason.InvalidSpec,
@@ -82,13 +83,27 @@ public sealed interface RestoreTime {
         }
     }
 
+    private static Verdict<RestoreTime> at(Instant moment) {
+        if (!isStorable(moment)) {
+            throw new DateTimeException("The year has more than four digits.");
+        }
+        return Verdict.go(new At(moment));
+    }
+
+    /** Whether the API server takes the times, which it does if their years have four digits in UTC. */
+    static boolean isStorable(@Nullable Instant... times) {
+        return Stream.of(times)
+                .allMatch(time ->
+                        time == null || Character.isDigit(time.toString().charAt(0)));
+    }
+
     private static Verdict<RestoreTime> ofParts(String field, Matcher parts) {
         LocalDateTime local = LocalDateTime.parse(parts.group("date") + "T" + parts.group("time"));
         String zone = requireNonNullElse(parts.group("zone"), "")
                 .toUpperCase(Locale.ROOT)
                 .replaceAll("^(UTC|GMT)$", "Z");
         if (zone.matches("Z|[-+].*")) {
-            return Verdict.go(new At(local.toInstant(ZoneOffset.of(zone))));
+            return at(local.toInstant(ZoneOffset.of(zone)));
         }
         String fault = zone.isEmpty()
                 ? "has no time zone"

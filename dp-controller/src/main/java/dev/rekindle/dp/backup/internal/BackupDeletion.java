@@ -94,6 +94,9 @@ record BackupDeletion(Pass pass, Backup backup, JobImages images) {
     }
 
     private Uni<Outcome<BackupStatus>> removeUnlessHeld(List<Pod> writers) {
+        if (!new OtherBackups(pass, backup).areKnown()) {
+            return just(Outcome.unchanged());
+        }
         return BackupHolds.read(pass, backup)
                 .chain(holds -> holder(holds)
                         .chain(holder ->

@@ -1,7 +1,10 @@
 package dev.rekindle.dp.backup.internal;
 
+import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.api.Json;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupStatus;
@@ -14,13 +17,21 @@ import dev.rekindle.kube.model.Meta;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.NullNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
 
 /**
  * Deletes a Backup that has ended, once its retention period has passed. While anything needs the Backup it is not even
  * marked for deletion, so that it can still be restored.
  */
 record BackupExpiry(Pass pass, Backup backup) {
+    /** An annotation on an expired Backup that nothing needed at the first look. It holds the expiration. */
+    private static final String UNNEEDED = "rekindle.dev/unneeded-since";
+
     /**
      * Gives the status with the expiry that the retention period gives now, and with a warning if that expiry may never
      * come.
@@ -46,14 +57,18 @@ record BackupExpiry(Pass pass, Backup backup) {
         if (!status.equals(backup.status()) || !hasExpired(status, pass.now())) {
             return just(Outcome.save(status).requeueAt(pass, Optional.ofNullable(status.expiration())));
         }
+        if (!new OtherBackups(pass, backup).areKnown()) {
+            return just(Outcome.unchanged());
+        }
         return Uni.combine()
                 .all()
                 .unis(
                         BackupHolds.read(pass, backup),
                         pass.fresh(Kind.BACKUP_POLICY, backup.getSpec().backupPolicyName()))
                 .withUni(this::isStillNeeded)
-                .chain(needed ->
-                        needed ? just(Outcome.<BackupStatus>unchanged().requeueAfter(BackupHolds.RECHECK)) : delete());
+                .chain(needed -> needed
+                        ? keep()
+                        : deleteOnSecondLook(requireNonNull(status.expiration()).toString()));
     }
 
     private Uni<Boolean> isStillNeeded(BackupHolds holds, Optional<BackupPolicy> policy) {
@@ -66,7 +81,24 @@ record BackupExpiry(Pass pass, Backup backup) {
                 : holds.dependentOrReader(retained).map(Optional::isPresent);
     }
 
-    private Uni<Outcome<BackupStatus>> delete() {
-        return pass.api().deleteUnchanged(Kind.BACKUP, backup).replaceWith(Outcome.<BackupStatus>unchanged());
+    private Uni<Outcome<BackupStatus>> keep() {
+        return (Meta.annotation(backup, UNNEEDED).isPresent() ? mark(NullNode.getInstance()) : done())
+                .replaceWith(Outcome.<BackupStatus>unchanged().requeueAfter(BackupHolds.RECHECK));
+    }
+
+    /** The Backup's last write may be days old, so it gets a new one as the marker of {@link OtherBackups}. */
+    private Uni<Outcome<BackupStatus>> deleteOnSecondLook(String expiration) {
+        return (Meta.annotation(backup, UNNEEDED).equals(Optional.of(expiration))
+                        ? pass.api().deleteUnchanged(Kind.BACKUP, backup)
+                        : mark(StringNode.valueOf(expiration)))
+                .replaceWith(Outcome.<BackupStatus>unchanged());
+    }
+
+    private Uni<Void> mark(JsonNode value) {
+        ObjectNode metadata = Json.MAPPER.createObjectNode();
+        metadata.putObject("annotations").set(UNNEEDED, value);
+        return pass.api()
+                .patch(Kind.BACKUP, backup, Map.of("metadata", metadata))
+                .replaceWithVoid();
     }
 }

@@ -10,6 +10,7 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
+import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.peer.ReferenceGrant;
@@ -21,7 +22,6 @@ import dev.rekindle.dp.plan.internal.BackupReaders;
 import dev.rekindle.dp.restore.internal.BackupReader;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
-import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.Caches;
 import dev.rekindle.kube.control.internal.Trimmed;
@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -46,10 +47,10 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
     /** How often a held Backup is looked at again. A holder can be in any namespace, and can end by the clock alone. */
     static final Duration RECHECK = Duration.ofSeconds(30);
 
-    /** Reads the Backups of the namespace, and their ActionSets, afresh. */
+    /** Reads the Backups of the namespace as of the Backup's last write, and their ActionSets afresh. */
     static Uni<BackupHolds> read(Pass pass, Backup backup) {
-        return pass.api()
-                .listBeyondDoubt(Kind.BACKUP, Query.in(pass.namespace()), other -> mayDependOn(other, backup))
+        return new OtherBackups(pass, backup)
+                .read(other -> mayDependOn(other, backup))
                 .chain(all -> withActionSets(pass, all))
                 .map(library -> new BackupHolds(pass, backup, new BackupCatalog(library)));
     }
@@ -87,7 +88,7 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
                 : reader();
     }
 
-    /** Finds, by fresh reads, a Restore or an OpsRequest that reads the Backup or may come to read it. */
+    /** Finds, by fresh reads, a Restore, an OpsRequest or a drill that reads the Backup or may come to read it. */
     Uni<Optional<String>> reader() {
         // The reader is noted before the fresh read too. Otherwise a reader that ends just after that read would wake
         // no pass.
@@ -98,9 +99,24 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
                         pass.freshEverywhereBeyondDoubt(Kind.RESTORE, this::mayRead),
                         requests,
                         (restores, accepted) -> BackupReaders.first(catalog, backup, restores, accepted))
+                .chain(reader -> reader.isPresent() ? just(reader) : drill())
                 .invoke(reader -> reader.ifPresent(this::wakeOnChangeOf))
                 .map(reader ->
                         reader.map(object -> "%s %s reads it".formatted(object.getKind(), ObjectKey.of(object))));
+    }
+
+    /** An operator that may not list drills runs none. */
+    private Uni<Optional<HasMetadata>> drill() {
+        Caches caches = new Caches(pass);
+        if (caches.blind(Kind.DRILL)) {
+            return Reads.nothing();
+        }
+        Function<List<RestoreDrill>, Optional<HasMetadata>> first = drills -> drills.stream()
+                .filter(drill -> BackupReaders.reads(drill, catalog, backup))
+                .findFirst()
+                .map(HasMetadata.class::cast);
+        first.apply(Trimmed.keptFieldsOf(caches.peekAll(Kind.DRILL))).ifPresent(this::wakeOnChangeOf);
+        return pass.freshEverywhere(Kind.DRILL).map(first);
     }
 
     /** Finds a reader in the caches, which may be behind. */
@@ -140,12 +156,24 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
                 .filter(this::isUnchecked)
                 .flatMap(this::namedHere)
                 .flatMap(named -> policyOf(named).stream());
-        return Reads.both(
-                reader.grantsIn(pass.namespace()),
-                Async.found(
-                        policies, name -> reader.readPolicy(ObjectKey.of(backup).sibling(name))),
-                (grants, found) -> requests.stream()
-                        .filter(request -> !isUnchecked(request) || hasConsent(request, grants, found))
+        Stream<String> backups = requests.stream()
+                .filter(this::isUnchecked)
+                .flatMap(this::namedHere)
+                .map(named -> named.key().name());
+        return Uni.combine()
+                .all()
+                .unis(
+                        reader.grantsIn(pass.namespace()),
+                        Async.found(
+                                policies,
+                                name -> reader.readPolicy(ObjectKey.of(backup).sibling(name))),
+                        Async.found(
+                                backups.filter(name -> catalog.named(name).isPresent()),
+                                name -> pass.api()
+                                        .get(Kind.BACKUP, ObjectKey.of(backup).sibling(name))))
+                .with(Consents::new)
+                .map(consents -> requests.stream()
+                        .filter(request -> !isUnchecked(request) || hasConsent(request, consents))
                         .toList());
     }
 
@@ -162,18 +190,28 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
                 && namedHere(request).findAny().isPresent();
     }
 
-    private boolean hasConsent(OpsRequest request, List<ReferenceGrant> grants, Map<String, BackupPolicy> policies) {
-        String asker = request.getMetadata().getNamespace();
+    /** The objects on which consent can stand. The catalog's Backups may lack their annotations. */
+    private record Consents(
+            List<ReferenceGrant> grants, Map<String, BackupPolicy> policies, Map<String, Backup> backups) {}
+
+    private boolean hasConsent(OpsRequest request, Consents consents) {
         return namedHere(request)
-                .allMatch(named -> objection(named, policyOf(named).map(policies::get), grants, asker)
+                .allMatch(named -> objection(
+                                named, consents, request.getMetadata().getNamespace())
                         .isEmpty());
     }
 
-    private Optional<Problem> objection(
-            RestoreSpec.BackupRef named, Optional<BackupPolicy> policy, List<ReferenceGrant> grants, String asker) {
+    private Optional<Problem> objection(RestoreSpec.BackupRef named, Consents consents, String asker) {
+        Optional<BackupPolicy> policy = policyOf(named).map(consents.policies()::get);
         return named.policy().isPresent()
-                ? Consent.toChooseFrom(named.policy().orElseThrow(), policy, grants, asker)
-                : Consent.toUse(named.key(), catalog.named(named.key().name()), policy, grants, asker)
+                ? Consent.toChooseFrom(named.policy().orElseThrow(), policy, consents.grants(), asker)
+                : Consent.toUse(
+                                named.key(),
+                                Optional.ofNullable(
+                                        consents.backups().get(named.key().name())),
+                                policy,
+                                consents.grants(),
+                                asker)
                         .obstacle();
     }
 

@@ -29,10 +29,12 @@ import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.control.internal.Outcome;
 import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Reads;
+import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -52,7 +54,11 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
     /** The last wait of each Backup that has had its Event. Forgetting an entry costs only one more Event. */
     private final Map<ObjectKey, Problem> announced = new HashMap<>();
 
-    public BackupReconciler(JobImages images) {
+    private final BackupQueue queue;
+
+    /** Takes at most {@code limit} Backups at once, or any number if that is zero. */
+    public BackupReconciler(JobImages images, int limit) {
+        this.queue = new BackupQueue(limit);
         this.images = images;
     }
 
@@ -73,9 +79,18 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
         if (cached.filter(backup -> !backup.ended() || Meta.terminating(backup)).isEmpty()) {
             announced.remove(pass.waiter().key());
         }
+        if (cached.filter(BackupReconciler::isNew).isEmpty()) {
+            queue.leave(pass);
+        } else if (queue.holdsBack(pass)) {
+            return Optional.of(just(Next.ON_CHANGE));
+        }
         return cached.filter(backup -> onlyAwaitsExpiry(pass, backup))
                 .map(backup ->
                         just(Next.atLatest(Optional.ofNullable(backup.status().expiration()), pass.now())));
+    }
+
+    private static boolean isNew(Backup backup) {
+        return !backup.ended() && !backup.inPhase(Backup.RUNNING) && !Meta.terminating(backup) && !isLeftAlone(backup);
     }
 
     private static boolean onlyAwaitsExpiry(Pass pass, Backup backup) {
@@ -185,7 +200,21 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
                     .delete(leftoverJobs(pass, backup))
                     .chain(() -> new BackupExpiry(pass, backup).run());
         }
-        return new BackupStart(pass, backup).run().verdict().chain(verdict -> afterStart(pass, backup, verdict));
+        return new OtherBackups(pass, backup).areKnown() ? start(pass, backup) : just(Outcome.unchanged());
+    }
+
+    /** The time in the queue has no deadline of its own, since each Backup that is being taken has one. */
+    private Uni<Outcome<BackupStatus>> start(Pass pass, Backup backup) {
+        return new BackupStart(pass, backup).run().verdict().chain(verdict -> {
+            if (verdict.obstacle().isPresent()) {
+                queue.leave(pass);
+                return afterStart(pass, backup, verdict);
+            }
+            return Step.of(verdict)
+                    .check(status -> queue.awaitTurn(pass, backup))
+                    .verdict()
+                    .map(turn -> outcomeOf(pass, backup, turn));
+        });
     }
 
     private static Uni<Optional<BackupPolicy>> readPolicy(Pass pass, Backup backup) {
@@ -273,6 +302,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
 
     @Override
     public Uni<?> showProblem(Pass pass, Backup backup, Problem problem) {
+        queue.leaveIfWaiting(pass);
         announceWait(pass, backup, problem);
         BackupStatus status = backup.status();
         if (backup.inPhase(Backup.RUNNING)) {
@@ -306,6 +336,11 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
      */
     private static List<ObservedJob> leftoverJobs(Pass pass, Backup backup) {
         JobRunner jobs = new JobRunner(pass);
+        // The cache may not have heard of a Job yet. Thousands of older Backups should cost no subscription each.
+        Instant end = backup.status().completionTimestamp();
+        if (end != null && Meta.within(Duration.ofMinutes(10), end, pass.now())) {
+            jobs.watchOwnedBy(Meta.uid(backup));
+        }
         return jobs.peekOwnedBy(Meta.uid(backup)).stream()
                 .filter(job -> !job.failed() || jobs.holdsDeletedClaim(job))
                 .toList();

@@ -2,6 +2,7 @@ package dev.rekindle.dp.backup.internal;
 
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toCollection;
 
 import dev.rekindle.api.Labels;
@@ -16,10 +17,13 @@ import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
+import dev.rekindle.kube.control.internal.Caches;
 import dev.rekindle.kube.control.internal.Outcome;
+import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Names;
+import dev.rekindle.kube.watch.Watched;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
 import java.util.HashSet;
@@ -49,11 +53,39 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
                     schedule, "Two enabled entries have the same name, or the same method and no name. Name each.")));
         }
         Instant now = pass.now();
-        Query own = Query.in(pass.namespace()).labelled(Labels.SCHEDULE, Names.fit(Meta.name(schedule)));
-        return pass.freshList(Kind.BACKUP, own)
+        return readBackups(pass, schedule)
                 .chain(backups -> each(entries, entry -> runEntry(pass, new Timetable(schedule, entry, backups, now))))
                 .map(turns ->
                         Outcome.save(statusOf(schedule, entries, turns)).requeue(Next.atLatest(nextRun(turns), now)));
+    }
+
+    /**
+     * Reads the schedule's Backups. The cache will do if it has heard of each entry's last run, since only this
+     * controller adds runs. An entry that has run but has no Backup left, or a log that has ended, needs a list.
+     */
+    private static Uni<List<Backup>> readBackups(Pass pass, BackupSchedule schedule) {
+        String label = Names.fit(Meta.name(schedule));
+        Caches caches = new Caches(pass);
+        List<Backup> cached = Trimmed.keptFieldsOf(caches.tagged(Kind.BACKUP, Watched.scheduledBy(label))).stream()
+                .sorted(comparing(Backup::name))
+                .toList();
+        boolean upToDate = caches.isWhole(Kind.BACKUP)
+                && schedule.status().schedules().entrySet().stream()
+                        .allMatch(entry -> knowsLastRun(entry.getKey(), entry.getValue(), cached));
+        return upToDate
+                ? just(cached)
+                : pass.api().list(Kind.BACKUP, Query.in(pass.namespace()).labelled(Labels.SCHEDULE, label));
+    }
+
+    private static boolean knowsLastRun(String entry, BackupSchedule.EntryState state, List<Backup> cached) {
+        List<Backup> own = cached.stream()
+                .filter(backup -> Meta.hasLabel(backup, Labels.SCHEDULE_ENTRY, Names.fit(entry)))
+                .toList();
+        Instant lastRun = state.lastScheduleTime();
+        return lastRun == null
+                ? own.stream().noneMatch(BackupReconciler::isContinuous)
+                        || own.stream().anyMatch(log -> log.inPhase(Backup.RUNNING))
+                : own.stream().anyMatch(backup -> !Meta.created(backup).isBefore(lastRun));
     }
 
     /** A disabled entry only keeps its place in the status, and not even that if an enabled entry has its name. */

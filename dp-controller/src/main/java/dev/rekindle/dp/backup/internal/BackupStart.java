@@ -34,10 +34,9 @@ record BackupStart(Pass pass, Backup backup) {
 
     /** Only a history's first base waits for other Backups, so only that is woken by their changes. */
     private Uni<List<Backup>> readOthers() {
-        Query all = Query.in(pass.namespace());
         return Succession.isFirstBase(backup)
-                ? pass.freshList(Kind.BACKUP, all)
-                : pass.api().list(Kind.BACKUP, all);
+                ? pass.freshList(Kind.BACKUP, Query.in(pass.namespace()))
+                : new OtherBackups(pass, backup).read(unreadable -> false);
     }
 
     /** Writes the labels and the location first. That change brings the next pass, which then goes ahead. */

@@ -66,10 +66,15 @@ record ContinuousBackupReconciler(Pass pass, Backup backup, Optional<BackupPolic
         if (name.isEmpty() || Meta.terminating(backup)) {
             return just(List.of());
         }
-        return pass.freshListBeyondDoubt(
-                Kind.BACKUP_SCHEDULE,
-                Query.in(pass.namespace()),
-                schedule -> Names.fit(KubeApi.keyOf(schedule).name()).equals(name.get()));
+        // The label holds a shortened name if the schedule's own is too long.
+        return pass.fresh(Kind.BACKUP_SCHEDULE, name.get())
+                .chain(found -> found.isPresent()
+                        ? just(List.of(found.get()))
+                        : pass.freshListBeyondDoubt(
+                                Kind.BACKUP_SCHEDULE,
+                                Query.in(pass.namespace()),
+                                schedule -> Names.fit(KubeApi.keyOf(schedule).name())
+                                        .equals(name.get())));
     }
 
     private Uni<Result> follow(Optional<BackupSchedule.Entry> entry) {

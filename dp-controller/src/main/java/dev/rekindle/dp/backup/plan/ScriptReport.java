@@ -8,6 +8,7 @@ import dev.rekindle.api.dataprotection.BackupAction;
 import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Claims;
 import dev.rekindle.kube.model.internal.JobContainers;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -43,17 +44,26 @@ public record ScriptReport(
                 ? go(report.get())
                 : refuse(
                         Reason.JobFailed,
-                        "The script's $DP_BACKUP_INFO_FILE could not be read: it is not a JSON object of at most 4096 bytes. Correct the script, then create the Backup again.");
+                        "The script's $DP_BACKUP_INFO_FILE could not be read: it is not a JSON object of at most 4096 bytes, or its timeRange or its extras are malformed. Correct the script, then create the Backup again.");
     }
 
     public static Optional<ScriptReport> parse(String text) {
         try {
             return Optional.of(text.strip())
                     .filter(json -> json.startsWith("{"))
-                    .map(json -> Json.read(json, ScriptReport.class));
+                    .map(json -> Json.read(json, ScriptReport.class))
+                    .filter(ScriptReport::isStorable);
         } catch (JacksonException e) {
             return Optional.empty();
         }
+    }
+
+    /** A status that the API server refuses would keep the Backup Running until its deadline. */
+    private boolean isStorable() {
+        return (timeRange == null || RestoreTime.isStorable(timeRange.start(), timeRange.end()))
+                && extras.stream()
+                        .allMatch(extra ->
+                                extra != null && extra.values().stream().allMatch(Objects::nonNull));
     }
 
     /** Copies the size and the time range into an action. A size that is not a quantity is dropped. */

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.dataprotection.BackupStatus;
 import dev.rekindle.api.dataprotection.BackupTarget;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.restore.internal.RestoreTime;
 import dev.rekindle.kube.model.Names;
 import dev.rekindle.kube.model.Text;
 import java.util.List;
@@ -34,7 +36,7 @@ record StoredRecord(StoredFiles.File file, String folder, Backup backup) {
         if (backup.isEmpty()) {
             return unusable(
                     file,
-                    "is not a Backup with a name, a policy, a method and a target. "
+                    "is not a Backup with a name, a policy, a method, a target and valid times. "
                             + (file.encrypted()
                                     ? "The pass phrase or the algorithm may be wrong. Give them with --passphrase-secret and --encryption-algorithm."
                                     : "Register the Backup by hand, with another Backup of its method as a model."));
@@ -67,8 +69,15 @@ record StoredRecord(StoredFiles.File file, String folder, Backup backup) {
                 && backup.getSpec().backupPolicyName() != null
                 && backup.getSpec().backupMethod() != null
                 && backup.status().backupMethod() != null
+                && hasStorableTimes(backup.status())
                 && !backup.status().allTargets().isEmpty()
                 && backup.status().allTargets().stream().allMatch(Objects::nonNull);
+    }
+
+    private static boolean hasStorableTimes(BackupStatus status) {
+        BackupStatus.TimeRange range = status.timeRange();
+        return RestoreTime.isStorable(status.startTimestamp(), status.completionTimestamp())
+                && (range == null || RestoreTime.isStorable(range.start(), range.end()));
     }
 
     private static Optional<String> folderOf(StoredFiles.File file, Backup backup) {

@@ -1,6 +1,9 @@
 package dev.rekindle.dp.plan.internal;
 
 import dev.rekindle.api.dataprotection.Backup;
+import dev.rekindle.api.drill.CurrentRun;
+import dev.rekindle.api.drill.DrillPlan;
+import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.api.ops.OpsRequest;
 import dev.rekindle.api.ops.internal.RequestedBackups;
 import dev.rekindle.api.restore.Restore;
@@ -32,6 +35,22 @@ public final class BackupReaders {
                         restores.stream().filter(restore -> reads(restore, Meta.uid(backup), mayRead)),
                         requests.stream().filter(request -> reads(request, Meta.uid(backup), mayRead)))
                 .findFirst();
+    }
+
+    /**
+     * Whether the drill's current run needs the Backup, before its Restore exists or after that has ended. A run of another
+     * namespace counts once it has chosen, since only then has its consent been checked.
+     */
+    public static boolean reads(RestoreDrill drill, BackupCatalog catalog, Backup backup) {
+        CurrentRun run = drill.status().current();
+        if (run == null || drill.getSpec().backup() == null || Meta.terminating(drill)) {
+            return false;
+        }
+        DrillPlan plan = run.plan();
+        return plan == null
+                ? drill.namespace().equals(backup.getMetadata().getNamespace())
+                        && catalog.mayRead(drill.reference(), backup)
+                : plan.backup() != null && catalog.mayRead(plan.backup(), backup);
     }
 
     private static boolean reads(Restore restore, String uid, Predicate<RestoreSpec.BackupRef> mayRead) {

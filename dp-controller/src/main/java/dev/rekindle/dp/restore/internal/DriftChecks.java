@@ -36,31 +36,38 @@ import java.util.stream.IntStream;
  * claims, and that no other Pod mounts a claim. Each check refuses at the first difference.
  */
 record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
+    static final Predicate<RestorePlan.PlannedClaim> ALL_CLAIMS = claim -> true;
+
     private enum ReadFrom {
         /** The caches are believed if they show no change. Any change that they show is confirmed by a fresh read. */
         CACHES,
         FRESH_READS
     }
 
+    /** The claims that the Jobs rely on. Reading all claims for each of many Jobs would grow with the square of their number. */
+    static Predicate<RestorePlan.PlannedClaim> claimsOf(List<RestoreAction> jobs) {
+        return claim -> jobs.stream().anyMatch(job -> !job.fillsClaims() || claim.mountedBy(job.index()));
+    }
+
     /** The cheap check of every pass. */
     Step<?> checkFromCaches() {
-        return Step.unless(backupsAndClaims(plan.backups(), ReadFrom.CACHES));
+        return Step.unless(backupsAndClaims(plan.backups(), ALL_CLAIMS, ReadFrom.CACHES));
     }
 
     /**
      * The check before Jobs are released. It skips the Backup that was named or chosen, because {@link
      * StepOrders#toRelease} checks that Backup next, with its consent.
      */
-    Step<?> checkBeforeRelease() {
+    Step<?> checkBeforeRelease(Predicate<RestorePlan.PlannedClaim> claims) {
         List<RestorePlan.PinnedBackup> others = plan.backups().stream()
                 .filter(pin -> !pin.name().equals(plan.head().name()))
                 .toList();
-        return Step.unless(backupsAndClaims(others, ReadFrom.FRESH_READS));
+        return Step.unless(backupsAndClaims(others, claims, ReadFrom.FRESH_READS));
     }
 
     /** The check before the end of a Job is recorded. */
-    Step<?> checkAfterJobs() {
-        return Step.unless(backupsAndClaims(plan.backups(), ReadFrom.FRESH_READS))
+    Step<?> checkAfterJobs(Predicate<RestorePlan.PlannedClaim> claims) {
+        return Step.unless(backupsAndClaims(plan.backups(), claims, ReadFrom.FRESH_READS))
                 .then(() -> Step.unless(lostRepositoryVolume()))
                 .then(() -> Step.unless(movedRepository()))
                 .then(() -> Step.unless(replacedCluster()));
@@ -85,10 +92,11 @@ record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
                         .formatted(plan.sourceNamespace(), backup));
     }
 
-    private Uni<Optional<Problem>> backupsAndClaims(List<RestorePlan.PinnedBackup> pins, ReadFrom source) {
+    private Uni<Optional<Problem>> backupsAndClaims(
+            List<RestorePlan.PinnedBackup> pins, Predicate<RestorePlan.PlannedClaim> claims, ReadFrom source) {
         return Uni.combine()
                 .all()
-                .unis(changedBackup(pins, source), replacedClaim(source), intrudingPod(source))
+                .unis(changedBackup(pins, source), replacedClaim(claims, source), intrudingPod(source))
                 .with((backup, claim, pod) -> backup.or(() -> claim).or(() -> pod));
     }
 
@@ -102,10 +110,13 @@ record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
                 .map(same -> same ? Optional.empty() : Optional.of(backupChanged(plan, pin.name())));
     }
 
-    private Uni<Optional<Problem>> replacedClaim(ReadFrom source) {
+    private Uni<Optional<Problem>> replacedClaim(Predicate<RestorePlan.PlannedClaim> claims, ReadFrom source) {
         List<String> uids = restore.status().claimUids();
         return Reads.firstFound(
-                IntStream.range(0, uids.size()).boxed().toList(),
+                IntStream.range(0, uids.size())
+                        .filter(index -> claims.test(plan.claims().get(index)))
+                        .boxed()
+                        .toList(),
                 index -> replacedClaim(plan.claims().get(index).name(), uids.get(index), source));
     }
 

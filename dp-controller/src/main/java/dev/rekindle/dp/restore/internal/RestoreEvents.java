@@ -19,9 +19,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Sends an Event for each piece of news that one status write of a Restore has recorded. */
+/** Tells the news that one status write of a Restore has recorded: in the log, and as an Event unless it is routine. */
 record RestoreEvents(Pass pass, RestoreStatus before, Restore saved) {
-    /** Every healthy Job passes through these reasons, and its creation has an Event already. */
+    /** Every healthy Job passes through these reasons. */
     private static final Set<String> ROUTINE =
             Set.of(Reason.Starting.name(), Reason.JobRunning.name(), Reason.WaitingForPod.name());
 
@@ -46,7 +46,7 @@ record RestoreEvents(Pass pass, RestoreStatus before, Restore saved) {
         if (before.plan() == null) {
             String backups = Text.list(
                     plan.backups().stream().map(RestorePlan.PinnedBackup::name).toList());
-            Events.normal(
+            Events.routine(
                     pass,
                     saved,
                     "RestoreStarting",
@@ -56,7 +56,7 @@ record RestoreEvents(Pass pass, RestoreStatus before, Restore saved) {
         if (before.claimUids().size() < saved.status().claimUids().size()) {
             String claims = Text.list(
                     plan.claims().stream().map(RestorePlan.PlannedClaim::name).toList());
-            Events.normal(pass, saved, "CreateRestorePVC", "The claims are in place: " + claims);
+            Events.routine(pass, saved, "CreateRestorePVC", "The claims are in place: " + claims);
         }
     }
 
@@ -66,7 +66,7 @@ record RestoreEvents(Pass pass, RestoreStatus before, Restore saved) {
                 .map(RestoreAction::jobName)
                 .toList();
         if (!jobs.isEmpty()) {
-            Events.normal(pass, saved, "CreateRestoreJob", "Created Job " + Text.list(jobs));
+            Events.routine(pass, saved, "CreateRestoreJob", "Created Job " + Text.list(jobs));
         }
     }
 

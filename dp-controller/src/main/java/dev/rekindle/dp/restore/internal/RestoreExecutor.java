@@ -16,6 +16,7 @@ import dev.rekindle.kube.internal.Step;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * One pass over a Restore whose plan is pinned. The pass either records that Jobs have ended, or makes the next {@link
@@ -79,7 +80,16 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
                 report.with(report.status().withAllActions(jobs.actions()).withResults(jobs.results()));
         Move next = nextMove(recorded);
         boolean last = next instanceof Move.Complete || next instanceof Move.Fail;
-        return drift().checkAfterJobs().then(() -> last ? makeNextMove(recorded, List.of()) : Step.go(recorded));
+        // Each claim is looked at once more when the last Job that fills any has ended.
+        boolean stillFilling = next instanceof Move.Fill || next instanceof Move.AwaitJobs;
+        List<RestoreAction> before = restore().status().allActions();
+        List<RestoreAction> ended = IntStream.range(0, before.size())
+                .filter(index ->
+                        before.get(index).status() != jobs.actions().get(index).status())
+                .mapToObj(before::get)
+                .toList();
+        return drift().checkAfterJobs(stillFilling ? DriftChecks.claimsOf(ended) : DriftChecks.ALL_CLAIMS)
+                .then(() -> last ? makeNextMove(recorded, List.of()) : Step.go(recorded));
     }
 
     private Move nextMove(Report recorded) {

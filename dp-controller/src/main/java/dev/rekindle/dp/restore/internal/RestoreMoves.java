@@ -104,7 +104,7 @@ record RestoreMoves(Pass pass, Report report, RestorePlan plan, List<ObservedJob
 
     private Step<Report> releaseJobs(Move.AwaitJobs move) {
         return new DriftChecks(pass, restore(), plan)
-                .checkBeforeRelease()
+                .checkBeforeRelease(DriftChecks.claimsOf(move.running()))
                 .then(() -> orders().toRelease(move))
                 .then(order -> Step.of(pass.kube().bus().ask(Address.RELEASE_JOBS, order)))
                 .replaceWith(report);

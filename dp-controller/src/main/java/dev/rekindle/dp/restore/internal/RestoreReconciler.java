@@ -8,6 +8,7 @@ import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.Restore;
+import dev.rekindle.api.restore.RestoreAction;
 import dev.rekindle.api.restore.RestorePhase;
 import dev.rekindle.api.restore.RestorePlan;
 import dev.rekindle.api.restore.RestoreStatus;
@@ -28,6 +29,7 @@ import dev.rekindle.kube.model.Conditions;
 import dev.rekindle.kube.model.Meta;
 import io.smallrye.mutiny.Uni;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -71,6 +73,30 @@ public final class RestoreReconciler implements Reconciler<Restore, RestoreStatu
                 .filter(restore -> settled(restore) && !hasExpired(pass, restore))
                 .map(restore -> deleteJobsOfDeletedClaims(pass, restore)
                         .replaceWith(Next.atLatest(expiry(restore), pass.now())));
+    }
+
+    /**
+     * A new Restore first gets its finalizer, and the answer to that write is fresh. A Completed one stays so. One whose
+     * Jobs have all been released can only record their progress or their ends.
+     */
+    @Override
+    public boolean mayUseCached(Pass pass, Restore cached) {
+        if (cached.status().ended()) {
+            return cached.status().phase() == RestorePhase.Completed && !settled(cached);
+        }
+        List<RestoreAction> running = cached.status().allActions().stream()
+                .filter(action -> action.status() == RestoreAction.State.Processing)
+                .toList();
+        return !Meta.terminating(cached)
+                && (!Records.hasFinalizer(cached)
+                        || (!running.isEmpty() && running.stream().allMatch(action -> isReleased(pass, action))));
+    }
+
+    private static boolean isReleased(Pass pass, RestoreAction action) {
+        return new JobRunner(pass)
+                .cached(action.jobName())
+                .filter(job -> job.uid().equals(action.jobUid()) && !job.idle())
+                .isPresent();
     }
 
     @Override

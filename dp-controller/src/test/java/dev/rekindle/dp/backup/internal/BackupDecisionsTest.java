@@ -44,7 +44,7 @@ class BackupDecisionsTest {
             """)
     void aBackupThatAnotherControllerTookIsLeftAloneAndARunningOneEndsBeforeItIsDeleted(
             String metadata, String phase, Reconciler.Stage stage) {
-        assertThat(new BackupReconciler(new JobImages("", ""))
+        assertThat(new BackupReconciler(new JobImages("", ""), 0)
                         .stageOf(backup(metadata.replace("OWN", OWN), "phase: " + phase)))
                 .isEqualTo(stage);
     }

@@ -67,6 +67,24 @@ public record Caches(Pass pass) {
         return cache(kind).all().stream().map(Trimmed::of).toList();
     }
 
+    /**
+     * Whether the cache holds this very version of the object. A watch keeps the order of the writes, so the cache then
+     * also holds every earlier write to that kind in the namespace.
+     */
+    public <T extends HasMetadata> boolean hasCaughtUpWith(Kind<T> kind, T object) {
+        return cache(kind)
+                .get(ObjectKey.of(object))
+                .filter(cached -> cached.getMetadata()
+                        .getResourceVersion()
+                        .equals(object.getMetadata().getResourceVersion()))
+                .isPresent();
+    }
+
+    /** Whether the cache is connected, and lacks no object of the pass's namespace that it has heard of. */
+    public boolean isWhole(Kind<?> kind) {
+        return cache(kind).isWholeIn(pass.namespace());
+    }
+
     /** Whether the operator cannot list the kind, so that an object may exist though the cache lacks it. */
     public boolean blind(Kind<?> kind) {
         return cache(kind).blind();

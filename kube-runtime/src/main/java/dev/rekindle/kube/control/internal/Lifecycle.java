@@ -2,6 +2,8 @@ package dev.rekindle.kube.control.internal;
 
 import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.naturalOrder;
 
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.Kind;
@@ -9,11 +11,14 @@ import dev.rekindle.kube.UndecodableException;
 import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.Records;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -31,6 +36,9 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
     private final FailureReports failures = new FailureReports();
     private final Set<ObjectKey> locks = new HashSet<>();
 
+    /** The version at which the last pass left each object that it has written to. */
+    private final Map<ObjectKey, String> written = new HashMap<>();
+
     public Lifecycle(Reconciler<T, S> reconciler) {
         this.reconciler = reconciler;
         this.kind = reconciler.kind();
@@ -38,7 +46,39 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
 
     @CheckReturnValue
     public Uni<Next> run(Pass pass) {
-        return reconciler.withoutReading(pass).orElseGet(() -> read(pass).chain(found -> reconcile(pass, found)));
+        Optional<T> cached = usableFromCache(pass);
+        return reconciler
+                .withoutReading(pass)
+                .orElseGet(
+                        () -> (cached.isPresent() ? just(cached) : read(pass)).chain(found -> reconcile(pass, found)));
+    }
+
+    /** A cache that has not shown this controller's own last write is sure to be stale. */
+    private Optional<T> usableFromCache(Pass pass) {
+        ObjectKey key = pass.waiter().key();
+        Optional<T> cached = new Caches(pass).peekOwn(kind).map(Trimmed::keptFields);
+        String lastWritten = written.get(key);
+        if (lastWritten != null && cached.isPresent() && isOlder(cached.get(), lastWritten)) {
+            return Optional.empty();
+        }
+        written.remove(key);
+        return cached.filter(object -> reconciler.mayUseCached(pass, object));
+    }
+
+    /** Kubernetes writes versions as decimal numbers. A wrong answer here would cost only a read, or a write that fails. */
+    private static boolean isOlder(HasMetadata object, String version) {
+        return comparing(String::length)
+                        .thenComparing(naturalOrder())
+                        .compare(object.getMetadata().getResourceVersion(), version)
+                < 0;
+    }
+
+    private void noteWrite(T before, T after) {
+        if (!before.getMetadata()
+                .getResourceVersion()
+                .equals(after.getMetadata().getResourceVersion())) {
+            written.put(ObjectKey.of(after), after.getMetadata().getResourceVersion());
+        }
     }
 
     /** The result is empty if the object is gone, or cannot be decoded. */
@@ -54,6 +94,7 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
 
     private Uni<Next> reconcile(Pass pass, Optional<T> found) {
         if (found.isEmpty()) {
+            written.remove(pass.waiter().key());
             return just(Next.ON_CHANGE);
         }
         return Uni.createFrom()
@@ -81,7 +122,9 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
     }
 
     private Uni<T> withFinalizer(Pass pass, T object) {
-        return reconciler.usesFinalizer() ? Records.addFinalizer(pass, kind, object) : just(object);
+        return reconciler.usesFinalizer()
+                ? Records.addFinalizer(pass, kind, object).invoke(held -> noteWrite(object, held))
+                : just(object);
     }
 
     private Uni<Next> advance(Pass pass, T object) {
@@ -90,7 +133,9 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
 
     private Uni<Next> apply(Pass pass, T object, Outcome<S> outcome) {
         return saveStatus(pass, object, outcome.status())
-                .call(saved -> outcome.removesFinalizer() ? Records.removeFinalizer(pass, kind, saved) : done())
+                .call(saved -> outcome.removesFinalizer()
+                        ? Records.removeFinalizer(pass, kind, saved).invoke(freed -> noteWrite(saved, freed))
+                        : done())
                 .chain(saved -> reconciler.continues(object, saved)
                         ? advance(pass, saved)
                         : outcome.afterwards().get());
@@ -101,6 +146,7 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
             return just(object);
         }
         return Records.saveStatus(pass, kind, object, status.get())
+                .invoke(saved -> noteWrite(object, saved))
                 .invoke(saved -> reconciler.announce(pass, object, saved));
     }
 

@@ -41,6 +41,14 @@ public interface Reconciler<T extends CustomResource<?, S>, S> {
         return Optional.empty();
     }
 
+    /**
+     * Whether a pass may work on the cached object. That object can be stale and lacks its annotations, so the pass must do
+     * nothing but write to the object, which then fails, or what stays right whatever has changed.
+     */
+    default boolean mayUseCached(Pass pass, T cached) {
+        return false;
+    }
+
     default Stage stageOf(T object) {
         return Stage.ACTIVE;
     }

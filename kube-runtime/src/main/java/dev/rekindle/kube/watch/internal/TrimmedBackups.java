@@ -39,7 +39,6 @@ public final class TrimmedBackups {
         return BackupStatusBuilder.builder(status)
                 .formatVersion(null)
                 .duration(null)
-                .path(null)
                 .kopiaRepoPath(null)
                 .persistentVolumeClaimName(null)
                 .encryptionConfig(null)

@@ -1,5 +1,7 @@
 package dev.rekindle.kube.control.internal;
 
+import dev.rekindle.kube.watch.Watched;
+
 import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -49,7 +51,7 @@ class LifecycleTest implements Reconciler<Restore, RestoreStatus>, Channel {
     private CompletableFuture<Next> pass(String name) {
         KubeApi api = new KubeApi(this);
         Kube kube = Kube.assemble(
-                null, api, new Watches(api, Set.of(), List.of()), Clock.systemUTC(), Leadership.uncontested());
+                null, api, new Watches(api, Set.of(), Watched.all()), Clock.systemUTC(), Leadership.uncontested());
         return lifecycle
                 .run(kube.passFor(new Waiter("test", new ObjectKey("n", name))))
                 .subscribeAsCompletionStage();

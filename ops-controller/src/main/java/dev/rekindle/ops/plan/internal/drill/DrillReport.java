@@ -21,6 +21,7 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Text;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
