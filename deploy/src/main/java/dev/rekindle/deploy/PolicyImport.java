@@ -1,6 +1,5 @@
 package dev.rekindle.deploy;
 
-import dev.rekindle.api.Labels;
 import dev.rekindle.api.bus.internal.RepositoryLook;
 import dev.rekindle.api.dataprotection.BackupPolicy;
 import dev.rekindle.api.decision.Reason;
@@ -9,11 +8,11 @@ import dev.rekindle.deploy.input.InputException;
 import dev.rekindle.dp.importing.internal.ImportSettings;
 import dev.rekindle.dp.importing.internal.PolicyHoldings;
 import dev.rekindle.dp.importing.internal.StoredFiles;
+import dev.rekindle.dp.plan.internal.Roles;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.connection.internal.PodExec;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.model.JobImages;
-import dev.rekindle.kube.model.Meta;
 import io.fabric8.kubernetes.client.Config;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -73,6 +72,6 @@ record PolicyImport(Config cluster, JobImages images) {
                 .map(name -> session.get(Kind.ACTION_SET, name)
                         .orElseThrow(() -> new StartException(
                                 "The policy's ActionSet %s is not installed. Install it.".formatted(name))))
-                .anyMatch(actionSet -> Meta.annotation(actionSet, Labels.ROLES).equals(Optional.of("true")));
+                .anyMatch(Roles::areKnownTo);
     }
 }

@@ -179,6 +179,11 @@ public final class KubeApi {
         return pages.all(listPath(kind, query), onItem);
     }
 
+    /** How many callers wait for a list that begins once the same list for others has ended. */
+    public int callersAwaitingTheNextList() {
+        return lists.queued();
+    }
+
     private static String listPath(Kind<?> kind, Query query) {
         return kind.path(query.namespace()) + "?" + query.encoded();
     }

@@ -20,7 +20,8 @@ public record MeteredChannel(Channel next, MeterRegistry meters) implements Chan
 
     @Override
     public Uni<Void> stream(String path, Consumer<String> onLine) {
-        return next.stream(path, onLine).invoke(() -> count("WATCH", "ok"));
+        return next.stream(path, onLine)
+                .invoke(() -> meters.counter("rekindle.api.watches").increment());
     }
 
     private void count(String method, String result) {

@@ -54,6 +54,11 @@ final class SharedReads<T> {
         });
     }
 
+    /** How many callers wait for a read that has not begun. */
+    synchronized int queued() {
+        return waiting.values().stream().mapToInt(List::size).sum();
+    }
+
     private synchronized boolean joinsNext(String path, Caller<T> caller) {
         List<Caller<T>> next = waiting.putIfAbsent(path, new ArrayList<>());
         return next != null && next.add(caller);

@@ -85,13 +85,22 @@ public final class OperatorProcess implements AutoCloseable {
 
     /** How many API calls the operator has made with any of these HTTP methods. */
     public long calls(String methods) {
+        return sumOf("rekindle_api_calls_total\\{method=\"(?:" + methods + ")\"");
+    }
+
+    /** How many of the operator's watches have run to their end. */
+    public long watches() {
+        return sumOf("rekindle_api_watches_total");
+    }
+
+    private long sumOf(String series) {
         String metrics = http.sendAsync(
                         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + probePort + "/metrics"))
                                 .build(),
                         HttpResponse.BodyHandlers.ofString())
                 .join()
                 .body();
-        return Pattern.compile("(?m)^rekindle_api_calls_total\\{method=\"(?:" + methods + ")\".* (\\S+)$")
+        return Pattern.compile("(?m)^" + series + ".* (\\S+)$")
                 .matcher(metrics)
                 .results()
                 .mapToLong(found -> (long) Double.parseDouble(found.group(1)))

@@ -25,7 +25,8 @@ import org.slf4j.LoggerFactory;
 /** Gives every object of a kind a pass at start, when it changes, and when anything that it read changes. */
 public final class Controller {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
-    private static final int CONCURRENT_PASSES = Integer.getInteger("passes", 32);
+    private static final int CONCURRENT_PASSES = 32;
+    private static final int MOST_PASSES = 256;
     /**
      * How often a pass is repeated if it read something that no watch covers, such as a Secret or an object in a
      * namespace that is not served.
@@ -53,7 +54,7 @@ public final class Controller {
         this.name = name;
         this.kind = kind;
         this.reconciler = reconciler;
-        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, canWait, loop, CONCURRENT_PASSES);
+        this.queue = new WorkQueue<>(this::pass, ObjectKey::namespace, canWait, loop, this::width);
         Gauge.builder("rekindle.queue.depth", queue, WorkQueue::depth)
                 .description("Objects that wait for a pass")
                 .tag("controller", name)
@@ -62,6 +63,11 @@ public final class Controller {
         this.succeeded = passTimer("ok");
         this.conflicted = passTimer("conflict");
         this.failed = passTimer("error");
+    }
+
+    /** A pass that waits for a shared list makes room for another. The longer a list takes, the more passes then share the next. */
+    private int width() {
+        return Math.min(MOST_PASSES, CONCURRENT_PASSES + kube.api().callersAwaitingTheNextList());
     }
 
     private Timer passTimer(String result) {

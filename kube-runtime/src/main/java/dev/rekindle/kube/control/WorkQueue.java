@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 
 /**
@@ -23,7 +24,7 @@ public final class WorkQueue<K> {
 
     private final Function<K, Uni<Next>> pass;
     private final Loop loop;
-    private final int width;
+    private final IntSupplier width;
 
     private final Predicate<K> canWait;
     private final FairQueue<K> ready;
@@ -45,6 +46,16 @@ public final class WorkQueue<K> {
      */
     public WorkQueue(
             Function<K, Uni<Next>> pass, Function<K, String> group, Predicate<K> canWait, Loop loop, int width) {
+        this(pass, group, canWait, loop, () -> width);
+    }
+
+    /** The same, with a width that is asked for whenever a key is added or a pass ends. */
+    WorkQueue(
+            Function<K, Uni<Next>> pass,
+            Function<K, String> group,
+            Predicate<K> canWait,
+            Loop loop,
+            IntSupplier width) {
         this.canWait = canWait;
         this.ready = new FairQueue<>(group);
         this.lowPriority = new FairQueue<>(group);
@@ -86,7 +97,7 @@ public final class WorkQueue<K> {
     // Passes never start within this call. A pass that ends without waiting would otherwise nest, or keep the thread
     // from other work.
     private void drainSoon() {
-        if (!drainScheduled && !closed && depth() > 0 && running.size() < width) {
+        if (!drainScheduled && !closed && depth() > 0 && running.size() < width.getAsInt()) {
             drainScheduled = true;
             loop.soon(this::drain);
         }
@@ -94,7 +105,7 @@ public final class WorkQueue<K> {
 
     private void drain() {
         drainScheduled = false;
-        for (int free = width - running.size(); free > 0 && !closed && depth() > 0; free--) {
+        for (int free = width.getAsInt() - running.size(); free > 0 && !closed && depth() > 0; free--) {
             boolean takeLowPriority =
                     ready.size() == 0 || (lowPriority.size() > 0 && ++started % LOW_PRIORITY_SHARE == 0);
             start((takeLowPriority ? lowPriority : ready).take());

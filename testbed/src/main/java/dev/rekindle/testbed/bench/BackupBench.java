@@ -124,12 +124,12 @@ final class BackupBench {
     private static void idle(OperatorProcess operator) {
         pause(Duration.ofSeconds(5));
         long calls = operator.calls(CALLS);
-        long watches = operator.calls("WATCH");
+        long watches = operator.watches();
         // Each watch is renewed twice in this time.
         pause(Duration.ofSeconds(70));
         System.out.printf(
                 "In an idle minute, the Lease aside: %.0f renewed watches, and %.0f other calls%n",
-                (operator.calls("WATCH") - watches) * 60 / 70.0, (operator.calls(CALLS) - calls) * 60 / 70.0);
+                (operator.watches() - watches) * 60 / 70.0, (operator.calls(CALLS) - calls) * 60 / 70.0);
     }
 
     /** Measures from the moment at which so many schedules are due until the last has its Job. */

@@ -49,7 +49,7 @@ public record PolicyHoldings(BackupPolicy policy, StoredFiles files, List<Findin
                 .filter(finding -> finding.backupIfAny().isEmpty() && inOwnFolder(finding.folder()))
                 .toList();
         return Verdict.unless(
-                unusable.stream().filter(this::isDamagedAndNewest).findFirst().map(PolicyHoldings::wouldLoseData),
+                damagedAndNewest(unusable).map(PolicyHoldings::wouldLoseData),
                 new RepositoryLook.Result.Registered(unusable.stream()
                         .limit(3)
                         .map(finding ->
@@ -97,10 +97,13 @@ public record PolicyHoldings(BackupPolicy policy, StoredFiles files, List<Findin
                         .strip());
     }
 
-    private boolean isDamagedAndNewest(Finding finding) {
+    private Optional<Finding> damagedAndNewest(List<Finding> unusable) {
         Instant newestUsable =
                 usable().stream().map(this::lastWritten).max(Instant::compareTo).orElseThrow();
-        return finding instanceof Finding.Damaged && lastWritten(finding).isAfter(newestUsable);
+        return unusable.stream()
+                .filter(finding -> finding instanceof Finding.Damaged
+                        && lastWritten(finding).isAfter(newestUsable))
+                .findFirst();
     }
 
     private Instant lastWritten(Finding finding) {

@@ -126,9 +126,7 @@ public record DatabaseBackups(
                 otherPlace(backup, pods).or(() -> predecessor(backup)),
                 backup.end(),
                 targets.stream().allMatch(target -> target.selectedTargetPods().size() < 2),
-                source.actionSet()
-                        .flatMap(actionSet -> Meta.annotation(actionSet, Labels.ROLES))
-                        .equals(Optional.of("true")),
+                source.actionSet().filter(Roles::areKnownTo).isPresent(),
                 pods.stream()
                         .filter(pod -> source.type() == BackupType.Continuous && isOwnPod(pod))
                         .findFirst());

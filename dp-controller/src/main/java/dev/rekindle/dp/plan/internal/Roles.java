@@ -1,6 +1,7 @@
 package dev.rekindle.dp.plan.internal;
 
 import dev.rekindle.api.Labels;
+import dev.rekindle.api.dataprotection.ActionSet;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
@@ -67,8 +68,8 @@ public final class Roles {
     private static Optional<Problem> unsuitableStep(RestorePlan plan, Library library) {
         Optional<PlanStep> last = plan.lastPrepareDataStep();
         boolean knowsRoles = last.map(step -> library.actionSets().get(step.actionSetName()))
-                .flatMap(actionSet -> Meta.annotation(actionSet, Labels.ROLES))
-                .equals(Optional.of("true"));
+                .filter(Roles::areKnownTo)
+                .isPresent();
         if (!knowsRoles) {
             return Optional.of(Reason.UnsupportedField.because(
                     "primaryClaim is set, but %s. Remove the field, or install an ActionSet that knows roles."
@@ -118,5 +119,10 @@ public final class Roles {
                         status.results().stream()
                                 .flatMap(result -> Stream.ofNullable(result.timeline()))
                                 .filter(used -> used <= reserved + MOST_SKIPPED)));
+    }
+
+    /** Whether the ActionSet's restore scripts heed the role that they are given. */
+    public static boolean areKnownTo(ActionSet actionSet) {
+        return Meta.annotation(actionSet, Labels.ROLES).equals(Optional.of("true"));
     }
 }

@@ -1,7 +1,5 @@
 package dev.rekindle.kube.control.internal;
 
-import dev.rekindle.kube.watch.Watched;
-
 import static dev.rekindle.kube.Async.done;
 import static dev.rekindle.kube.Async.just;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +19,7 @@ import dev.rekindle.kube.control.Kube;
 import dev.rekindle.kube.control.Leadership;
 import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
+import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.kube.watch.Watches;
 import io.smallrye.mutiny.Uni;
 import java.time.Clock;
