@@ -40,7 +40,8 @@ public final class Cache<T extends HasMetadata> {
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
 
     private final Set<ObjectKey> withoutObject = ConcurrentHashMap.newKeySet();
-    private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
+    private final Set<String> listingIn = ConcurrentHashMap.newKeySet();
+private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
 
     private final Set<String> interruptedIn = ConcurrentHashMap.newKeySet();
 
@@ -96,7 +97,16 @@ public final class Cache<T extends HasMetadata> {
         }
     }
 
-    void listed() {
+    /** A list fills the cache in the order of the names, and not of the writes. */
+void setListing(String namespace, boolean listing) {
+  if (listing) {
+    listingIn.add(namespace);
+  } else {
+    listingIn.remove(namespace);
+  }
+}
+
+void listed() {
         afterListing.forEach(Runnable::run);
     }
 
@@ -105,12 +115,12 @@ public final class Cache<T extends HasMetadata> {
     }
 
     /**
-     * Whether the cache may stand in for a list of the namespace: its watch is connected, and it holds every object that it
+     * Whether the cache may stand in for a list of the namespace: its watch is connected and in order, and it holds every object that it
      * has heard of.
      */
     public boolean isWholeIn(String namespace) {
         return !blind()
-                && !interrupted()
+                && !interrupted() && listingIn.isEmpty()
                 && withoutObject.stream().noneMatch(key -> key.namespace().equals(namespace));
     }
 

@@ -1,5 +1,7 @@
 package dev.rekindle.kube.watch;
 
+import java.util.concurrent.CompletableFuture;
+
 import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -52,4 +54,27 @@ class ReflectorTest {
 
         assertThat(watchesBegun.get(1)).isLessThan(Duration.ofMinutes(1));
     }
+
+@Test
+void aCacheIsNotWholeWhileAListFillsIt() {
+  CompletableFuture<String> page = new CompletableFuture<>();
+  KubeApi api = new KubeApi(new Channel() {
+     @Override
+     public Uni<String> send(String method, String path, Object body) {
+        return Uni.createFrom().completionStage(page);
+     }
+
+     @Override
+     public Uni<Void> stream(String path, Consumer<String> onLine) {
+        return Uni.createFrom().nothing();
+     }
+  });
+  Cache<?> cache = new Cache<>(WatchSpec.whole(Kind.BACKUP));
+  new Reflector((delay, task) -> () -> {}, api, cache, "").start();
+  assertThat(cache.isWholeIn("shop")).isFalse();
+
+  page.complete("{\"metadata\": {\"resourceVersion\": \"1\"}, \"items\": [{\"metadata\": {\"namespace\": \"odd\", \"name\": \"b\"}, \"spec\": 1}]}");
+  assertThat(cache.isWholeIn("shop")).isTrue();
+  assertThat(cache.isWholeIn("odd")).isFalse();
+}
 }

@@ -1,5 +1,9 @@
 package dev.rekindle.dp.backup.internal;
 
+import java.time.Duration;
+import dev.rekindle.kube.control.Next;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.api.bus.Waiter;
 import dev.rekindle.api.dataprotection.Backup;
@@ -26,7 +30,16 @@ import java.util.stream.Stream;
  * again.
  */
 final class BackupQueue {
-    private final int limit;
+    /** A place can also come free by the clock, or while another replica leads. */
+static final Next RECHECK = new Next.After(Duration.ofMinutes(1));
+
+/** A Backup whose passes keep failing never reaches its deadline, and must not keep its place for ever. */
+private static final Duration LONGEST_STAY = Duration.ofHours(24);
+
+private final int limit;
+
+/** When each Backup that has not started was last seen in the queue. */
+private final Map<ObjectKey, Instant> lastQueued = new HashMap<>();
 
     /** The Backups that are ready to start, with the times of their creation. */
     private final Map<ObjectKey, Instant> waiting = new HashMap<>();
@@ -65,31 +78,38 @@ final class BackupQueue {
                 && !due(pass).contains(pass.waiter().key());
     }
 
-    /** Takes the pass's Backup out of the queue, because it has started, has gone or cannot start. */
-    void leave(Pass pass) {
-        waiting.remove(pass.waiter().key());
+    /** The moment from which the Backup's wait for anything but its turn counts. */
+Instant waitBegan(Backup backup) {
+  return lastQueued.getOrDefault(ObjectKey.of(backup), Meta.created(backup));
+}
+
+/** Forgets the pass's Backup, which has started or has gone. */
+void forget(Pass pass) {
+  leave(pass);
+  lastQueued.remove(pass.waiter().key());
+}
+
+/** Takes the pass's Backup out of the queue, so that it holds up no other while it cannot start. */
+void leave(Pass pass) {
+if (waiting.remove(pass.waiter().key()) != null) {
+  lastQueued.put(pass.waiter().key(), pass.now());
+}
         starting.remove(pass.waiter().key());
         due(pass).forEach(next -> pass.kube().wake(new Waiter(pass.waiter().controller(), next)));
     }
 
-    /** A Backup whose pass fails must not hold up those behind it. One that has been let through keeps its place, since its start may have been written. */
-    void leaveIfWaiting(Pass pass) {
-        if (waiting.containsKey(pass.waiter().key())) {
-            leave(pass);
-        }
-    }
+    
 
     private List<ObjectKey> due(Pass pass) {
         if (waiting.isEmpty()) {
             return List.of();
         }
-        long taken = Stream.concat(
-                        starting.stream(),
-                        Trimmed.keptFieldsOf(new Caches(pass.in("")).peekTagged(Kind.BACKUP, Watched.BEING_TAKEN))
-                                .stream()
-                                .map(ObjectKey::of))
-                .distinct()
-                .count();
+        Caches caches = new Caches(pass.in(""));
+starting.removeIf(key -> caches.get(Kind.BACKUP, key).isEmpty());
+Stream<ObjectKey> running = Trimmed.keptFieldsOf(caches.peekTagged(Kind.BACKUP, Watched.BEING_TAKEN)).stream()
+   .filter(backup -> Meta.within(LONGEST_STAY, requireNonNullElse(backup.status().startTimestamp(), Meta.created(backup)), pass.now()))
+   .map(ObjectKey::of);
+long taken = Stream.concat(starting.stream(), running).distinct().count();
         return waiting.entrySet().stream()
                 .sorted(Map.Entry.<ObjectKey, Instant>comparingByValue()
                         .thenComparing(entry -> entry.getKey().toString()))

@@ -80,9 +80,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
             announced.remove(pass.waiter().key());
         }
         if (cached.filter(BackupReconciler::isNew).isEmpty()) {
-            queue.leave(pass);
-        } else if (queue.holdsBack(pass)) {
-            return Optional.of(just(Next.ON_CHANGE));
+            queue.forget(pass); } else if (queue.holdsBack(pass)) { return Optional.of(just(BackupQueue.RECHECK));
         }
         return cached.filter(backup -> onlyAwaitsExpiry(pass, backup))
                 .map(backup ->
@@ -213,7 +211,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
             return Step.of(verdict)
                     .check(status -> queue.awaitTurn(pass, backup))
                     .verdict()
-                    .map(turn -> outcomeOf(pass, backup, turn));
+                    .map(turn -> outcomeOf(pass, backup, turn).requeue(BackupQueue.RECHECK));
         });
     }
 
@@ -254,11 +252,9 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
 
     private Outcome<BackupStatus> waitWithin(
             Deadlines deadlines, Pass pass, Backup backup, Verdict.Wait<BackupStatus> wait) {
-        Instant created = Meta.created(backup);
-        return deadlines
-                .missed(created, pass.now(), wait.problem().message())
-                .map(why -> outcomeOf(pass, backup, refuse(Reason.TimedOut, why)))
-                .orElseGet(() -> outcomeOf(pass, backup, wait).requeueAt(pass, Optional.of(deadlines.after(created))));
+        Instant began = queue.waitBegan(backup);
+return deadlines.missed(began, pass.now(), wait.problem().message()).map(why -> outcomeOf(pass, backup, refuse(Reason.TimedOut, why)))
+  .orElseGet(() -> outcomeOf(pass, backup, wait).requeueAt(pass, Optional.of(deadlines.after(began))));
     }
 
     /** A wait becomes an Event, and a refusal fails the Backup. */
@@ -302,7 +298,7 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
 
     @Override
     public Uni<?> showProblem(Pass pass, Backup backup, Problem problem) {
-        queue.leaveIfWaiting(pass);
+        queue.leave(pass);
         announceWait(pass, backup, problem);
         BackupStatus status = backup.status();
         if (backup.inPhase(Backup.RUNNING)) {

@@ -1,5 +1,7 @@
 package dev.rekindle.dp.backup.internal;
 
+import dev.rekindle.api.dataprotection.BackupType;
+
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Comparator.comparing;
@@ -61,7 +63,7 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
 
     /**
      * Reads the schedule's Backups. The cache will do if it has heard of each entry's last run, since only this
-     * controller adds runs. An entry that has run but has no Backup left, or a log that has ended, needs a list.
+     * controller adds runs. 
      */
     private static Uni<List<Backup>> readBackups(Pass pass, BackupSchedule schedule) {
         String label = Names.fit(Meta.name(schedule));
@@ -72,20 +74,16 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
         boolean upToDate = caches.isWhole(Kind.BACKUP)
                 && schedule.status().schedules().entrySet().stream()
                         .allMatch(entry -> knowsLastRun(entry.getKey(), entry.getValue(), cached));
-        return upToDate
-                ? just(cached)
-                : pass.api().list(Kind.BACKUP, Query.in(pass.namespace()).labelled(Labels.SCHEDULE, label));
+        return upToDate ? just(cached) : listBackups(pass, schedule);
+}
+
+private static Uni<List<Backup>> listBackups(Pass pass, BackupSchedule schedule) {
+return pass.api().list(Kind.BACKUP, Query.in(pass.namespace()).labelled(Labels.SCHEDULE, Names.fit(Meta.name(schedule))));
     }
 
     private static boolean knowsLastRun(String entry, BackupSchedule.EntryState state, List<Backup> cached) {
-        List<Backup> own = cached.stream()
-                .filter(backup -> Meta.hasLabel(backup, Labels.SCHEDULE_ENTRY, Names.fit(entry)))
-                .toList();
         Instant lastRun = state.lastScheduleTime();
-        return lastRun == null
-                ? own.stream().noneMatch(BackupReconciler::isContinuous)
-                        || own.stream().anyMatch(log -> log.inPhase(Backup.RUNNING))
-                : own.stream().anyMatch(backup -> !Meta.created(backup).isBefore(lastRun));
+return lastRun == null || cached.stream().anyMatch(backup -> Meta.hasLabel(backup, Labels.SCHEDULE_ENTRY, Names.fit(entry)) && !Meta.created(backup).isBefore(lastRun));
     }
 
     /** A disabled entry only keeps its place in the status, and not even that if an enabled entry has its name. */
@@ -106,12 +104,20 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
         }
         return new RecipeReader(pass, timetable.spec())
                 .readActionSet()
-                .map(actionSet -> timetable.turn(actionSet.type().orElseThrow()))
+                .thenAwait(actionSet -> decide(pass, timetable, actionSet.type().orElseThrow()))
                 .thenAwait(turn -> createDueBackup(pass, timetable, turn))
                 .orElse(problem -> timetable.failed(problem.message()));
     }
 
-    /** If the Backup cannot be created, the entry fails and keeps its next run. */
+    /** The status does not record a log, so only a list can show that the entry has none. */
+private static Uni<Timetable.Turn> decide(Pass pass, Timetable timetable, BackupType type) {
+  Timetable.Turn turn = timetable.turn(type);
+  return type == BackupType.Continuous && turn.create().isPresent()
+     ? listBackups(pass, timetable.schedule()).map(listed -> new Timetable(timetable.schedule(), timetable.entry(), listed, timetable.now()).turn(type))
+     : just(turn);
+}
+
+/** If the Backup cannot be created, the entry fails and keeps its next run. */
     private static Uni<Timetable.Turn> createDueBackup(Pass pass, Timetable timetable, Timetable.Turn turn) {
         if (turn.create().isEmpty()) {
             return just(turn);

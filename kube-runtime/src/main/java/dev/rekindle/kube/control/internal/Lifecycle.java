@@ -62,7 +62,7 @@ public final class Lifecycle<T extends CustomResource<?, S>, S> {
             return Optional.empty();
         }
         written.remove(key);
-        return cached.filter(object -> reconciler.mayUseCached(pass, object));
+        return cached.filter(object -> new Caches(pass).isWhole(kind) && reconciler.mayUseCached(pass, object));
     }
 
     /** Kubernetes writes versions as decimal numbers. A wrong answer here would cost only a read, or a write that fails. */
