@@ -90,9 +90,9 @@ public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<
                                         .map(run::restore)
                                         .toList(),
                                 restore -> ofChild(pass, restore))
-                        .map(
-                                whole.later("A run that started now would restore this. " + plan.explanation())
-                                        ::including));
+                        .map(whole.later(("A run that started now would restore this. %s %s"
+                                        .formatted(plan.explanation(), String.join(" ", plan.warnings())))
+                                .strip())::including));
     }
 
     private Uni<Forecast> ofClaims(GenericKubernetesResource manifest) {

@@ -41,7 +41,7 @@ public final class Cache<T extends HasMetadata> {
 
     private final Set<ObjectKey> withoutObject = ConcurrentHashMap.newKeySet();
     private final Set<String> listingIn = ConcurrentHashMap.newKeySet();
-private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
+    private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
 
     private final Set<String> interruptedIn = ConcurrentHashMap.newKeySet();
 
@@ -98,15 +98,15 @@ private final Set<String> blindIn = ConcurrentHashMap.newKeySet();
     }
 
     /** A list fills the cache in the order of the names, and not of the writes. */
-void setListing(String namespace, boolean listing) {
-  if (listing) {
-    listingIn.add(namespace);
-  } else {
-    listingIn.remove(namespace);
-  }
-}
+    void setListing(String namespace, boolean listing) {
+        if (listing) {
+            listingIn.add(namespace);
+        } else {
+            listingIn.remove(namespace);
+        }
+    }
 
-void listed() {
+    void listed() {
         afterListing.forEach(Runnable::run);
     }
 
@@ -120,7 +120,8 @@ void listed() {
      */
     public boolean isWholeIn(String namespace) {
         return !blind()
-                && !interrupted() && listingIn.isEmpty()
+                && !interrupted()
+                && listingIn.isEmpty()
                 && withoutObject.stream().noneMatch(key -> key.namespace().equals(namespace));
     }
 

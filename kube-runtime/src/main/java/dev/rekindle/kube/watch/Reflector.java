@@ -106,7 +106,7 @@ public final class Reflector {
 
     private Uni<Void> list() {
         Set<ObjectKey> listed = new HashSet<>();
-cache.setListing(query.namespace(), true);
+        cache.setListing(query.namespace(), true);
         return api.scan(cache.spec().kind(), query, item -> {
                     listed.add(KubeApi.keyOf(item));
                     cache.put(item, api);
@@ -114,7 +114,7 @@ cache.setListing(query.namespace(), true);
                 .invoke(listVersion -> {
                     cache.retain(query.namespace(), listed);
                     cache.setBlind(query.namespace(), false);
-cache.setListing(query.namespace(), false);
+                    cache.setListing(query.namespace(), false);
                     cache.listed();
                     version = listVersion;
                     synced.tryComplete();

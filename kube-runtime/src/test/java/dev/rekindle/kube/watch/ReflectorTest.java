@@ -1,7 +1,5 @@
 package dev.rekindle.kube.watch;
 
-import java.util.concurrent.CompletableFuture;
-
 import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
@@ -55,26 +54,27 @@ class ReflectorTest {
         assertThat(watchesBegun.get(1)).isLessThan(Duration.ofMinutes(1));
     }
 
-@Test
-void aCacheIsNotWholeWhileAListFillsIt() {
-  CompletableFuture<String> page = new CompletableFuture<>();
-  KubeApi api = new KubeApi(new Channel() {
-     @Override
-     public Uni<String> send(String method, String path, Object body) {
-        return Uni.createFrom().completionStage(page);
-     }
+    @Test
+    void aCacheIsNotWholeWhileAListFillsIt() {
+        CompletableFuture<String> page = new CompletableFuture<>();
+        KubeApi api = new KubeApi(new Channel() {
+            @Override
+            public Uni<String> send(String method, String path, Object body) {
+                return Uni.createFrom().completionStage(page);
+            }
 
-     @Override
-     public Uni<Void> stream(String path, Consumer<String> onLine) {
-        return Uni.createFrom().nothing();
-     }
-  });
-  Cache<?> cache = new Cache<>(WatchSpec.whole(Kind.BACKUP));
-  new Reflector((delay, task) -> () -> {}, api, cache, "").start();
-  assertThat(cache.isWholeIn("shop")).isFalse();
+            @Override
+            public Uni<Void> stream(String path, Consumer<String> onLine) {
+                return Uni.createFrom().nothing();
+            }
+        });
+        Cache<?> cache = new Cache<>(WatchSpec.whole(Kind.BACKUP));
+        new Reflector((delay, task) -> () -> {}, api, cache, "").start();
+        assertThat(cache.isWholeIn("shop")).isFalse();
 
-  page.complete("{\"metadata\": {\"resourceVersion\": \"1\"}, \"items\": [{\"metadata\": {\"namespace\": \"odd\", \"name\": \"b\"}, \"spec\": 1}]}");
-  assertThat(cache.isWholeIn("shop")).isTrue();
-  assertThat(cache.isWholeIn("odd")).isFalse();
-}
+        page.complete(
+                "{\"metadata\": {\"resourceVersion\": \"1\"}, \"items\": [{\"metadata\": {\"namespace\": \"odd\", \"name\": \"b\"}, \"spec\": 1}]}");
+        assertThat(cache.isWholeIn("shop")).isTrue();
+        assertThat(cache.isWholeIn("odd")).isFalse();
+    }
 }

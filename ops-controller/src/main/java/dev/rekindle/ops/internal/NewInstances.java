@@ -7,19 +7,26 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.ops.OpsStatus;
 import dev.rekindle.api.ops.ScaleOutPlan;
 import dev.rekindle.api.peer.InstanceSetStatus;
 import dev.rekindle.kube.Async;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.internal.Reads;
+import dev.rekindle.kube.model.Meta;
 import dev.rekindle.ops.plan.Arrival;
 import dev.rekindle.ops.plan.OpsReport;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateRunning;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +40,9 @@ import java.util.stream.Stream;
  * @param report the request's report, with each instance's progress in it
  */
 public record NewInstances(OpsReport report, Collection<Arrival> progress) {
+    private static final Duration SETTLING_TIME = Duration.ofSeconds(5);
+    private static final String SETTLING = " has no readiness probe, and has only just started.";
+
     /**
      * The Pods are read before the claims. In the other order, a claim could be replaced after it was read, and a Pod
      * that is Ready on the empty replacement would count as a success.
@@ -71,10 +81,40 @@ public record NewInstances(OpsReport report, Collection<Arrival> progress) {
                     .orElse(InstanceSetStatus.NONE);
             for (ScaleOutPlan.NewInstance instance : part.instances()) {
                 Optional<Pod> pod = Optional.ofNullable(pods.get(instance.name()));
-                arrivals.put(instance, Arrival.of(report.request(), instance, pod, claims, set, rule));
+                arrivals.put(
+                        instance,
+                        onceSettled(Arrival.of(report.request(), instance, pod, claims, set, rule), pod, report.now()));
             }
         }
         return new NewInstances(report.arrivals(instance -> requireNonNull(arrivals.get(instance))), arrivals.values());
+    }
+
+    /** Without a readiness probe, a Pod is Ready from its start, even if its database refuses the data a moment later. */
+    static Arrival onceSettled(Arrival arrival, Optional<Pod> found, Instant now) {
+        return found.filter(pod -> arrival.state() == OpsStatus.State.Succeed)
+                .filter(pod -> pod.getSpec().getContainers().stream()
+                        .allMatch(container -> container.getReadinessProbe() == null))
+                .filter(pod -> pod.getStatus().getContainerStatuses().stream()
+                        .anyMatch(container -> hasJustStarted(container, now)))
+                .map(pod -> new Arrival(OpsStatus.State.Processing, "Pod " + Meta.name(pod) + SETTLING))
+                .orElse(arrival);
+    }
+
+    private static boolean hasJustStarted(ContainerStatus container, Instant now) {
+        return Optional.ofNullable(container.getState())
+                .map(ContainerState::getRunning)
+                .map(ContainerStateRunning::getStartedAt)
+                .filter(start -> Meta.within(SETTLING_TIME, Instant.parse(start), now))
+                .isPresent();
+    }
+
+    /** When to look again at an instance that is settling. No change announces that it has. */
+    public static Optional<Duration> pollAfter(OpsStatus status) {
+        return status.components().values().stream()
+                .flatMap(part -> part.progressDetails().stream())
+                .filter(instance -> !status.ended() && instance.message().endsWith(SETTLING))
+                .findAny()
+                .map(any -> Duration.ofSeconds(1));
     }
 
     /**

@@ -161,8 +161,14 @@ class RollbackNodeIT {
         assertThat(notesAfter("fourth")).isEqualTo("first,second,fourth");
         assertThat(rig.databases().rows("shop-1")).isEqualTo(orders);
         awaitProtectedUpTo(moment());
-        assertThat(rig.space.list(Kind.BACKUP).stream().filter(backup -> backup.inPhase(Backup.RUNNING)))
-                .hasSize(1);
+        // The first base of the history before may have started late, and so have protected this one before its own.
+        rig.space.until(
+                "the log to be the only Running Backup",
+                () -> Optional.of(rig.space.list(Kind.BACKUP).stream()
+                                .filter(backup -> backup.inPhase(Backup.RUNNING))
+                                .map(backup -> backup.getSpec().backupMethod())
+                                .toList())
+                        .filter(List.of("wal")::equals));
 
         twoPrimariesAreNoSuccess();
     }

@@ -1,7 +1,5 @@
 package dev.rekindle.dp.backup.internal;
 
-import java.time.Duration;
-import dev.rekindle.kube.control.Next;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.ObjectKey;
@@ -10,12 +8,14 @@ import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.internal.Succession;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.control.Next;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.Caches;
 import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.watch.Watched;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,15 +31,15 @@ import java.util.stream.Stream;
  */
 final class BackupQueue {
     /** A place can also come free by the clock, or while another replica leads. */
-static final Next RECHECK = new Next.After(Duration.ofMinutes(1));
+    static final Next RECHECK = new Next.After(Duration.ofMinutes(1));
 
-/** A Backup whose passes keep failing never reaches its deadline, and must not keep its place for ever. */
-private static final Duration LONGEST_STAY = Duration.ofHours(24);
+    /** A Backup whose passes keep failing never reaches its deadline, and must not keep its place for ever. */
+    private static final Duration LONGEST_STAY = Duration.ofHours(24);
 
-private final int limit;
+    private final int limit;
 
-/** When each Backup that has not started was last seen in the queue. */
-private final Map<ObjectKey, Instant> lastQueued = new HashMap<>();
+    /** When each Backup that has not started was last seen in the queue. */
+    private final Map<ObjectKey, Instant> lastQueued = new HashMap<>();
 
     /** The Backups that are ready to start, with the times of their creation. */
     private final Map<ObjectKey, Instant> waiting = new HashMap<>();
@@ -79,37 +79,38 @@ private final Map<ObjectKey, Instant> lastQueued = new HashMap<>();
     }
 
     /** The moment from which the Backup's wait for anything but its turn counts. */
-Instant waitBegan(Backup backup) {
-  return lastQueued.getOrDefault(ObjectKey.of(backup), Meta.created(backup));
-}
+    Instant waitBegan(Backup backup) {
+        return lastQueued.getOrDefault(ObjectKey.of(backup), Meta.created(backup));
+    }
 
-/** Forgets the pass's Backup, which has started or has gone. */
-void forget(Pass pass) {
-  leave(pass);
-  lastQueued.remove(pass.waiter().key());
-}
+    /** Forgets the pass's Backup, which has started or has gone. */
+    void forget(Pass pass) {
+        leave(pass);
+        lastQueued.remove(pass.waiter().key());
+    }
 
-/** Takes the pass's Backup out of the queue, so that it holds up no other while it cannot start. */
-void leave(Pass pass) {
-if (waiting.remove(pass.waiter().key()) != null) {
-  lastQueued.put(pass.waiter().key(), pass.now());
-}
+    /** Takes the pass's Backup out of the queue, so that it holds up no other while it cannot start. */
+    void leave(Pass pass) {
+        if (waiting.remove(pass.waiter().key()) != null) {
+            lastQueued.put(pass.waiter().key(), pass.now());
+        }
         starting.remove(pass.waiter().key());
         due(pass).forEach(next -> pass.kube().wake(new Waiter(pass.waiter().controller(), next)));
     }
-
-    
 
     private List<ObjectKey> due(Pass pass) {
         if (waiting.isEmpty()) {
             return List.of();
         }
         Caches caches = new Caches(pass.in(""));
-starting.removeIf(key -> caches.get(Kind.BACKUP, key).isEmpty());
-Stream<ObjectKey> running = Trimmed.keptFieldsOf(caches.peekTagged(Kind.BACKUP, Watched.BEING_TAKEN)).stream()
-   .filter(backup -> Meta.within(LONGEST_STAY, requireNonNullElse(backup.status().startTimestamp(), Meta.created(backup)), pass.now()))
-   .map(ObjectKey::of);
-long taken = Stream.concat(starting.stream(), running).distinct().count();
+        starting.removeIf(key -> caches.get(Kind.BACKUP, key).isEmpty());
+        Stream<ObjectKey> running = Trimmed.keptFieldsOf(caches.peekTagged(Kind.BACKUP, Watched.BEING_TAKEN)).stream()
+                .filter(backup -> Meta.within(
+                        LONGEST_STAY,
+                        requireNonNullElse(backup.status().startTimestamp(), Meta.created(backup)),
+                        pass.now()))
+                .map(ObjectKey::of);
+        long taken = Stream.concat(starting.stream(), running).distinct().count();
         return waiting.entrySet().stream()
                 .sorted(Map.Entry.<ObjectKey, Instant>comparingByValue()
                         .thenComparing(entry -> entry.getKey().toString()))

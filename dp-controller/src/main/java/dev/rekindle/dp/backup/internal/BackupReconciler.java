@@ -80,7 +80,9 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
             announced.remove(pass.waiter().key());
         }
         if (cached.filter(BackupReconciler::isNew).isEmpty()) {
-            queue.forget(pass); } else if (queue.holdsBack(pass)) { return Optional.of(just(BackupQueue.RECHECK));
+            queue.forget(pass);
+        } else if (queue.holdsBack(pass)) {
+            return Optional.of(just(BackupQueue.RECHECK));
         }
         return cached.filter(backup -> onlyAwaitsExpiry(pass, backup))
                 .map(backup ->
@@ -253,8 +255,10 @@ public final class BackupReconciler implements StandaloneReconciler<Backup, Back
     private Outcome<BackupStatus> waitWithin(
             Deadlines deadlines, Pass pass, Backup backup, Verdict.Wait<BackupStatus> wait) {
         Instant began = queue.waitBegan(backup);
-return deadlines.missed(began, pass.now(), wait.problem().message()).map(why -> outcomeOf(pass, backup, refuse(Reason.TimedOut, why)))
-  .orElseGet(() -> outcomeOf(pass, backup, wait).requeueAt(pass, Optional.of(deadlines.after(began))));
+        return deadlines
+                .missed(began, pass.now(), wait.problem().message())
+                .map(why -> outcomeOf(pass, backup, refuse(Reason.TimedOut, why)))
+                .orElseGet(() -> outcomeOf(pass, backup, wait).requeueAt(pass, Optional.of(deadlines.after(began))));
     }
 
     /** A wait becomes an Event, and a refusal fails the Backup. */

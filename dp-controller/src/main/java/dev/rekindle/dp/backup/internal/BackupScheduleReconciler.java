@@ -1,7 +1,5 @@
 package dev.rekindle.dp.backup.internal;
 
-import dev.rekindle.api.dataprotection.BackupType;
-
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Comparator.comparing;
@@ -10,6 +8,7 @@ import static java.util.stream.Collectors.toCollection;
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.dataprotection.Backup;
 import dev.rekindle.api.dataprotection.BackupSchedule;
+import dev.rekindle.api.dataprotection.BackupType;
 import dev.rekindle.api.decision.Problem;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.dp.backup.plan.Timetable;
@@ -63,7 +62,7 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
 
     /**
      * Reads the schedule's Backups. The cache will do if it has heard of each entry's last run, since only this
-     * controller adds runs. 
+     * controller adds runs.
      */
     private static Uni<List<Backup>> readBackups(Pass pass, BackupSchedule schedule) {
         String label = Names.fit(Meta.name(schedule));
@@ -75,15 +74,21 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
                 && schedule.status().schedules().entrySet().stream()
                         .allMatch(entry -> knowsLastRun(entry.getKey(), entry.getValue(), cached));
         return upToDate ? just(cached) : listBackups(pass, schedule);
-}
+    }
 
-private static Uni<List<Backup>> listBackups(Pass pass, BackupSchedule schedule) {
-return pass.api().list(Kind.BACKUP, Query.in(pass.namespace()).labelled(Labels.SCHEDULE, Names.fit(Meta.name(schedule))));
+    private static Uni<List<Backup>> listBackups(Pass pass, BackupSchedule schedule) {
+        return pass.api()
+                .list(
+                        Kind.BACKUP,
+                        Query.in(pass.namespace()).labelled(Labels.SCHEDULE, Names.fit(Meta.name(schedule))));
     }
 
     private static boolean knowsLastRun(String entry, BackupSchedule.EntryState state, List<Backup> cached) {
         Instant lastRun = state.lastScheduleTime();
-return lastRun == null || cached.stream().anyMatch(backup -> Meta.hasLabel(backup, Labels.SCHEDULE_ENTRY, Names.fit(entry)) && !Meta.created(backup).isBefore(lastRun));
+        return lastRun == null
+                || cached.stream()
+                        .anyMatch(backup -> Meta.hasLabel(backup, Labels.SCHEDULE_ENTRY, Names.fit(entry))
+                                && !Meta.created(backup).isBefore(lastRun));
     }
 
     /** A disabled entry only keeps its place in the status, and not even that if an enabled entry has its name. */
@@ -110,14 +115,16 @@ return lastRun == null || cached.stream().anyMatch(backup -> Meta.hasLabel(backu
     }
 
     /** The status does not record a log, so only a list can show that the entry has none. */
-private static Uni<Timetable.Turn> decide(Pass pass, Timetable timetable, BackupType type) {
-  Timetable.Turn turn = timetable.turn(type);
-  return type == BackupType.Continuous && turn.create().isPresent()
-     ? listBackups(pass, timetable.schedule()).map(listed -> new Timetable(timetable.schedule(), timetable.entry(), listed, timetable.now()).turn(type))
-     : just(turn);
-}
+    private static Uni<Timetable.Turn> decide(Pass pass, Timetable timetable, BackupType type) {
+        Timetable.Turn turn = timetable.turn(type);
+        return type == BackupType.Continuous && turn.create().isPresent()
+                ? listBackups(pass, timetable.schedule())
+                        .map(listed -> new Timetable(timetable.schedule(), timetable.entry(), listed, timetable.now())
+                                .turn(type))
+                : just(turn);
+    }
 
-/** If the Backup cannot be created, the entry fails and keeps its next run. */
+    /** If the Backup cannot be created, the entry fails and keeps its next run. */
     private static Uni<Timetable.Turn> createDueBackup(Pass pass, Timetable timetable, Timetable.Turn turn) {
         if (turn.create().isEmpty()) {
             return just(turn);
