@@ -90,8 +90,8 @@ public record Forecaster(Kube kube, JobImages images, boolean offline, Optional<
                                         .map(run::restore)
                                         .toList(),
                                 restore -> ofChild(pass, restore))
-                        .map(whole.later(("A run that started now would restore this. %s %s"
-                                        .formatted(plan.explanation(), String.join(" ", plan.warnings())))
+                        .map(whole.later("A run that started now would restore this. %s %s"
+                                .formatted(plan.explanation(), String.join(" ", plan.warnings()))
                                 .strip())::including));
     }
 
