@@ -14,8 +14,8 @@ import io.vertx.core.VerticleBase;
 import java.util.List;
 
 /**
- * Creates and releases restore Jobs on the Restore controller's orders. Nothing else creates a restore Job. It also runs the Job that checks the roles after a Rollback, and the Jobs of a drill. The
- * verticle keeps no state between two orders.
+ * Creates and releases restore Jobs on the Restore controller's orders. Nothing else creates a restore Job. It also
+ * runs the Job that checks the roles after a Rollback, and the Jobs of a drill. The verticle keeps no state between two orders.
  */
 public final class DispatchVerticle extends VerticleBase {
     private final Kube kube;

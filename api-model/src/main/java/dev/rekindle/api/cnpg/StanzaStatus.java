@@ -1,6 +1,7 @@
 package dev.rekindle.api.cnpg;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.Objects;
@@ -47,6 +48,9 @@ public record StanzaStatus(
 
     /** The prefix of such an Event's other annotations. Each is named after a field, and holds its value as JSON. */
     public static final String FIELD_PREFIX = "status.rekindle.dev/";
+
+    /** A sidecar reports every five minutes, so it has missed two reports by then. */
+    public static final Duration STALE_AFTER = Duration.ofMinutes(15);
 
     /** When a sidecar last wrote any part of this status. */
     public Instant lastReport() {

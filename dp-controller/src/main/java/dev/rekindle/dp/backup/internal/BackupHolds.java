@@ -152,14 +152,14 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
             return just(requests);
         }
         BackupReader reader = new BackupReader(pass);
-        Stream<String> policies = requests.stream()
+        List<RestoreSpec.BackupRef> unchecked = requests.stream()
                 .filter(this::isUnchecked)
                 .flatMap(this::namedHere)
-                .flatMap(named -> policyOf(named).stream());
-        Stream<String> backups = requests.stream()
-                .filter(this::isUnchecked)
-                .flatMap(this::namedHere)
-                .map(named -> named.key().name());
+                .toList();
+        Stream<String> policies = unchecked.stream().flatMap(named -> policyOf(named).stream());
+        Stream<String> backups = unchecked.stream()
+                .map(named -> named.key().name())
+                .filter(name -> catalog.named(name).isPresent());
         return Uni.combine()
                 .all()
                 .unis(
@@ -168,7 +168,7 @@ record BackupHolds(Pass pass, Backup backup, BackupCatalog catalog) {
                                 policies,
                                 name -> reader.readPolicy(ObjectKey.of(backup).sibling(name))),
                         Async.found(
-                                backups.filter(name -> catalog.named(name).isPresent()),
+                                backups,
                                 name -> pass.api()
                                         .get(Kind.BACKUP, ObjectKey.of(backup).sibling(name))))
                 .with(Consents::new)

@@ -143,9 +143,7 @@ record DrillReconciler(int limit) implements Reconciler<RestoreDrill, DrillStatu
     public Uni<Outcome<DrillStatus>> cleanUp(Pass pass, RestoreDrill drill) {
         return new RunCleanup(pass, new DrillReport(drill, drill.status().withKeptRun(null), pass.now()))
                 .ofAllRuns()
-                .map(report -> RunCleanup.blocker(report).isEmpty()
-                        ? Outcome.removeFinalizer()
-                        : Outcome.save(report.status()));
+                .map(report -> RunCleanup.isDone(report) ? Outcome.removeFinalizer() : Outcome.save(report.status()));
     }
 
     @Override

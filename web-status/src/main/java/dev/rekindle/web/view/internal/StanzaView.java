@@ -10,7 +10,6 @@ import dev.rekindle.dp.protection.internal.Fault;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.internal.Stanzas;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -35,9 +34,6 @@ public record StanzaView(
         StanzaStatus.@Nullable Window recoveryWindow,
         StanzaStatus.@Nullable LastBackup lastBackup,
         StanzaStatus.@Nullable Failure lastFailure) {
-
-    /** A sidecar reports every five minutes, so it has missed two reports by then. */
-    private static final Duration STALE_AFTER = Duration.ofMinutes(15);
 
     public enum State {
         Recoverable("good"),
@@ -115,7 +111,7 @@ public record StanzaView(
                     Fault.Cause.BackupFailed,
                     "The last backup failed, at %s.".formatted(status.lastBackupFailedAt()));
         }
-        if (isAfter(now.minus(STALE_AFTER), status.checkedAt())) {
+        if (isAfter(now.minus(StanzaStatus.STALE_AFTER), status.checkedAt())) {
             return new Judgement(
                     State.Stale,
                     Fault.Cause.ArchiverLagging,

@@ -68,8 +68,6 @@ public record ClusterDrill(RunObjects run) {
             "timescaledb.max_background_workers",
             "0");
 
-    private static final Duration STALE_AFTER = Duration.ofMinutes(15);
-
     private static final String UNRECOVERABLE = "Cluster is unrecoverable";
 
     private RestoreDrill drill() {
@@ -126,7 +124,7 @@ public record ClusterDrill(RunObjects run) {
 
     private static List<String> staleness(StanzaStatus report, Instant now) {
         return Stream.ofNullable(report.checkedAt())
-                .filter(time -> time.isBefore(now.minus(STALE_AFTER)))
+                .filter(time -> time.isBefore(now.minus(StanzaStatus.STALE_AFTER)))
                 .map(
                         "The moment comes from the sidecar's last report, of %s. WAL that was lost since then would have ended the replay earlier."
                                 ::formatted)
