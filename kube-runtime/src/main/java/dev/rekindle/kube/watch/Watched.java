@@ -108,10 +108,8 @@ public final class Watched {
                 WatchSpec.whole(Kind.BACKUP_SCHEDULE).trimmed(schedule -> {}),
                 WatchSpec.whole(Kind.ACTION_SET).trimmed(actionSet -> {}),
                 WatchSpec.whole(Kind.BACKUP_REPO).trimmed(repo -> repo.setSpec(null)),
-                WatchSpec.whole(Kind.JOB)
-                        .selecting(Labels.JOB_ROLE, "")
-                        .trimmed(Watched::keepProgress)
-                        .tagged(Watched::byController),
+                new WatchSpec<>(
+                        Kind.JOB, Labels.JOB_ROLE, "", json -> true, Watched::keepProgress, Watched::byController),
                 WatchSpec.whole(Kind.POD)
                         .keeping(Watched::mountsOrWorks)
                         .trimmed(Watched::keepClaims)
@@ -216,7 +214,12 @@ public final class Watched {
         return tags;
     }
 
+    /** The annotation of a release tells a held Job from a Job that somebody has suspended since. */
     private static void keepProgress(Job job) {
+        job.getMetadata()
+                .setAnnotations(Meta.annotation(job, Labels.RELEASED)
+                        .map(time -> Map.of(Labels.RELEASED, time))
+                        .orElse(Map.of()));
         job.getSpec()
                 .getTemplate()
                 .setSpec(claimsOnly(job.getSpec().getTemplate().getSpec()));

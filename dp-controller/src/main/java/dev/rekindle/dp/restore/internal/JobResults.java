@@ -3,7 +3,6 @@ package dev.rekindle.dp.restore.internal;
 import static dev.rekindle.kube.Async.each;
 import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNull;
-import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toSet;
 
 import dev.rekindle.api.ObjectKey;
@@ -82,13 +81,13 @@ record JobResults(Pass pass, Restore restore, RestorePlan plan) {
     }
 
     /**
-     * Finds the recorded Job, never a namesake. An idle Job is read afresh, since the cache can be behind its
-     * release.
+     * Finds the recorded Job, never a namesake. A Job that seems to be suspended is read afresh, since the Restore would
+     * report that. A held Job need not be, because dispatch reads it before the release.
      */
     Uni<Optional<ObservedJob>> jobOf(RestoreAction action) {
         Predicate<ObservedJob> recorded = job -> job.uid().equals(action.jobUid());
         return new JobRunner(pass)
-                .find(action.jobName(), recorded.and(not(ObservedJob::idle)))
+                .find(action.jobName(), recorded.and(job -> !job.idle() || job.awaitsRelease()))
                 .map(found -> found.filter(recorded));
     }
 

@@ -19,28 +19,26 @@ import java.util.stream.Stream;
 /** A Job, from the cache or from a fresh read. It answers only the questions that a trimmed Job can answer too. */
 public final class ObservedJob {
     private final Job job;
-    private final boolean whole;
 
     private final Optional<ScriptEnd> scriptEnd;
 
-    private ObservedJob(Job job, boolean whole, Optional<ScriptEnd> scriptEnd) {
+    private ObservedJob(Job job, Optional<ScriptEnd> scriptEnd) {
         this.scriptEnd = scriptEnd;
         this.job = job;
-        this.whole = whole;
     }
 
     /** Wraps a Job as the API server has just given it. */
     public static ObservedJob ofWhole(Job job) {
-        return new ObservedJob(job, true, Optional.empty());
+        return new ObservedJob(job, Optional.empty());
     }
 
     public static ObservedJob ofCached(Trimmed<Job> job) {
-        return new ObservedJob(job.keptFields(), false, Optional.empty());
+        return new ObservedJob(job.keptFields(), Optional.empty());
     }
 
     /** The same Job, which counts as ended if its Pods show that only an injected container keeps it running. */
     ObservedJob withPods(List<Pod> pods) {
-        return new ObservedJob(job, whole, ScriptEnd.of(job, pods));
+        return new ObservedJob(job, ScriptEnd.of(job, pods));
     }
 
     /** Whether the Job's Pod runs on although its script has ended. It goes only when the Job is deleted. */
@@ -110,12 +108,9 @@ public final class ObservedJob {
         return Jobs.idle(job);
     }
 
-    /**
-     * Whether the Job is known to await its first release. A cached Job lacks the annotation that records a release, so
-     * the answer for a cached Job is always no.
-     */
+    /** Whether the Job awaits its first release. A cached Job may say so just after that release too. */
     public boolean awaitsRelease() {
-        return whole && Jobs.held(job);
+        return Jobs.held(job);
     }
 
     public Trimmed<Job> trimmed() {
