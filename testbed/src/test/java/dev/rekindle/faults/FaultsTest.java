@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -43,6 +44,7 @@ class FaultsTest {
     private final Logger log = (Logger) LoggerFactory.getLogger("dev.rekindle");
     private final Level level = log.getLevel();
     private final ListAppender<ILoggingEvent> errors = new ListAppender<>();
+    private final AtomicInteger finished = new AtomicInteger();
 
     @BeforeEach
     void hearOnlyErrors() {
@@ -102,9 +104,20 @@ class FaultsTest {
         Collections.shuffle(schedules, new Random(0));
 
         assertThat(schedules.subList(0, SCHEDULES).parallelStream()
-                        .flatMap(schedule -> violation(schedule, SOUND))
+                        .flatMap(this::runAloud)
                         .toList())
                 .isEmpty();
+    }
+
+    /** A long run shows each violation as it is found, and how far it has come. */
+    private Stream<String> runAloud(Schedule schedule) {
+        List<String> found = violation(schedule, SOUND).toList();
+        found.forEach(System.out::println);
+        int count = finished.incrementAndGet();
+        if (count % SAMPLE == 0) {
+            System.out.printf("%d schedules have run%n", count);
+        }
+        return found.stream();
     }
 
     /** Given -Drekindle.schedule, it prints each step of that one. */
