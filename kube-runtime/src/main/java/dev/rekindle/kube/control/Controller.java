@@ -16,8 +16,10 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -101,7 +103,7 @@ public final class Controller {
         long began = System.nanoTime();
         return Uni.createFrom()
                 .deferred(() -> reconciler.apply(kube.passFor(waiter)))
-                .map(next -> withRecheck(waiter, next))
+                .map(next -> earliest(waiter, next))
                 .onTermination()
                 .invoke((next, failure, cancelled) -> endPass(waiter, began, failure));
     }
@@ -119,11 +121,16 @@ public final class Controller {
         return ApiException.withCode(409).test(failure);
     }
 
-    private Next withRecheck(Waiter waiter, Next next) {
-        boolean soon = next instanceof Next.After after && after.delay().compareTo(RECHECK) < 0;
-        return soon || kube.interests().of(waiter).stream().allMatch(kube.watches()::covers)
-                ? next
-                : new Next.After(RECHECK);
+    private Next earliest(Waiter waiter, Next next) {
+        boolean watched = kube.interests().of(waiter).stream().allMatch(kube.watches()::covers);
+        return Stream.of(
+                        next instanceof Next.After after ? Optional.of(after.delay()) : Optional.<Duration>empty(),
+                        kube.interests().timerOf(waiter),
+                        watched ? Optional.<Duration>empty() : Optional.of(RECHECK))
+                .flatMap(Optional::stream)
+                .min(Duration::compareTo)
+                .<Next>map(Next.After::new)
+                .orElse(Next.ON_CHANGE);
     }
 
     private void log(Waiter waiter, Throwable failure) {

@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
@@ -145,6 +146,11 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
     /** Asks to be woken by a change, without reading. */
     public void note(Topic topic) {
         kube.interests().add(waiter, topic);
+    }
+
+    /** Asks for another pass within this time, whatever the pass itself ends with. */
+    public void wakeWithin(Duration delay) {
+        kube.interests().addTimer(waiter, delay);
     }
 
     private ObjectKey keyOf(Kind<?> kind, String name) {

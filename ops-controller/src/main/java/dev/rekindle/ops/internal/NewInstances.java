@@ -41,7 +41,6 @@ import java.util.stream.Stream;
  */
 public record NewInstances(OpsReport report, Collection<Arrival> progress) {
     private static final Duration SETTLING_TIME = Duration.ofSeconds(5);
-    private static final String SETTLING = " has no readiness probe, and has only just started.";
 
     /**
      * The Pods are read before the claims. In the other order, a claim could be replaced after it was read, and a Pod
@@ -53,7 +52,15 @@ public record NewInstances(OpsReport report, Collection<Arrival> progress) {
         return Async.found(
                         plan.allInstances().stream().map(ScaleOutPlan.NewInstance::name),
                         name -> pass.fresh(Kind.POD, name))
+                .invoke(pods -> awaitSettling(pass, pods.values(), report.now()))
                 .chain(pods -> readBeside(pods, pass, report, plan, rule));
+    }
+
+    /** No change announces that a Pod has settled. */
+    private static void awaitSettling(Pass pass, Collection<Pod> pods, Instant now) {
+        if (pods.stream().anyMatch(pod -> isSettling(pod, now))) {
+            pass.wakeWithin(Duration.ofSeconds(1));
+        }
     }
 
     private static Uni<NewInstances> readBeside(
@@ -91,13 +98,18 @@ public record NewInstances(OpsReport report, Collection<Arrival> progress) {
 
     /** Without a readiness probe, a Pod is Ready from its start, even if its database refuses the data a moment later. */
     static Arrival onceSettled(Arrival arrival, Optional<Pod> found, Instant now) {
-        return found.filter(pod -> arrival.state() == OpsStatus.State.Succeed)
-                .filter(pod -> pod.getSpec().getContainers().stream()
-                        .allMatch(container -> container.getReadinessProbe() == null))
-                .filter(pod -> pod.getStatus().getContainerStatuses().stream()
-                        .anyMatch(container -> hasJustStarted(container, now)))
-                .map(pod -> new Arrival(OpsStatus.State.Processing, "Pod " + Meta.name(pod) + SETTLING))
+        return found.filter(pod -> arrival.state() == OpsStatus.State.Succeed && isSettling(pod, now))
+                .map(pod -> new Arrival(
+                        OpsStatus.State.Processing,
+                        "Pod %s has no readiness probe, and has only just started.".formatted(Meta.name(pod))))
                 .orElse(arrival);
+    }
+
+    private static boolean isSettling(Pod pod, Instant now) {
+        return pod.getSpec().getContainers().stream().allMatch(container -> container.getReadinessProbe() == null)
+                && Stream.ofNullable(pod.getStatus())
+                        .flatMap(status -> status.getContainerStatuses().stream())
+                        .anyMatch(container -> hasJustStarted(container, now));
     }
 
     private static boolean hasJustStarted(ContainerStatus container, Instant now) {
@@ -106,15 +118,6 @@ public record NewInstances(OpsReport report, Collection<Arrival> progress) {
                 .map(ContainerStateRunning::getStartedAt)
                 .filter(start -> Meta.within(SETTLING_TIME, Instant.parse(start), now))
                 .isPresent();
-    }
-
-    /** When to look again at an instance that is settling. No change announces that it has. */
-    public static Optional<Duration> pollAfter(OpsStatus status) {
-        return status.components().values().stream()
-                .flatMap(part -> part.progressDetails().stream())
-                .filter(instance -> !status.ended() && instance.message().endsWith(SETTLING))
-                .findAny()
-                .map(any -> Duration.ofSeconds(1));
     }
 
     /**

@@ -91,7 +91,6 @@ public record OpsRequestReconciler(Optional<AccountKey> accountKey) implements R
     private static Next nextPass(OpsReport report) {
         return operationOf(report.request())
                 .flatMap(operation -> operation.pollAfter(report))
-                .or(() -> NewInstances.pollAfter(report.status()))
                 .<Next>map(Next.After::new)
                 .orElseGet(() -> Next.atLatest(
                         new RequestDeadlines(report.request().getSpec(), report.status()).nextAfter(report.now()),
