@@ -144,8 +144,11 @@ public record BackupCatalog(Library library) {
      * newest for ever. The day allows for clocks that differ.
      */
     public static boolean endsInTheFuture(Backup backup, Instant now) {
-        return Stream.concat(Stream.ofNullable(backup.status().completionTimestamp()), backup.end().stream())
-                .anyMatch(now.plus(Duration.ofDays(1))::isBefore);
+        Predicate<Instant> tooLate = now.plus(Duration.ofDays(1))::isBefore;
+        return backup.end().filter(tooLate).isPresent()
+                || Optional.ofNullable(backup.status().completionTimestamp())
+                        .filter(tooLate)
+                        .isPresent();
     }
 
     public Collection<Backup> all() {

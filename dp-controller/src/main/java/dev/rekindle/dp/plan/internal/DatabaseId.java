@@ -7,6 +7,7 @@ import dev.rekindle.kube.model.Meta;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
@@ -43,8 +44,9 @@ public record DatabaseId(Evidence evidence, String value) {
 
     /** The ID that the backup script reported. A Backup of several shards reports several, and so has none. */
     static Optional<String> reported(Backup backup) {
-        return onlyValue(
-                backup.status().extras().stream().flatMap(extra -> Stream.ofNullable(extra.get(Labels.DATABASE_ID))));
+        return onlyValue(backup.status().extras().stream()
+                .map(extra -> extra.get(Labels.DATABASE_ID))
+                .filter(Objects::nonNull));
     }
 
     private static Optional<String> workload(Backup backup) {

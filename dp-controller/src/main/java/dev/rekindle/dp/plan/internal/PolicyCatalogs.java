@@ -27,6 +27,9 @@ public final class PolicyCatalogs {
 
     private final Map<ObjectKey, List<Backup>> byPolicy = new HashMap<>();
     private final Map<Trait, Set<ObjectKey>> policiesWith = new HashMap<>();
+    /** For each policy, the traits that a base of one of its Backups must have. */
+    private final Map<ObjectKey, Set<Trait>> required = new HashMap<>();
+
     private final Map<String, ActionSet> actionSets;
 
     public PolicyCatalogs(List<Backup> backups, List<ActionSet> actionSets) {
@@ -34,28 +37,28 @@ public final class PolicyCatalogs {
         for (Backup backup : backups) {
             ObjectKey policy = ObjectKey.of(backup).sibling(backup.getSpec().backupPolicyName());
             byPolicy.computeIfAbsent(policy, unused -> new ArrayList<>()).add(backup);
-            traitsOf(backup)
-                    .forEach(trait -> policiesWith
-                            .computeIfAbsent(trait, unused -> new HashSet<>())
-                            .add(policy));
+            List<Trait> traits = traitsOf(backup);
+            required.computeIfAbsent(policy, unused -> new HashSet<>()).add(traits.get(0));
+            traits.forEach(trait -> policiesWith
+                    .computeIfAbsent(trait, unused -> new HashSet<>())
+                    .add(policy));
         }
     }
 
     /** The first trait is one that {@link BaseRules} requires of every base of this Backup. */
-    private static Stream<Trait> traitsOf(Backup backup) {
+    private static List<Trait> traitsOf(Backup backup) {
         String namespace = backup.getMetadata().getNamespace();
-        return Stream.concat(
-                BaseRules.IDENTITY_LABELS.stream()
-                        .flatMap(label ->
-                                Meta.label(backup, label).map(value -> new Trait(namespace, label, value)).stream()),
-                Stream.of(new Trait(namespace, Labels.BACKUP_POLICY, BaseRules.policy(backup))));
+        List<Trait> traits = new ArrayList<>();
+        for (String label : BaseRules.IDENTITY_LABELS) {
+            Meta.label(backup, label).ifPresent(value -> traits.add(new Trait(namespace, label, value)));
+        }
+        traits.add(new Trait(namespace, Labels.BACKUP_POLICY, BaseRules.policy(backup)));
+        return traits;
     }
 
     /** The policy's own Backups, and those of every policy that could give one of its logs a base. */
     public BackupCatalog of(ObjectKey policy) {
-        Stream<ObjectKey> related = byPolicy.getOrDefault(policy, List.of()).stream()
-                .map(backup -> traitsOf(backup).findFirst().orElseThrow())
-                .distinct()
+        Stream<ObjectKey> related = required.getOrDefault(policy, Set.of()).stream()
                 .flatMap(trait -> policiesWith.getOrDefault(trait, Set.of()).stream());
         Map<String, Backup> backups = related.distinct()
                 .flatMap(key -> byPolicy.getOrDefault(key, List.of()).stream())

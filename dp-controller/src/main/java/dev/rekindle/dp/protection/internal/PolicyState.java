@@ -115,7 +115,9 @@ public final class PolicyState {
 
     /** The ID that a request for this point must give, if the policy's Backups come from several databases. */
     public Optional<String> databaseIdOf(RecoveryPoint point) {
-        return DatabaseId.of(point.backup()).map(DatabaseId::value).filter(id -> !databases.isEmpty());
+        return databases.isEmpty()
+                ? Optional.empty()
+                : DatabaseId.of(point.backup()).map(DatabaseId::value);
     }
 
     /**
@@ -191,9 +193,9 @@ public final class PolicyState {
     /** Backups that keep completing but cannot be restored would otherwise satisfy the schedule while the usable data ages. */
     private Optional<Fault> laterUnusable(RecoveryPoint newest) {
         return present.stream()
-                .filter(backup -> catalog.holdsData(backup, now)
-                        && !catalog.isLog(backup)
-                        && backup.end().orElseThrow().isAfter(newest.end()))
+                .filter(backup -> backup.end().filter(newest.end()::isBefore).isPresent()
+                        && catalog.holdsData(backup, now)
+                        && !catalog.isLog(backup))
                 .max(Retention.NEWER)
                 .map(later -> Fault.Cause.NoUsableBase.because("Backup %s is the newest, and cannot be restored. %s"
                         .formatted(later.name(), catalog.whyUnusable(later))));
