@@ -47,13 +47,14 @@ import java.util.function.Supplier;
 public final class Operator implements AutoCloseable {
     private static final Duration CALL_TIMEOUT = Duration.ofSeconds(30);
 
-    /** An event loop that is held for longer is logged. */
+    /** An event loop that is held for longer is logged, with its stack. */
     private static final long LOOP_PATIENCE_MILLIS = Long.getLong("rekindle.loopPatience", 2000);
 
     private final Vertx vertx = Vertx.vertx(new VertxOptions()
             // Handing work from one loop to another costs a sixth of all processor time when they share cores.
             .setEventLoopPoolSize(Math.max(1, Runtime.getRuntime().availableProcessors() / 2))
             .setMaxEventLoopExecuteTime(TimeUnit.MILLISECONDS.toNanos(LOOP_PATIENCE_MILLIS))
+            .setWarningExceptionTime(TimeUnit.MILLISECONDS.toNanos(LOOP_PATIENCE_MILLIS))
             .setBlockedThreadCheckInterval(Math.max(1, LOOP_PATIENCE_MILLIS / 2)));
     private final AtomicBoolean ready = new AtomicBoolean();
     private final CompletableFuture<?> warmUp;

@@ -20,6 +20,8 @@ import org.awaitility.Awaitility;
 /** The packaged operator as a process of its own, with the launcher's JVM options. */
 public final class OperatorProcess implements AutoCloseable {
     private static final Pattern HELD = Pattern.compile("has been blocked for (\\d+) ms");
+    private static final Pattern STACK = Pattern.compile("Thread blocked\\R((?:\\s+at .*\\R)++)");
+    private static final Pattern PAUSE = Pattern.compile("Safepoint .* Total: (\\d+) ns");
 
     private final Scratch scratch = Scratch.create();
     private final Path log = scratch.path().resolve("log");
@@ -125,6 +127,29 @@ public final class OperatorProcess implements AutoCloseable {
                 .results()
                 .mapToLong(found -> Long.parseLong(found.group(1)))
                 .summaryStatistics();
+    }
+
+    /** For each of those times, where the event loop was: the innermost frame, and the innermost frame of Rekindle's own. */
+    public List<String> whereLoopWasHeld() {
+        return STACK.matcher(Scratch.read(log).substring(loggedUntilReady))
+                .results()
+                .map(found -> found.group(1).lines().map(String::strip).toList())
+                .map(frames -> frames.get(0)
+                        + frames.stream()
+                                .filter(frame -> frame.contains("dev.rekindle"))
+                                .findFirst()
+                                .map(own -> ", below " + own.substring(3))
+                                .orElse(""))
+                .toList();
+    }
+
+    /** The longest time for which the JVM has stopped all threads since the operator became ready. It needs {@code -Xlog:safepoint}. */
+    public Duration longestPause() {
+        return Duration.ofNanos(PAUSE.matcher(Scratch.read(log).substring(loggedUntilReady))
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group(1)))
+                .max()
+                .orElse(0));
     }
 
     /** Kills the operator as {@code kill -9} does. */

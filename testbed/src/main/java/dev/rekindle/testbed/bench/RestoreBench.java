@@ -25,7 +25,8 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
     }
 
     private OperatorProcess operator(Stage stage) {
-        OperatorProcess operator = new OperatorProcess(launcher, stage.kubeconfig(), "-Drekindle.loopPatience=100");
+        OperatorProcess operator =
+                new OperatorProcess(launcher, stage.kubeconfig(), "-Drekindle.loopPatience=100 -Xlog:safepoint");
         operator.onCrash(log -> stage.abandon(new TestbedException("The operator has ended: " + log)));
         return operator;
     }
@@ -96,8 +97,11 @@ record RestoreBench(Launcher launcher, int count, int rounds) {
     private static void reportLoop(OperatorProcess operator) {
         LongSummaryStatistics held = operator.loopHeld();
         System.out.printf(
-                "Event loop seen held for over 100 ms: %d times, at most %d ms%n",
-                held.getCount(), Math.max(0, held.getMax()));
+                "Event loop seen held for over 100 ms: %d times, at most %d ms. The JVM's longest pause: %d ms%n",
+                held.getCount(),
+                Math.max(0, held.getMax()),
+                operator.longestPause().toMillis());
+        operator.whereLoopWasHeld().forEach(place -> System.out.println("  Held " + place));
     }
 
     /**
