@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.LoggerFactory;
 
 /** The real controllers through every flow, with a fault at every step. See docs/reliability.md. */
@@ -118,6 +119,17 @@ class FaultsTest {
             System.out.printf("%d schedules have run%n", count);
         }
         return found.stream();
+    }
+
+    /** Each of these once broke a rule in a long run. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SNAPSHOT:84666:CRASH_BEFORE_WRITE@1:DROPPED_EVENT@22:STALE_CACHE@18:REPLACED_CLAIM@8",
+                "SCHEDULE:88520:REPLACED_POD@414:TOO_MANY_REQUESTS@419:LOST_REPLY@68:JOB_FAILS@355:STALE_CACHE@347:SECOND_LEADER@162",
+            })
+    void aMixThatOnceFoundAFaultFindsNone(String schedule) {
+        assertThat(violation(Schedule.parse(schedule), SOUND)).isEmpty();
     }
 
     /** Given -Drekindle.schedule, it prints each step of that one. */

@@ -65,6 +65,7 @@ final class VolumeInvariants {
         Violation.unless(
                 change.after() != null
                         || !heldData.contains(volume)
+                        || !namesClaim(volume, claim)
                         || policyOf(volume).equals("Retain"),
                 "a volume that held data was released unprotected",
                 claim.name);
@@ -75,6 +76,15 @@ final class VolumeInvariants {
                 .map(work -> work.data)
                 .toList()
                 .equals(flow.claims.get(claim));
+    }
+
+    /** Kubernetes reclaims a volume only when the claim that the volume names has gone. */
+    private boolean namesClaim(String volume, Stored claim) {
+        return shelves.volumes()
+                .find("", volume)
+                .orElseThrow()
+                .text("spec", "claimRef", "uid")
+                .equals(claim.uid);
     }
 
     private String policyOf(String volume) {

@@ -65,8 +65,8 @@ record DriftChecks(Pass pass, Restore restore, RestorePlan plan) {
         return Step.unless(backupsAndClaims(others, claims, ReadFrom.FRESH_READS));
     }
 
-    /** The check before the end of a Job is recorded. */
-    Step<?> checkAfterJobs(Predicate<RestorePlan.PlannedClaim> claims) {
+    /** The check before the end of a Job, or a volume that was made from a snapshot, is recorded. */
+    Step<?> checkAfterWork(Predicate<RestorePlan.PlannedClaim> claims) {
         return Step.unless(backupsAndClaims(plan.backups(), claims, ReadFrom.FRESH_READS))
                 .then(() -> Step.unless(lostRepositoryVolume()))
                 .then(() -> Step.unless(movedRepository()))

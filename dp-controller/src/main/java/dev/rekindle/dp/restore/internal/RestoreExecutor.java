@@ -88,7 +88,7 @@ record RestoreExecutor(Pass pass, Report report, RestorePlan plan) {
                         before.get(index).status() != jobs.actions().get(index).status())
                 .mapToObj(before::get)
                 .toList();
-        return drift().checkAfterJobs(stillFilling ? DriftChecks.claimsOf(ended) : DriftChecks.ALL_CLAIMS)
+        return drift().checkAfterWork(stillFilling ? DriftChecks.claimsOf(ended) : DriftChecks.ALL_CLAIMS)
                 .then(() -> last ? makeNextMove(recorded, List.of()) : Step.go(recorded));
     }
 

@@ -65,7 +65,11 @@ record RestoreMoves(Pass pass, Report report, RestorePlan plan, List<ObservedJob
 
     @Override
     public Step<Report> awaitSnapshots(Move.AwaitSnapshots move) {
-        return snapshots().checkUsable().then(snapshots()::awaitVolumes).map(report::snapshotsRestored);
+        return snapshots()
+                .checkUsable()
+                .then(snapshots()::awaitVolumes)
+                .check(provisioned -> new DriftChecks(pass, restore(), plan).checkAfterWork(DriftChecks.ALL_CLAIMS))
+                .map(report::snapshotsRestored);
     }
 
     @Override
