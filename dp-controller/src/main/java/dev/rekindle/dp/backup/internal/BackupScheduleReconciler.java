@@ -30,6 +30,7 @@ import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -114,14 +115,24 @@ public final class BackupScheduleReconciler implements StandaloneReconciler<Back
                 .orElse(problem -> timetable.failed(problem.message()));
     }
 
-    /** The status does not record a log, so only a list can show that the entry has none. */
+    /**
+     * Two decisions are made again from a list. The status does not record a log, so only a list can show that the entry
+     * has none. And a cache that is behind must not take back a failure or a recovery that is on record.
+     */
     private static Uni<Timetable.Turn> decide(Pass pass, Timetable timetable, BackupType type) {
         Timetable.Turn turn = timetable.turn(type);
-        return type == BackupType.Continuous && turn.create().isPresent()
+        return (type == BackupType.Continuous && turn.create().isPresent()) || changesFailure(timetable, turn)
                 ? listBackups(pass, timetable.schedule())
                         .map(listed -> new Timetable(timetable.schedule(), timetable.entry(), listed, timetable.now())
                                 .turn(type))
                 : just(turn);
+    }
+
+    private static boolean changesFailure(Timetable timetable, Timetable.Turn turn) {
+        BackupSchedule.EntryState recorded =
+                timetable.schedule().status().schedules().get(timetable.entry().nameOrMethod());
+        return recorded != null
+                && !Objects.equals(recorded.failureReason(), turn.state().failureReason());
     }
 
     /** If the Backup cannot be created, the entry fails and keeps its next run. */
