@@ -1,6 +1,7 @@
 package dev.rekindle.dp.backup.internal;
 
 import static dev.rekindle.api.decision.Verdict.refuse;
+import static dev.rekindle.kube.Async.just;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.dataprotection.Backup;
@@ -23,6 +24,7 @@ import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Reads;
 import dev.rekindle.kube.internal.Step;
+import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.Event;
@@ -37,8 +39,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one running task of a Backup: creates its Job, stops the Job if it must not go on, and learns how the Job has
- * ended.
+ * Follows one running task of a Backup: creates its Job, releases the Job once that is on record, stops the Job if it
+ * must not go on, and learns how the Job has ended.
  */
 record BackupTask(Pass pass, BackupJobs jobs, Deadlines deadlines, Course course, Task task) {
     /** Goes ahead with the change to the task's record, which may be its failure. It waits while the Job runs. */
@@ -56,9 +58,27 @@ record BackupTask(Pass pass, BackupJobs jobs, Deadlines deadlines, Course course
         if (recordedJob() == null) {
             return start(job);
         }
-        return job.map(this::awaitEnd)
-                .orElseGet(() -> Step.refuse(
-                        Reason.JobVanished.because("Job %s was deleted before it ended.".formatted(jobName()))));
+        return job.map(found -> found.awaitsRelease() && !found.ended() ? release() : awaitEnd(found))
+                .orElseGet(this::vanished);
+    }
+
+    private Step<UnaryOperator<Course>> vanished() {
+        return Step.refuse(Reason.JobVanished.because("Job %s was deleted before it ended.".formatted(jobName())));
+    }
+
+    /**
+     * Only the Job that is on record may run. A former leader can still create a namesake after the Backup has ended,
+     * which would lock the database again, or overwrite the files.
+     */
+    private Step<UnaryOperator<Course>> release() {
+        return Step.from(runner().read(jobName()))
+                .map(found -> found.filter(job -> isOwn(ObservedJob.ofWhole(job))))
+                .then(found -> found.map(this::releaseIfHeld).orElseGet(this::vanished));
+    }
+
+    private Step<UnaryOperator<Course>> releaseIfHeld(Job job) {
+        return Step.from(Jobs.held(job) ? runner().release(job, Optional.empty()) : just(job))
+                .then(released -> awaitEnd(runner().observe(released)));
     }
 
     private Backup backup() {

@@ -64,7 +64,7 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         return Map.of(Labels.MANAGED_BY, "rekindle", Labels.BACKUP_UID, Meta.uid(owner), Labels.JOB_ROLE, role);
     }
 
-    /** The Job of a preBackup, backupData or postBackup step. */
+    /** The Job of a preBackup, backupData or postBackup step. It is held until it is released. */
     public Verdict<Job> of(Task task, Pod target) {
         ActionSet.ExecStep exec = task.step().exec();
         if (exec != null) {
@@ -82,7 +82,7 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
                 .tolerationsOf(target)
                 .runAs(RunAs.of(target).orNobody());
         Execs.deadline(step).ifPresent(template::podDeadlineSeconds);
-        return template.build(metadata(name, PlanStep.Action.PostReadyExec.name()), retries);
+        return template.held().build(metadata(name, PlanStep.Action.PostReadyExec.name()), retries);
     }
 
     private Job scriptJob(Task task, JobTemplate template) {
@@ -93,7 +93,7 @@ public record BackupJobs(Backup backup, ActionSet actionSet, BackupRepo repo, Jo
         if (task.stage() != Task.Stage.POST) {
             claimFolderFirst(template);
         }
-        return chores().withOpenFolders(template).build(metadata(task.jobName(backup), SCRIPT_ROLE), retries);
+        return chores().withOpenFolders(template).held().build(metadata(task.jobName(backup), SCRIPT_ROLE), retries);
     }
 
     /** The archiver's Job. If it may prune, it keeps as much of the log as the Backup's retentionPeriod says. */

@@ -142,7 +142,7 @@ public record Chores(BackupRepo repo, JobImages images, DatabaseTraits database)
                 .toList();
         ContainerBuilder container = recorder("record", RECORD_BACKUP, backup, asCompleted(backup, now))
                 .withArgs(folders);
-        return template(container).build(metadata(backup, task.jobName(backup)), RECORD_RETRIES);
+        return template(container).held().build(metadata(backup, task.jobName(backup)), RECORD_RETRIES);
     }
 
     /** The init container that stores a Continuous Backup's object. Its time range is left out, since only the files can tell that. */
