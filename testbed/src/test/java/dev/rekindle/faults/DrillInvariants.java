@@ -68,10 +68,18 @@ final class DrillInvariants {
                             shelves.claims(),
                             shelves.networkPolicies())
                     .flatMap(shelf -> shelf.all().stream())
-                    .filter(object -> !object.label(Labels.DRILL_UID).isEmpty())
+                    .filter(object -> !object.label(Labels.DRILL_UID).isEmpty() && !isOfAUsersRestore(object))
                     .map(object -> object.text("kind") + " " + object.name)
                     .toList();
             Violation.unless(left.isEmpty(), "a drill left something behind", left);
         }
+    }
+
+    /** A user's copy of a run's Restore gives the drill's labels to what it creates, but is none of the drill's business. */
+    private boolean isOfAUsersRestore(Stored object) {
+        return shelves.restores().history.stream()
+                .map(Shelf.Change::object)
+                .anyMatch(restore -> restore.uid.equals(object.label(Labels.RESTORE_UID))
+                        && restore.owner().isEmpty());
     }
 }

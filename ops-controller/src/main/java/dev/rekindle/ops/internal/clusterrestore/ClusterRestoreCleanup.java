@@ -54,15 +54,14 @@ record ClusterRestoreCleanup(RequestPass current, ScaleOutPlan instances, NewClu
         return new OpsRequestCleanup(current.pass(), current.request());
     }
 
+    /** The Cluster is read last, since a create call that timed out, or a former leader's, may still succeed. */
     private Uni<Remains> readRemains() {
         return Uni.combine()
                 .all()
-                .unis(
-                        current.pass()
-                                .fresh(Kind.CLUSTER, current.request().getSpec().clusterNameOrEmpty()),
-                        readCreated(Kind.SECRET, plan.secrets()),
-                        readCreated(Kind.COMPONENT, plan.shards()))
-                .with(Remains::new);
+                .unis(readCreated(Kind.SECRET, plan.secrets()), readCreated(Kind.COMPONENT, plan.shards()))
+                .withUni((secrets, shards) -> current.pass()
+                        .fresh(Kind.CLUSTER, current.request().getSpec().clusterNameOrEmpty())
+                        .map(cluster -> new Remains(cluster, secrets, shards)));
     }
 
     private <T extends HasMetadata> Uni<List<T>> readCreated(Kind<T> kind, List<String> names) {
@@ -107,9 +106,10 @@ record ClusterRestoreCleanup(RequestPass current, ScaleOutPlan instances, NewClu
                                 .formatted(Text.list(unfilled)));
     }
 
+    /** A shard that KubeBlocks has taken over since it was read fails the pass, and the next pass finds its Cluster. */
     private Uni<String> remove(Remains remains) {
         KubeApi api = current.pass().api();
-        return each(remains.shards(), shard -> api.delete(Kind.COMPONENT, shard))
+        return each(remains.shards(), shard -> api.deleteUnchanged(Kind.COMPONENT, shard))
                 .chain(() -> common().removeClaims(instances.allClaims(), List.of()))
                 .call(() -> each(remains.secrets(), secret -> api.deleteUnchanged(Kind.SECRET, secret)))
                 .map(claims -> ("The Cluster was not created, and no account Secret of it remains. "
