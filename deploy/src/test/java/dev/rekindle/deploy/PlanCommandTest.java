@@ -138,9 +138,9 @@ class PlanCommandTest {
             timeoutSeconds: 7200  | backup: {}                 | line 11: the key backup appears twice
             timeoutSeconds: 7200  | env: [{value: "s3cret}]    | is not valid YAML or JSON
             timeoutSeconds: 7200  | env: &loop [*loop]         | no finished anchor
-            kind: Restore         | kind: Restores             | has the kinds Restore and OpsRequest
+            kind: Restore         | kind: Restores             | has the kinds Restore, OpsRequest
             kind: Restore         | Kind: Restore              | it has no kind
-            rekindle.dev/v1alpha1 | rekindel.dev/v1alpha1      | has the kinds Restore and OpsRequest
+            rekindle.dev/v1alpha1 | rekindel.dev/v1alpha1      | has the kinds Restore, OpsRequest
             name: two-copies      | name: Two_Copies           | metadata.name must be
             storage: 20Gi         | storage: 20GB              | storage is no quantity
             '# Fills'             | ```yaml #                  | Remove the Markdown fence

@@ -94,9 +94,8 @@ final class ManifestChecks {
         } else if (apiVersion.equals(Kind.DRILL.apiVersion()) && kind.equals(Kind.DRILL.name())) {
             faults.addAll(faultsOfDrill(object));
         } else if (isMisspeltRequest(apiVersion, kind)) {
-            faults.add(
-                    "Rekindle has the kinds Restore and OpsRequest, and BackupSource and RestoreDrill, in apiVersion "
-                            + Kind.RESTORE.apiVersion());
+            faults.add("Rekindle has the kinds Restore, OpsRequest, BackupSource and RestoreDrill, in apiVersion "
+                    + Kind.RESTORE.apiVersion());
         }
         return faults;
     }
