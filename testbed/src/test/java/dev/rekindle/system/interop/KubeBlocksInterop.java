@@ -187,6 +187,9 @@ class KubeBlocksInterop {
             assertThatThrownBy(() -> Operator.start(config, alone))
                     .hasMessageContaining("data-protection controller is running");
         }
+        // KubeBlocks 1.0 makes no policy if it comes to the Cluster before the template, until the Cluster changes.
+        host.kubectl("wait", "backuppolicytemplate/pg", "--for=jsonpath={.status.phase}=Available", "--timeout=2m");
+        space.patch(Kind.CLUSTER, "old", "metadata: {annotations: {look: again}}");
         space.await(
                 Kind.BACKUP_REPO,
                 "main",
