@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.rekindle.kube.ApiException;
 import dev.rekindle.kube.Channel;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.SplittableRandom;
@@ -94,7 +95,8 @@ final class Simulation {
                 take(ready.get(random.nextInt(ready.size())));
                 user.createNamesakes();
                 time.pass(STEP_MILLIS);
-                Violation.unless(++steps < MOST_STEPS, "it never comes to rest", steps);
+                steps++;
+                Violation.unless(steps < MOST_STEPS + stepsOfDisagreement(), "it never comes to rest", steps);
             }
         } while (time.skipToNextTimer(lastStir + QUIET_MILLIS));
         boolean harmless = struck.stream().allMatch(Fault::harmless);
@@ -105,6 +107,13 @@ final class Simulation {
             volumeInvariants.settled(harmless);
         }
         return this;
+    }
+
+    /** For as long as the cache of one of two leaders stalls, the two may overwrite each other's report of progress. */
+    private long stepsOfDisagreement() {
+        return struck.contains(Fault.SECOND_LEADER)
+                ? Collections.frequency(struck, Fault.STALE_CACHE) * STALL_MILLIS / STEP_MILLIS
+                : 0;
     }
 
     private void give(ObjectNode object) {

@@ -81,7 +81,7 @@ class NewClusterSafetyIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cancel", "failure", "changed snapshot", "cancel after the intent"})
+    @ValueSource(strings = {"cancel", "failure", "changed snapshot"})
     void endingBeforeTheClusterExistsRemovesWhatWasMade(String how) {
         rig.describedBackup(rig.space, PHYSICAL, 1);
         rig.start("cannot-raise");
@@ -95,19 +95,33 @@ class NewClusterSafetyIT {
         } else if (!how.equals("cancel")) {
             rig.succeed(fill);
         }
-        if (how.equals("cancel after the intent")) {
-            rig.awaitRequest("back", Reason.ApiError, "clusters");
-        }
-        if (how.startsWith("cancel")) {
+        if (how.equals("cancel")) {
             rig.space.patch(Kind.OPS_REQUEST, "back", "spec: {cancel: true}");
         }
 
-        OpsRequest ended = how.startsWith("cancel")
+        OpsRequest ended = how.equals("cancel")
                 ? rig.awaitEnd("back", OpsPhase.Cancelled, Reason.Cancelled)
                 : rig.awaitEnd(
                         "back", OpsPhase.Failed, how.equals("failure") ? Reason.JobFailed : Reason.BackupChanged);
         assertThat(cleanUp(ended)).contains("The Cluster was not created");
         rig.assertNothingExists();
+    }
+
+    @Test
+    void aCancelKeepsTheClaimsOnceACallToCreateTheClusterHasBeenSent() {
+        rig.describedBackup(rig.space, PHYSICAL, 1);
+        rig.start("cannot-raise");
+        rig.bringBack("");
+        rig.succeed(rig.running());
+        rig.awaitRequest("back", Reason.ApiError, "clusters");
+        rig.space.patch(Kind.OPS_REQUEST, "back", "spec: {cancel: true}");
+
+        String cleanUp = cleanUp(rig.awaitEnd("back", OpsPhase.Cancelled, Reason.Cancelled));
+
+        assertThat(rig.space.list(Kind.CLAIM)).singleElement().satisfies(claim -> {
+            assertThat(Meta.terminating(claim)).isFalse();
+            assertThat(cleanUp).contains("may still arrive", "claim " + Meta.name(claim), "Secret ");
+        });
     }
 
     @ParameterizedTest

@@ -32,7 +32,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Cleans up after a Cluster restore. Once a Cluster of that name has existed, nothing is deleted. Nor is anything
+ * Cleans up after a Cluster restore. Once the Cluster was about to be created, nothing is deleted. Nor is anything
  * deleted if the filled claims may be the only copy of the data.
  */
 record ClusterRestoreCleanup(RequestPass current, ScaleOutPlan instances, NewClusterPlan plan) {
@@ -54,14 +54,15 @@ record ClusterRestoreCleanup(RequestPass current, ScaleOutPlan instances, NewClu
         return new OpsRequestCleanup(current.pass(), current.request());
     }
 
-    /** The Cluster is read last, since a create call that timed out, or a former leader's, may still succeed. */
     private Uni<Remains> readRemains() {
         return Uni.combine()
                 .all()
-                .unis(readCreated(Kind.SECRET, plan.secrets()), readCreated(Kind.COMPONENT, plan.shards()))
-                .withUni((secrets, shards) -> current.pass()
-                        .fresh(Kind.CLUSTER, current.request().getSpec().clusterNameOrEmpty())
-                        .map(cluster -> new Remains(cluster, secrets, shards)));
+                .unis(
+                        current.pass()
+                                .fresh(Kind.CLUSTER, current.request().getSpec().clusterNameOrEmpty()),
+                        readCreated(Kind.SECRET, plan.secrets()),
+                        readCreated(Kind.COMPONENT, plan.shards()))
+                .with(Remains::new);
     }
 
     private <T extends HasMetadata> Uni<List<T>> readCreated(Kind<T> kind, List<String> names) {
@@ -76,7 +77,7 @@ record ClusterRestoreCleanup(RequestPass current, ScaleOutPlan instances, NewClu
             return just(inUse.get());
         }
         return OnlyCopies.among(current.pass(), restores)
-                .chain(only -> only.claims().isEmpty() ? remove(remains) : just(keptAsOnlyCopy(only)));
+                .chain(only -> only.claims().isEmpty() ? removeUnlessIntended(remains) : just(keptAsOnlyCopy(only)));
     }
 
     /** Says why everything stays, if a Cluster has or may have used it. */
@@ -106,11 +107,27 @@ record ClusterRestoreCleanup(RequestPass current, ScaleOutPlan instances, NewClu
                                 .formatted(Text.list(unfilled)));
     }
 
-    /** A shard that KubeBlocks has taken over since it was read fails the pass, and the next pass finds its Cluster. */
+    /** A create call that timed out, or a former leader's, may still succeed. No read can rule that out. */
+    private Uni<String> removeUnlessIntended(Remains remains) {
+        if (plan.creation() == null) {
+            return remove(remains);
+        }
+        List<String> kept = Stream.of(
+                        instances.allClaims().stream().map("claim "::concat),
+                        remains.secrets().stream().map(secret -> "Secret " + Meta.name(secret)),
+                        remains.shards().stream().map(shard -> "Component " + Meta.name(shard)))
+                .flatMap(names -> names)
+                .toList();
+        return just("The Cluster was not created, but a call to create it may still arrive, so nothing is removed."
+                + (kept.isEmpty()
+                        ? ""
+                        : " Kept %s. If no Cluster appears, delete them before you create the request again."
+                                .formatted(Text.list(kept))));
+    }
+
     private Uni<String> remove(Remains remains) {
         KubeApi api = current.pass().api();
-        return each(remains.shards(), shard -> api.deleteUnchanged(Kind.COMPONENT, shard))
-                .chain(() -> common().removeClaims(instances.allClaims(), List.of()))
+        return common().removeClaims(instances.allClaims(), List.of())
                 .call(() -> each(remains.secrets(), secret -> api.deleteUnchanged(Kind.SECRET, secret)))
                 .map(claims -> ("The Cluster was not created, and no account Secret of it remains. "
                                 + claims.describe())

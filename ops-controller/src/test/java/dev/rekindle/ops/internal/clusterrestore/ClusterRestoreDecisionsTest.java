@@ -121,7 +121,7 @@ class ClusterRestoreDecisionsTest {
     }
 
     @Test
-    void whatWasCreatedMayBeRemovedIfNoClusterEverExisted() {
+    void noClusterKeepsWhatWasCreatedIfNoneEverExisted() {
         assertThat(kept("Intended", null, true)).isEmpty();
         assertThat(kept("null", null, false)).isEmpty();
     }
