@@ -152,9 +152,10 @@ public final class Operator implements AutoCloseable {
         deploy(kube.watches());
         // The dashboard starts only once the caches are full, or it would report Restores as missing.
         listen(dashboard, settings.httpPort(), "--http-port");
+        // The warm-up also builds the Lease's JSON codec, which would otherwise hold the election's event loop.
+        warmUp.join();
         // The election starts before the controllers, so that it gives the Lease up only after they have stopped.
         settings.lease().ifPresent(name -> elect(cluster, name));
-        warmUp.join();
         deploy(new DispatchVerticle(kube, settings.images()));
         deploy(new RestoreVerticle(kube));
         deploy(new OpsVerticle(kube, settings.accountKey()));

@@ -15,6 +15,7 @@ import dev.rekindle.kube.control.Leadership;
 import dev.rekindle.kube.model.JobImages;
 import dev.rekindle.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Preconditions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -39,12 +40,14 @@ final class WarmUp {
     private static Forecast planSample(Bus bus) {
         List<GenericKubernetesResource> objects = sample();
         KubeApi api = new KubeApi(new DryRun(objects, Optional.empty()));
-        for (Kind<?> kind : List.of(Kind.RESTORE, Kind.JOB, Kind.CLAIM, Kind.POD, Kind.EVENT, Kind.BACKUP)) {
+        for (Kind<?> kind :
+                List.of(Kind.RESTORE, Kind.JOB, Kind.CLAIM, Kind.POD, Kind.EVENT, Kind.BACKUP, Kind.LEASE)) {
             objects.stream()
                     .filter(kind::describes)
                     .forEach(object -> Json.write(api.decodeOrSkip(kind, Json.MAPPER.valueToTree(object))
                             .orElseThrow()));
         }
+        Json.write(new Preconditions("any", "any"));
         Kube kube = Kube.assemble(
                 bus, api, new Watches(api, Set.of(), List.of()), Clock.systemUTC(), Leadership.uncontested());
         return new Forecaster(kube, new JobImages("datasafed", "kubectl"), true, Optional.empty())
