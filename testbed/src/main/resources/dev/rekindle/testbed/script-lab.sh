@@ -63,13 +63,14 @@ shipped_until() {
   rm -rf counted
   mkdir counted
   install -m 666 /dev/null counted/calls
+  # Two programs can reach the count at once. Each keeps this pipe open for reading too, or SIGPIPE could end the second.
   mkfifo -m 666 counted/reached
   for program in datasafed mv rm sync pg_verifybackup; do
     real=$(PATH=$PATH:$DP_DATASAFED_BIN_PATH command -v $program)
     cat >counted/$program <<END
 #!/bin/bash
 echo >>$LAB/counted/calls
-((\$(wc -l <$LAB/counted/calls) < $1)) || { echo \$\$ >$LAB/counted/reached; exec sleep 60; }
+((\$(wc -l <$LAB/counted/calls) < $1)) || { exec 3<>$LAB/counted/reached; echo \$\$ >&3; exec sleep 60; }
 exec $real "\$@"
 END
     chmod +x counted/$program
@@ -94,7 +95,7 @@ kill_when_reached() {
 survive_kills() {
   local kills=0 status
   while status=0; (shipped_until $((1 + kills * $1)) "${@:2}") >killed.log 2>&1 || status=$?; ((status)); do
-    ((status == 137)) || { cat killed.log >&2 && return 1; }
+    ((status == 137)) || { cat killed.log - <<<"The script exited with $status after $kills kills." >&2 && return 1; }
     kills=$((kills + 1))
   done
   echo "$kills"
