@@ -7,18 +7,23 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import dev.rekindle.api.Json;
 import dev.rekindle.api.ObjectKey;
 import dev.rekindle.kube.model.Names;
+import dev.rekindle.kube.model.Pods;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Preconditions;
 import io.smallrye.common.annotation.CheckReturnValue;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -66,6 +71,7 @@ public final class KubeApi {
     private final class Item {
         private final JsonNode json;
         private @Nullable HasMetadata decoded;
+        private @Nullable List<String> claimNames;
 
         Item(JsonNode json) {
             this.json = json;
@@ -76,6 +82,14 @@ public final class KubeApi {
                 decoded = decodeItem(kind, json, whole -> {});
             }
             return kind.type().cast(requireNonNull(decoded));
+        }
+
+        /** The claims that this Pod mounts. They are read once, since hundreds of callers may ask in a flood. */
+        List<String> claimNames() {
+            if (claimNames == null) {
+                claimNames = Pods.claimNames(json);
+            }
+            return claimNames;
         }
     }
 
@@ -129,16 +143,27 @@ public final class KubeApi {
      */
     @CheckReturnValue
     public <T extends HasMetadata> Uni<List<T>> list(Kind<T> kind, Query query, Predicate<JsonNode> wanted) {
-        return list(listPath(kind, query), kind, wanted, item -> true);
+        return list(listPath(kind, query), kind, item -> wanted.test(item.json), item -> true);
+    }
+
+    /** Lists the Pods that mount any of the claims. It fails, and names the Pod, if one of them cannot be decoded. */
+    @CheckReturnValue
+    public Uni<List<Pod>> listPodsMounting(String namespace, Collection<String> claims) {
+        Set<String> wanted = Set.copyOf(claims);
+        return list(
+                listPath(Kind.POD, Query.in(namespace)),
+                Kind.POD,
+                pod -> !Collections.disjoint(pod.claimNames(), wanted),
+                pod -> true);
     }
 
     private <T extends HasMetadata> Uni<List<T>> list(
-            String path, Kind<T> kind, Predicate<JsonNode> wanted, Predicate<JsonNode> matters) {
+            String path, Kind<T> kind, Predicate<Item> wanted, Predicate<JsonNode> matters) {
         return Uni.createFrom().deferred(() -> {
             List<T> items = new ArrayList<>();
             return lists.of(path, item -> {
                         try {
-                            if (wanted.test(item.json)) {
+                            if (wanted.test(item)) {
                                 items.add(item.as(kind));
                             }
                         } catch (UndecodableException unreadable) {

@@ -54,6 +54,33 @@ class KubeApiTest {
         assertThat(unanswered).isEmpty();
     }
 
+    private CompletableFuture<List<String>> listPodsMounting(String... claims) {
+        return api.listPodsMounting("shop", List.of(claims))
+                .map(pods -> pods.stream().map(Meta::name).toList())
+                .subscribeAsCompletionStage();
+    }
+
+    @Test
+    void thoseWhoShareAListOfPodsEachGetThePodsOfTheirOwnClaims() {
+        listPods();
+        var ofWal = listPodsMounting("wal-0");
+        var ofData = listPodsMounting("data-0", "data-1");
+        var ofAnother = listPodsMounting("data-2");
+        answer("earlier", "");
+        unanswered.remove().complete("""
+                {"metadata": {}, "items": [
+                  {"metadata": {"name": "db-0"}, "spec": {"volumes": [
+                    {"persistentVolumeClaim": {"claimName": "data-0"}},
+                    {"persistentVolumeClaim": {"claimName": "wal-0"}}]}},
+                  {"metadata": {"name": "db-1"}, "spec": {"volumes": [
+                    {"persistentVolumeClaim": {"claimName": "data-1"}}]}},
+                  {"metadata": {"name": "web"}, "spec": {}}]}""");
+
+        assertThat(ofWal).isCompletedWithValue(List.of("db-0"));
+        assertThat(ofData).isCompletedWithValue(List.of("db-0", "db-1"));
+        assertThat(ofAnother).isCompletedWithValue(List.of());
+    }
+
     @Test
     void aListThatBreaksOffIsNoShorterList() {
         var pods = listPods();

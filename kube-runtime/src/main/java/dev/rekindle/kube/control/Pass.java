@@ -10,7 +10,6 @@ import dev.rekindle.kube.KubeApi;
 import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.internal.Caches;
 import dev.rekindle.kube.control.internal.Trimmed;
-import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.watch.Topic;
 import dev.rekindle.kube.watch.Watched;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -21,7 +20,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -94,7 +92,7 @@ public record Pass(Kube kube, Waiter waiter, String namespace) {
             return just(List.of());
         }
         claims.forEach(claim -> note(new Topic(Kind.POD, namespace(), Watched.mounting(claim))));
-        return api().list(Kind.POD, Query.in(namespace()), pod -> !Collections.disjoint(Pods.claimNames(pod), claims));
+        return api().listPodsMounting(namespace(), claims);
     }
 
     /**
