@@ -359,4 +359,63 @@ class DrillIT {
         drills.runNow("d", "on static volumes");
         drills.result("d", 3, Reason.UnsupportedField, "existing volumes");
     }
+
+    /** Starts drill d of a Cluster, and gives the name of the Cluster that recovers. */
+    private String startRecovery() {
+        rig.space.apply(Rig.example("cnpg.yaml"));
+        rig.space.setStatus(
+                Kind.ARCHIVE,
+                "store",
+                "{stanzas: {shop: {recoveryWindow: {start: '2026-03-05T12:00:00Z', end: '2026-03-05T12:00:00Z'}}}}");
+        rig.start();
+        drills.apply("d", "cluster: {name: shop}, point: Random");
+        drills.await("d", Reason.RestoreRunning, "has not taken it up");
+        return Meta.name(rig.space
+                .all(Kind.POSTGRES_CLUSTER)
+                .withLabel(Labels.DRILL_UID)
+                .list()
+                .getItems()
+                .get(0));
+    }
+
+    @Test
+    void aRecoveryWhoseJobHasFailedFailsThoughItsClusterSaysNothing() {
+        String labels = "labels: {cnpg.io/cluster: %s}".formatted(startRecovery());
+        rig.space.apply(
+                "{apiVersion: batch/v1, kind: Job, metadata: {name: recovery, %s}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: db, image: db}]}}}}"
+                        .formatted(labels));
+        rig.pod("{name: first-try, %s}".formatted(labels), "its-claim");
+
+        rig.space.setStatus(Kind.POD, "first-try", "{phase: Failed}");
+        drills.await("d", Reason.RestoreRunning, "Pod first-try has failed", "first-try --all-containers");
+
+        rig.fail(rig.space.get(Kind.JOB, "recovery"));
+        drills.result("d", 1, Reason.RestoreFailed, "Pod first-try has failed");
+    }
+
+    @Test
+    void aRecoveryWhosePodKeepsCrashingSaysSoAndThenFails() {
+        String copy = startRecovery();
+        rig.pod("{name: production, labels: {cnpg.io/cluster: shop}}", "live");
+        rig.pod("{name: instance, labels: {cnpg.io/cluster: %s}}".formatted(copy), "its-claim");
+        crash("production", 9);
+
+        crash("instance", 1);
+        drills.await("d", Reason.RestoreRunning, "Pod instance", "exit code 1", "instance -c db --previous");
+
+        crash("instance", 6);
+        drills.result(
+                "d",
+                1,
+                Reason.RestoreFailed,
+                "Pod instance",
+                "exit code 1",
+                "reaches 2026-03-05T12:00:00Z only if a later commit is archived");
+    }
+
+    private void crash(String pod, int restarts) {
+        rig.space.setStatus(Kind.POD, pod, """
+                {containerStatuses: [{name: db, image: db, imageID: db, ready: false, restartCount: %d,
+                  state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1}}}]}""".formatted(restarts));
+    }
 }

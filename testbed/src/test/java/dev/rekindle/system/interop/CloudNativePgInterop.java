@@ -103,6 +103,8 @@ class CloudNativePgInterop {
         Drills drills = new Drills(space);
         space.apply(Rig.example("cnpg-drill.yaml").replace("> 0", "= 2"));
         drills.result("shop", 1, Reason.Passed, "The query returned true", "pg_amcheck has found no damage");
+        // PostgreSQL reaches a drawn second only if a later commit is archived.
+        insert("shop", 3);
         drills.once(
                 "wrong",
                 "cluster: {name: shop}, point: Random, check: {query: select false}",

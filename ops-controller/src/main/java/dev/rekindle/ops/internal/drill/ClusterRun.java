@@ -7,6 +7,7 @@ import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.kube.Kind;
+import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.Caches;
@@ -16,17 +17,22 @@ import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.kube.watch.Watched;
 import dev.rekindle.ops.plan.internal.drill.ClusterDrill;
+import dev.rekindle.ops.plan.internal.drill.ClusterProgress;
 import dev.rekindle.ops.plan.internal.drill.DrillReport;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
 /** A run that has CloudNativePG recover one instance through the plugin. */
 record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
+    /** The operator watches only its own Jobs, so no event tells it that one of CloudNativePG's has failed. */
+    private static final Duration JOB_CHECK_INTERVAL = Duration.ofSeconds(10);
+
     @Override
     public Step<DrillReport> restore() {
         return Step.from(
@@ -44,15 +50,25 @@ record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
     }
 
     private Step<Pod> readyInstance(GenericKubernetesResource cluster) {
-        List<Event> warnings =
-                Trimmed.keptFieldsOf(new Caches(pass).tagged(Kind.EVENT, Watched.about(Meta.uid(cluster))));
-        return Step.of(ClusterDrill.instanceOf(PostgresCluster.of(cluster), warnings))
+        return progressOf(cluster)
+                .invoke(progress -> progress.failedPod().ifPresent(any -> pass.wakeWithin(JOB_CHECK_INTERVAL)))
+                .decide(ClusterProgress::instance)
                 .thenAwait(name -> pass.fresh(Kind.POD, name))
                 .decide(found -> found.filter(Pods::available)
                         .map(Verdict::go)
                         .orElseGet(() -> Verdict.waitFor(
                                 Reason.TargetPodNotReady,
                                 "Waiting for the Pod of Cluster %s to be Ready.".formatted(Meta.name(cluster)))));
+    }
+
+    private Step<ClusterProgress> progressOf(GenericKubernetesResource cluster) {
+        List<Event> warnings =
+                Trimmed.keptFieldsOf(new Caches(pass).tagged(Kind.EVENT, Watched.about(Meta.uid(cluster))));
+        Query itsOwn = Query.in(pass.namespace()).labelled(ClusterProgress.CLUSTER_LABEL, Meta.name(cluster));
+        return Step.from(pass.freshList(Kind.POD, itsOwn))
+                .then(pods -> Step.from(pass.freshList(Kind.JOB, itsOwn))
+                        .map(jobs ->
+                                new ClusterProgress(PostgresCluster.of(cluster), report.plan(), pods, jobs, warnings)));
     }
 
     private Instant readySince(Pod pod) {

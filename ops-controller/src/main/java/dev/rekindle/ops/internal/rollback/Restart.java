@@ -1,7 +1,6 @@
 package dev.rekindle.ops.internal.rollback;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.api.Labels;
 import dev.rekindle.api.bus.internal.RollbackQuestions;
@@ -22,8 +21,7 @@ import dev.rekindle.kube.model.internal.ObservedMove;
 import dev.rekindle.ops.internal.NewInstances;
 import dev.rekindle.ops.plan.Arrival;
 import dev.rekindle.ops.plan.OpsReport;
-import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
+import dev.rekindle.ops.plan.internal.Crash;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.smallrye.mutiny.Uni;
@@ -111,24 +109,10 @@ record Restart(RollbackPass current) {
     }
 
     private static Optional<Problem> crashing(List<Pod> pods) {
-        return pods.stream()
-                .filter(pod -> !Pods.available(pod))
-                .flatMap(pod -> Pods.containers(pod)
-                        .filter(container -> requireNonNullElse(container.getRestartCount(), 0) >= MOST_RESTARTS
-                                && !Boolean.TRUE.equals(container.getReady()))
-                        .flatMap(
-                                container -> Pods.lastEnd(container).stream().map(end -> crashOf(pod, container, end))))
-                .findFirst();
-    }
-
-    private static Problem crashOf(Pod pod, ContainerStatus container, ContainerStateTerminated end) {
-        return Reason.InstanceFailed.because(
-                "Pod %s does not start on its new volumes. Container %s keeps ending with exit code %d. See why with: kubectl logs -n %s %1$s -c %2$s --previous"
-                        .formatted(
-                                Meta.name(pod),
-                                container.getName(),
-                                end.getExitCode(),
-                                pod.getMetadata().getNamespace()));
+        return Crash.worstIn(pods)
+                .filter(crash -> crash.restarts() >= MOST_RESTARTS)
+                .map(crash -> Reason.InstanceFailed.because("Pod %s does not start on its new volumes. %s"
+                        .formatted(crash.podName(), crash.description())));
     }
 
     private Step<Boolean> checkRoles(List<Pod> pods) {

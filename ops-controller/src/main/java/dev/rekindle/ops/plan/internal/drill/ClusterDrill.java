@@ -1,8 +1,6 @@
 package dev.rekindle.ops.plan.internal.drill;
 
-import static java.util.Comparator.comparing;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import dev.rekindle.api.Json;
 import dev.rekindle.api.cnpg.Archive;
@@ -19,7 +17,6 @@ import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.internal.Draws;
 import dev.rekindle.kube.model.internal.Stanzas;
-import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceBuilder;
 import java.time.Duration;
@@ -30,7 +27,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The decisions of a run that recovers a CloudNativePG Cluster. */
+/** Plans a run that recovers a CloudNativePG Cluster, and builds the Cluster that recovers. */
 public record ClusterDrill(RunObjects run) {
     /** What a recovery needs. Nothing else is copied, so the new Cluster archives nowhere, manages no Service, and has none of the old one's labels. */
     private static final List<String> COPIED = List.of(
@@ -67,8 +64,6 @@ public record ClusterDrill(RunObjects run) {
             "off",
             "timescaledb.max_background_workers",
             "0");
-
-    private static final String UNRECOVERABLE = "Cluster is unrecoverable";
 
     private RestoreDrill drill() {
         return run.drill();
@@ -211,30 +206,5 @@ public record ClusterDrill(RunObjects run) {
                 .withMetadata(run.metadata(run.name()))
                 .addToAdditionalProperties("spec", Json.convert(spec, Map.class))
                 .build();
-    }
-
-    /** Gives the name of the recovered Cluster's Pod, once that is Ready. */
-    public static Verdict<String> instanceOf(PostgresCluster cluster, List<Event> warnings) {
-        if (!cluster.bootstrapping()
-                && cluster.tree().at("/status/readyInstances").asInt(0) > 0) {
-            return Verdict.go(cluster.currentPrimary());
-        }
-        String phase = cluster.text("/status/phase");
-        String state = Stream.concat(
-                        Stream.of(
-                                phase.isEmpty() ? "CloudNativePG has not taken it up" : phase,
-                                cluster.text("/status/phaseReason")),
-                        warnings.stream().max(comparing(Meta::created)).map(Event::getMessage).stream())
-                .filter(text -> !text.isEmpty())
-                .map(text -> text.replaceFirst("\\.?$", "."))
-                .collect(joining(" "));
-        return phase.startsWith(UNRECOVERABLE)
-                ? Verdict.refuse(
-                        Reason.RestoreFailed,
-                        "The recovery of Cluster %s failed. %s With keepOnFailure, the Cluster and its logs stay."
-                                .formatted(cluster.name(), state))
-                : Verdict.waitFor(
-                        Reason.RestoreRunning,
-                        "Waiting for Cluster %s to recover. %s".formatted(cluster.name(), state));
     }
 }

@@ -73,7 +73,7 @@ public record Isolation(RunObjects run, DrillPlan plan) {
                 List.of());
         return policy(
                 nameForCluster(run),
-                new LabelSelector(List.of(), Map.of("cnpg.io/cluster", run.name())),
+                new LabelSelector(List.of(), Map.of(ClusterProgress.CLUSTER_LABEL, run.name())),
                 List.of(fromCheck, forStatus),
                 List.of(otherPorts));
     }

@@ -1,0 +1,95 @@
+package dev.rekindle.ops.plan.internal.drill;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
+
+import dev.rekindle.api.cnpg.PostgresCluster;
+import dev.rekindle.api.decision.Reason;
+import dev.rekindle.api.decision.Verdict;
+import dev.rekindle.api.drill.DrillPlan;
+import dev.rekindle.kube.model.Jobs;
+import dev.rekindle.kube.model.Meta;
+import dev.rekindle.kube.model.Pods;
+import dev.rekindle.ops.plan.internal.Crash;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Judges how far the Cluster that a run has created has come with its recovery. */
+public record ClusterProgress(
+        PostgresCluster cluster, DrillPlan plan, List<Pod> pods, List<Job> jobs, List<Event> warnings) {
+    /** The label by which CloudNativePG names the Cluster of a Pod or a Job. */
+    public static final String CLUSTER_LABEL = "cnpg.io/cluster";
+
+    private static final String UNRECOVERABLE = "Cluster is unrecoverable";
+
+    /** The kubelet restarts a container for ever, so a run allows as many retries as a Job does by default. */
+    private static final int MOST_RESTARTS = 6;
+
+    /** Gives the name of the recovered Cluster's Pod, once that is Ready. */
+    public Verdict<String> instance() {
+        if (!cluster.bootstrapping()
+                && cluster.tree().at("/status/readyInstances").asInt(0) > 0) {
+            return Verdict.go(cluster.currentPrimary());
+        }
+        return hasFailed()
+                ? Verdict.refuse(
+                        Reason.RestoreFailed,
+                        "The recovery of Cluster %s failed. %s%s With keepOnFailure, the Cluster and its logs stay.%s"
+                                .formatted(cluster.name(), state(), idleNote(), podNote()))
+                : Verdict.waitFor(
+                        Reason.RestoreRunning,
+                        "Waiting for Cluster %s to recover. %s%s".formatted(cluster.name(), state(), podNote()));
+    }
+
+    /** CloudNativePG reports a failed Job only from v1.30.0 on, and never gives up on a container that crashes. */
+    private boolean hasFailed() {
+        return phase().startsWith(UNRECOVERABLE)
+                || jobs.stream().anyMatch(Jobs::failed)
+                || Crash.worstIn(pods)
+                        .filter(crash -> crash.restarts() >= MOST_RESTARTS)
+                        .isPresent();
+    }
+
+    /** The newest Pod that has failed, after which its Job either starts another or fails too. */
+    public Optional<Pod> failedPod() {
+        return Pods.newest(pods.stream()
+                .filter(pod -> "Failed".equals(pod.getStatus().getPhase()))
+                .toList());
+    }
+
+    private String podNote() {
+        return Crash.worstIn(pods)
+                .map(crash -> " Pod %s does not start. %s".formatted(crash.podName(), crash.description()))
+                .or(() -> failedPod()
+                        .map(pod -> " Pod %s has failed. See why with: kubectl logs -n %s %1$s --all-containers"
+                                .formatted(Meta.name(pod), pod.getMetadata().getNamespace())))
+                .orElse("");
+    }
+
+    private String phase() {
+        return cluster.text("/status/phase");
+    }
+
+    private String state() {
+        return Stream.concat(
+                        Stream.of(
+                                phase().isEmpty() ? "CloudNativePG has not taken it up" : phase(),
+                                cluster.text("/status/phaseReason")),
+                        warnings.stream().max(comparing(Meta::created)).map(Event::getMessage).stream())
+                .filter(text -> !text.isEmpty())
+                .map(text -> text.replaceFirst("\\.?$", "."))
+                .collect(joining(" "));
+    }
+
+    private String idleNote() {
+        return Optional.ofNullable(plan.restoreTime())
+                .map(
+                        " PostgreSQL reaches %s only if a later commit is archived, so use point: Latest if the database has been idle since then."
+                                ::formatted)
+                .orElse("");
+    }
+}
