@@ -95,6 +95,7 @@ class CloudNativePgInterop {
                 insert("shop", 2);
                 space.until("a window", () -> statusOf("shop").map(StanzaStatus::recoveryWindow));
                 drill();
+                drillWithoutTheBackupsFiles();
             });
         }
     }
@@ -113,6 +114,23 @@ class CloudNativePgInterop {
         assertThat(drills.afterCleanUp()).isEmpty();
         assertThat(space.list(Kind.CLAIM)).map(Meta::name).noneMatch(name -> name.startsWith("drill-"));
         assertThat(space.get(Kind.ARCHIVE, "store").getStatus().stanzas()).containsOnlyKeys("shop");
+    }
+
+    private void drillWithoutTheBackupsFiles() {
+        Drills drills = new Drills(space);
+        store.shell("rm -r postgres/backup/shop/*F");
+        drills.apply("lost", "cluster: {name: shop}");
+        drills.await("lost", Reason.RestoreRunning, "See why with: kubectl logs");
+
+        // The retries would take ten minutes. A version that recovers in the Pod has no Job to cut short.
+        space.list(Kind.JOB).stream()
+                .map(Meta::name)
+                .filter(job -> job.startsWith("drill-lost-"))
+                .forEach(job -> {
+                    space.patch(Kind.JOB, job, "spec: {backoffLimit: 0}");
+                    System.out.println(drills.result("lost", 1, Reason.RestoreFailed, "Pod " + job)
+                            .message());
+                });
     }
 
     private String install(Path version, String archiveCrd, String operator) {
