@@ -162,7 +162,15 @@ final class BackupRestorer {
         return detailed.remapped(source.configuration().restoreOrDefault().additionalCommandArgs()).backups().stream()
                 .filter(entry -> entry.label().equals(backup.label()))
                 .findFirst()
-                .orElseThrow(() -> source.unreadable(detailed));
+                .orElseThrow(
+                        () -> detailed.outages().isEmpty() ? filesAreGone(source, backup) : source.unreadable(detailed));
+    }
+
+    /** pgBackRest lists backups from one index, and looks for a backup's own manifest only when asked by label. */
+    private static PluginException filesAreGone(PgBackRest source, Catalog.Entry backup) {
+        return PluginException.refusal(
+                "The %s lists backup %s, but repository %d no longer has that backup's manifest, so its files were deleted. Create the Cluster again with another backup in recoveryTarget.backupID."
+                        .formatted(source, backup.label(), backup.repository()));
     }
 
     /** Restores the backup whole, or leaves the directories empty. */

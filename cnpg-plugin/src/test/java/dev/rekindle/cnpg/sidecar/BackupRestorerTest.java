@@ -117,6 +117,17 @@ class BackupRestorerTest {
     }
 
     @Test
+    void aListedBackupWhoseFilesAreGoneIsNotReportedAsAnOutage() {
+        pgBackRest.on(
+                "info",
+                line -> info(
+                        line.contains("--set=F") ? "repo: [{key: 1, status: {code: 6}}]" : ONE_BACKUP.formatted("")));
+
+        assertThatThrownBy(() -> restore(RECOVERS)).hasMessageContainingAll("backup F", "deleted", "backupID");
+        assertThat(pgBackRest.ran).doesNotContain("restore");
+    }
+
+    @Test
     void aTablespaceIsClearedOnlyOfThisClustersEarlierAttempt() throws IOException {
         Path tablespace = Files.createDirectories(root.resolve("fast/data"));
         PostgresCluster cluster = cluster(RECOVERS, "");

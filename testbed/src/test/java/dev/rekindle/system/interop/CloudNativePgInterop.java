@@ -120,7 +120,7 @@ class CloudNativePgInterop {
         Drills drills = new Drills(space);
         store.shell("rm -r postgres/backup/shop/*F");
         drills.apply("lost", "cluster: {name: shop}");
-        drills.await("lost", Reason.RestoreRunning, "See why with: kubectl logs");
+        drills.await("lost", Reason.RestoreRunning, "its files were deleted", "See why with: kubectl logs");
 
         // The retries would take ten minutes. A version that recovers in the Pod has no Job to cut short.
         space.list(Kind.JOB).stream()
