@@ -58,7 +58,9 @@ public record Space(KubernetesClient client, String name) {
     /** Applies YAML documents, with each {@code %{namespace}} and each of the given names filled in. */
     public void apply(String yaml, Map<String, String> values) {
         for (String document : fill(yaml, values).split("(?m)^---$", -1)) {
-            apply(Json.readYaml(document, GenericKubernetesResource.class));
+            if (!document.isBlank()) {
+                apply(Json.readYaml(document, GenericKubernetesResource.class));
+            }
         }
     }
 
