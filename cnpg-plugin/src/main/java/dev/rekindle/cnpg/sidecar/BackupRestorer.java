@@ -162,8 +162,8 @@ final class BackupRestorer {
         return detailed.remapped(source.configuration().restoreOrDefault().additionalCommandArgs()).backups().stream()
                 .filter(entry -> entry.label().equals(backup.label()))
                 .findFirst()
-                .orElseThrow(
-                        () -> detailed.outages().isEmpty() ? filesAreGone(source, backup) : source.unreadable(detailed));
+                .orElseThrow(() ->
+                        detailed.outages().isEmpty() ? filesAreGone(source, backup) : source.unreadable(detailed));
     }
 
     /** pgBackRest lists backups from one index, and looks for a backup's own manifest only when asked by label. */

@@ -11,6 +11,8 @@ import dev.rekindle.kube.Query;
 import dev.rekindle.kube.control.Children;
 import dev.rekindle.kube.control.Pass;
 import dev.rekindle.kube.control.internal.Caches;
+import dev.rekindle.kube.control.internal.JobRunner;
+import dev.rekindle.kube.control.internal.ObservedJob;
 import dev.rekindle.kube.control.internal.Trimmed;
 import dev.rekindle.kube.internal.Step;
 import dev.rekindle.kube.model.Meta;
@@ -64,11 +66,12 @@ record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
     private Step<ClusterProgress> progressOf(GenericKubernetesResource cluster) {
         List<Event> warnings =
                 Trimmed.keptFieldsOf(new Caches(pass).tagged(Kind.EVENT, Watched.about(Meta.uid(cluster))));
-        Query itsOwn = Query.in(pass.namespace()).labelled(ClusterProgress.CLUSTER_LABEL, Meta.name(cluster));
-        return Step.from(pass.freshList(Kind.POD, itsOwn))
-                .then(pods -> Step.from(pass.freshList(Kind.JOB, itsOwn))
-                        .map(jobs ->
-                                new ClusterProgress(PostgresCluster.of(cluster), report.plan(), pods, jobs, warnings)));
+        String name = Meta.name(cluster);
+        Step<Boolean> jobFailed = Step.from(new JobRunner(pass).listLabelled(ClusterProgress.CLUSTER_LABEL, name))
+                .map(jobs -> jobs.stream().anyMatch(ObservedJob::failed));
+        Query itsPods = Query.in(pass.namespace()).labelled(ClusterProgress.CLUSTER_LABEL, name);
+        return jobFailed.then(failed -> Step.from(pass.freshList(Kind.POD, itsPods))
+                .map(pods -> new ClusterProgress(PostgresCluster.of(cluster), report.plan(), pods, failed, warnings)));
     }
 
     private Instant readySince(Pod pod) {

@@ -7,20 +7,18 @@ import dev.rekindle.api.cnpg.PostgresCluster;
 import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.decision.Verdict;
 import dev.rekindle.api.drill.DrillPlan;
-import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.kube.model.Pods;
 import dev.rekindle.ops.plan.internal.Crash;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Judges how far the Cluster that a run has created has come with its recovery. */
 public record ClusterProgress(
-        PostgresCluster cluster, DrillPlan plan, List<Pod> pods, List<Job> jobs, List<Event> warnings) {
+        PostgresCluster cluster, DrillPlan plan, List<Pod> pods, boolean jobFailed, List<Event> warnings) {
     /** The label by which CloudNativePG names the Cluster of a Pod or a Job. */
     public static final String CLUSTER_LABEL = "cnpg.io/cluster";
 
@@ -48,7 +46,7 @@ public record ClusterProgress(
     /** CloudNativePG reports a failed Job only from v1.30.0 on, and never gives up on a container that crashes. */
     private boolean hasFailed() {
         return phase().startsWith(UNRECOVERABLE)
-                || jobs.stream().anyMatch(Jobs::failed)
+                || jobFailed
                 || Crash.worstIn(pods)
                         .filter(crash -> crash.restarts() >= MOST_RESTARTS)
                         .isPresent();
