@@ -43,7 +43,7 @@ public record ClusterProgress(
                         "Waiting for Cluster %s to recover. %s%s".formatted(cluster.name(), state(), podNote()));
     }
 
-    /** CloudNativePG reports a failed Job only from v1.30.0 on, and never gives up on a container that crashes. */
+    /** CloudNativePG v1.27.4 and v1.29.1 never report a failed Job, and the kubelet never gives up on a container. */
     private boolean hasFailed() {
         return phase().startsWith(UNRECOVERABLE)
                 || jobFailed
