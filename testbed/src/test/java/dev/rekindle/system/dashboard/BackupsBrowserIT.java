@@ -214,13 +214,14 @@ class BackupsBrowserIT extends InBrowser {
         twoWindows();
         rig.tuning = Tuning.DEFAULT.withPolicyMetrics(true);
         rig.start();
-        Drills drills = new Drills(rig.space);
-        drills.apply("weekly", "backup: {policyName: policy, method: method}, objectives: {recoverySeconds: 600}");
+        // One drill runs at a time, so this one would queue behind the next for as long as that one's Job runs.
         new Drills(rig.other)
                 .once(
                         "stranger",
                         "backup: {policyName: policy, namespace: %s}".formatted(rig.space.name()),
                         Reason.ConsentMissing);
+        Drills drills = new Drills(rig.space);
+        drills.apply("weekly", "backup: {policyName: policy, method: method}, objectives: {recoverySeconds: 600}");
         rig.succeed(rig.running());
         rig.succeed(rig.running());
         drills.result("weekly", 1, Reason.Passed);
