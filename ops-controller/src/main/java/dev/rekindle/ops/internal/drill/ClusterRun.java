@@ -52,15 +52,21 @@ record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
     }
 
     private Step<Pod> readyInstance(GenericKubernetesResource cluster) {
-        return progressOf(cluster)
-                .invoke(progress -> progress.failedPod().ifPresent(any -> pass.wakeWithin(JOB_CHECK_INTERVAL)))
-                .decide(ClusterProgress::instance)
+        return ClusterProgress.readyInstanceOf(PostgresCluster.of(cluster))
+                .map(Step::go)
+                .orElseGet(() -> whyNotReady(cluster))
                 .thenAwait(name -> pass.fresh(Kind.POD, name))
                 .decide(found -> found.filter(Pods::available)
                         .map(Verdict::go)
                         .orElseGet(() -> Verdict.waitFor(
                                 Reason.TargetPodNotReady,
                                 "Waiting for the Pod of Cluster %s to be Ready.".formatted(Meta.name(cluster)))));
+    }
+
+    private Step<String> whyNotReady(GenericKubernetesResource cluster) {
+        return progressOf(cluster)
+                .invoke(progress -> progress.failedPod().ifPresent(any -> pass.wakeWithin(JOB_CHECK_INTERVAL)))
+                .decide(ClusterProgress::whyNotReady);
     }
 
     private Step<ClusterProgress> progressOf(GenericKubernetesResource cluster) {

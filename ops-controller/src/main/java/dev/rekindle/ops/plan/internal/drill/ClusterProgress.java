@@ -27,12 +27,15 @@ public record ClusterProgress(
     /** The kubelet restarts a container for ever, so a run allows as many retries as a Job does by default. */
     private static final int MOST_RESTARTS = 6;
 
-    /** Gives the name of the recovered Cluster's Pod, once that is Ready. */
-    public Verdict<String> instance() {
-        if (!cluster.bootstrapping()
-                && cluster.tree().at("/status/readyInstances").asInt(0) > 0) {
-            return Verdict.go(cluster.currentPrimary());
-        }
+    /** Gives the name of the Cluster's Pod, once CloudNativePG reports it as recovered and ready. */
+    public static Optional<String> readyInstanceOf(PostgresCluster cluster) {
+        boolean ready = !cluster.bootstrapping()
+                && cluster.tree().at("/status/readyInstances").asInt(0) > 0;
+        return ready ? Optional.of(cluster.currentPrimary()) : Optional.empty();
+    }
+
+    /** Says why a Cluster has no ready instance: its recovery has failed, or is still under way. */
+    public <T> Verdict<T> whyNotReady() {
         return hasFailed()
                 ? Verdict.refuse(
                         Reason.RestoreFailed,
