@@ -9,7 +9,6 @@ import dev.rekindle.api.decision.Reason;
 import dev.rekindle.api.restore.ChosenBackup;
 import dev.rekindle.deploy.Tuning;
 import dev.rekindle.kube.Kind;
-import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.system.rig.ApiRig;
 import dev.rekindle.system.rig.Drills;
@@ -226,14 +225,7 @@ class BackupsBrowserIT extends InBrowser {
         rig.succeed(rig.running());
         drills.result("weekly", 1, Reason.Passed);
         drills.runNow("weekly", "again");
-        rig.fail(rig.space.until("the second run's Job", () -> {
-            rig.space.list(Kind.CLAIM).stream()
-                    .filter(Meta::terminating)
-                    .forEach(claim -> rig.space.patch(Kind.CLAIM, Meta.name(claim), "metadata: {finalizers: []}"));
-            return rig.space.list(Kind.JOB).stream()
-                    .filter(job -> !Jobs.ended(job) && !Jobs.idle(job))
-                    .findAny();
-        }));
+        rig.fail(drills.runningJob("PrepareData"));
         drills.result("weekly", 2, Reason.RestoreFailed);
 
         open("/backups");

@@ -8,9 +8,11 @@ import dev.rekindle.api.drill.DrillRun;
 import dev.rekindle.api.drill.RestoreDrill;
 import dev.rekindle.kube.Kind;
 import dev.rekindle.kube.model.Conditions;
+import dev.rekindle.kube.model.Jobs;
 import dev.rekindle.kube.model.Meta;
 import dev.rekindle.testbed.Space;
 import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -83,5 +85,31 @@ public record Drills(Space space) {
                                 .allMatch(drill -> drill.status().current() == null
                                         && Conditions.isMet(drill.status().conditions(), Conditions.CLEANED_UP))));
         return leftOver();
+    }
+
+    /** Plays the controller that lets a deleted claim go. */
+    public void releaseClaims() {
+        space.list(Kind.CLAIM).stream()
+                .filter(Meta::terminating)
+                .forEach(claim -> space.patch(Kind.CLAIM, Meta.name(claim), "metadata: {finalizers: []}"));
+    }
+
+    /** Gives what is left once the drill says that it has cleaned up, on a cluster without controllers. */
+    public List<String> afterCleanUpOf(String drill) {
+        space.await(Kind.DRILL, drill, found -> {
+            releaseClaims();
+            return Conditions.isMet(found.status().conditions(), Conditions.CLEANED_UP);
+        });
+        return leftOver();
+    }
+
+    /** Waits for a released Job of that role, on a cluster without controllers. */
+    public Job runningJob(String role) {
+        return space.until("a running Job of " + role, () -> {
+            releaseClaims();
+            return space.list(Kind.JOB).stream()
+                    .filter(job -> Meta.hasLabel(job, Labels.JOB_ROLE, role) && !Jobs.ended(job) && !Jobs.idle(job))
+                    .findAny();
+        });
     }
 }
