@@ -41,8 +41,9 @@ record DataRaces(ScriptLab lab, int rounds) {
         lab.run("await_their_archive; stop_archiver log; rm archiving");
         long ourBefore = lab.number("stored_bytes log");
         long theirBefore = lab.number("stored_bytes pgbackrest/archive");
-        String rows = lab.run("write_wal; mark >halfway; sql source 'select count(*) from orders'");
+        String rows = lab.run("write_wal; mark >halfway; source_rows");
         lab.run("write_wal; sql source 'checkpoint; select pg_switch_wal()'; mark >written");
+        System.out.printf("%-46s %10d%n", "The backlog, in segments of 16 MiB", lab.number("backlog_segments"));
         print(
                 "Archiving a backlog of 1 GiB, once, ms",
                 lab.number("timed our_archiving"),

@@ -52,10 +52,11 @@ add_rows() {
     md5(id::text), (array['new', 'paid', 'shipped', 'returned'])[1 + id % 4], 'Deliver to door ' || id % 977 || ' of the customer''s usual address'
     from generate_series($1, $2) id"
 }
+# Autovacuum is off, because it would write WAL of its own while the archivers are being compared.
 create_source() {
   create source --data-checksums
   touch archiving
-  start source -c max_wal_size=1GB -c wal_keep_size=2GB -c archive_mode=on \
+  start source -c max_wal_size=1GB -c wal_keep_size=2GB -c autovacuum=off -c archive_mode=on \
     -c "archive_command=until [ -e $LAB/archiving ]; do sleep 0.05; done; pgbackrest --stanza=db archive-push %p"
   theirs stanza-create >/dev/null
   sql source 'create table orders (id bigint primary key, customer int, placed timestamptz, total numeric, token text, state text, note text)'
@@ -97,11 +98,15 @@ our_replay() {
 }
 their_replay() { their_restore --type=time --target="$(date --utc --date="@$(<halfway)" '+%F %T+00')" --target-action=promote; }
 
+# The ids have no gaps. A count would set hint bits, and with checksums that can write whole pages to the WAL.
+source_rows() { sql source 'select max(id) from orders'; }
+backlog_segments() { compgen -G 'source/pg_wal/archive_status/*.ready' | wc -l; }
+
 # Writes 512 MiB of WAL, in transactions of a few MiB.
 write_wal() {
   local from rows
   from=$(sql source 'select pg_current_wal_lsn()')
-  rows=$(sql source 'select max(id) from orders')
+  rows=$(source_rows)
   while [[ $(sql source "select pg_current_wal_lsn() - '$from' < 512 * 2^20") == t ]]; do
     add_rows $((rows + 1)) $((rows += 20000))
   done
