@@ -58,6 +58,11 @@ public record ObjectStore(Space space, String name) {
         space.exec(name, "sh", "-ec", RESUME);
     }
 
+    /** Frees the space of overwritten and deleted objects, which MinIO otherwise keeps for five minutes. */
+    public void emptyTrash() {
+        shell("rm -rf ../.minio.sys/tmp/.trash/*");
+    }
+
     /** Runs a script in the bucket's folder, where each object is a folder. */
     public String shell(String script) {
         return space.exec(name, "sh", "-ec", "mkdir -p /data/drive/backups; cd /data/drive/backups; " + script);

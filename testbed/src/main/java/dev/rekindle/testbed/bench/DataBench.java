@@ -88,6 +88,6 @@ final class DataBench implements Runnable {
         lab.run("configure; create_source");
         lab.run("fill_source");
         lab.run("await_their_archive");
-        return new DataRaces(lab, rounds);
+        return new DataRaces(lab, store, rounds);
     }
 }

@@ -1,5 +1,6 @@
 package dev.rekindle.testbed.bench;
 
+import dev.rekindle.testbed.ObjectStore;
 import dev.rekindle.testbed.ScriptLab;
 import dev.rekindle.testbed.TestbedException;
 import java.util.List;
@@ -8,7 +9,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Times the shipped scripts and pgBackRest in turns, on the database of a script lab. data-bench.sh has the steps. */
-record DataRaces(ScriptLab lab, int rounds) {
+record DataRaces(ScriptLab lab, ObjectStore store, int rounds) {
     private static final String PRIMARY = " REKINDLE_ROLE=Primary";
 
     void compare(String link) {
@@ -92,10 +93,16 @@ record DataRaces(ScriptLab lab, int rounds) {
         System.out.printf(
                 "%-12s %10d %11d %18d %19d%n",
                 lab.run("sql source 'select pg_size_pretty(sum(pg_database_size(oid))) from pg_database'"),
-                median(() -> lab.number("timed our_backup")),
+                median(() -> measureBackup("timed our_backup")),
                 median(() -> timeRestore("our_restore" + PRIMARY, rows)),
-                lab.number("peak_memory physical-backup base source"),
+                measureBackup("peak_memory physical-backup base source"),
                 lab.number("peak_memory physical-restore base copy; rm -r copy"));
+    }
+
+    /** The store has room for only two of the large backups: the new one, and the one that it overwrites. */
+    private long measureBackup(String step) {
+        store.emptyTrash();
+        return lab.number(step);
     }
 
     private long median(LongSupplier step) {
