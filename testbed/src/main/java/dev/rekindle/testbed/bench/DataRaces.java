@@ -20,10 +20,9 @@ record DataRaces(ScriptLab lab, ObjectStore store, int rounds) {
             """), "Median of " + rounds, "Rekindle", "pgBackRest", "Ratio");
         lab.run("start_archiver log source; await_covered log $(mark)");
         backUp();
-        String rows = lab.run("sql source 'select count(*) from orders'");
+        String rows = lab.run("source_rows");
         restore("Base to first write", "our_restore", "their_restore", rows);
-        System.out.printf(
-                "%-46s %10d%n", "A plain download of the base, ms", median(() -> lab.number("timed download")));
+        print("A plain download of the base, ms", median(() -> lab.number("timed download")));
         restore("Point in time to first write", "our_replay", "their_replay", archiveBacklog());
     }
 
@@ -44,7 +43,7 @@ record DataRaces(ScriptLab lab, ObjectStore store, int rounds) {
         long theirBefore = lab.number("stored_bytes pgbackrest/archive");
         String rows = lab.run("write_wal; mark >halfway; source_rows");
         lab.run("write_wal; sql source 'checkpoint; select pg_switch_wal()'; mark >written");
-        System.out.printf("%-46s %10d%n", "The backlog, in segments of 16 MiB", lab.number("backlog_segments"));
+        print("The backlog, in segments of 16 MiB", lab.number("backlog_segments"));
         print(
                 "Archiving a backlog of 1 GiB, once, ms",
                 lab.number("timed our_archiving"),
@@ -80,7 +79,7 @@ record DataRaces(ScriptLab lab, ObjectStore store, int rounds) {
         System.out.printf(
                 "%n%-12s %10s %11s %18s %19s%n",
                 "Data", "Backup ms", "Restore ms", "Backup peak MiB", "Restore peak MiB");
-        String rows = lab.run("sql source 'select count(*) from orders'");
+        String rows = lab.run("source_rows");
         printScale(rows);
         IntStream.range(1, 10)
                 .forEach(copy -> lab.run(
@@ -119,6 +118,10 @@ record DataRaces(ScriptLab lab, ObjectStore store, int rounds) {
                 .mapToObj(step ->
                         runs.stream().map(run -> run[step]).sorted().toList().get(rounds / 2))
                 .toList();
+    }
+
+    private static void print(String what, long figure) {
+        System.out.printf("%-46s %10d%n", what, figure);
     }
 
     private static void print(String what, long ours, long theirs) {

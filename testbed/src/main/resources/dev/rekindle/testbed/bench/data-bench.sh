@@ -68,9 +68,10 @@ fill_source() {
   done
   sql source 'vacuum freeze'
 }
+backlog_segments() { compgen -G 'source/pg_wal/archive_status/*.ready' | wc -l; }
 await_their_archive() {
   sql source 'checkpoint; select pg_switch_wal()' >/dev/null
-  while compgen -G 'source/pg_wal/archive_status/*.ready' >/dev/null; do sleep 0.05; done
+  while (($(backlog_segments) > 0)); do sleep 0.05; done
 }
 stored_bytes() { datasafed stat "$1" | sed -n 's/^TotalSize: //p'; }
 
@@ -100,7 +101,6 @@ their_replay() { their_restore --type=time --target="$(date --utc --date="@$(<ha
 
 # The ids have no gaps. A count would set hint bits, and with checksums that can write whole pages to the WAL.
 source_rows() { sql source 'select max(id) from orders'; }
-backlog_segments() { compgen -G 'source/pg_wal/archive_status/*.ready' | wc -l; }
 
 # Writes 512 MiB of WAL, in transactions of a few MiB.
 write_wal() {
@@ -117,7 +117,7 @@ our_archiving() {
 }
 their_archiving() {
   touch archiving
-  while compgen -G 'source/pg_wal/archive_status/*.ready' >/dev/null; do sleep 0.05; done
+  while (($(backlog_segments) > 0)); do sleep 0.05; done
 }
 
 # Runs a shipped script, and prints the most memory, in MiB, that its processes held together. Shared pages count once.
