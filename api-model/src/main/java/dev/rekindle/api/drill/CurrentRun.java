@@ -36,7 +36,7 @@ public record CurrentRun(
         @JsonPropertyDescription("The Backups that were restored, oldest first.")
         List<String> backups,
 
-        @JsonPropertyDescription("The UIDs of the restored claims, or the UID of the recovered Cluster.")
+        @JsonPropertyDescription("The UIDs of the restored claims, or those of the recovered Cluster and its Pod.")
         List<String> restoredUids,
 
         @JsonPropertyDescription("How long the restore took.") @Nullable

@@ -10,6 +10,7 @@ import dev.rekindle.kube.Kind;
 import dev.rekindle.system.rig.ApiRig;
 import dev.rekindle.system.rig.Drills;
 import dev.rekindle.system.rig.Rig;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -18,6 +19,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Drills of a CloudNativePG Cluster against a real API server. The test plays CloudNativePG and the Jobs. */
 @Tag("own-crds")
 class ClusterDrillIT {
+    private static final String HEALTHY = "Cluster in healthy state";
+
     @RegisterExtension
     final ApiRig rig = new ApiRig();
 
@@ -60,9 +63,7 @@ class ClusterDrillIT {
         assertThat(Rig.http(rig.operator.httpPort(), "/api/v1/policies").body())
                 .doesNotContain("\"name\":\"" + cluster.name());
 
-        rig.pod("{name: instance}", "its-claim");
-        rig.markReady("instance");
-        rig.space.setStatus(Kind.POSTGRES_CLUSTER, cluster.name(), "{currentPrimary: instance, readyInstances: 1}");
+        startInstance(cluster.name(), HEALTHY);
         rig.succeed(drills.runningJob("DrillCheck"));
         drills.result("d", 1, Reason.Passed);
         assertThat(drills.afterCleanUpOf("d")).isEmpty();
@@ -91,7 +92,7 @@ class ClusterDrillIT {
                 "store",
                 "{stanzas: {shop: {recoveryWindow: {start: '2026-03-05T12:00:00Z', end: '2026-03-05T12:00:00Z'}}}}");
         rig.start();
-        drills.apply("d", "cluster: {name: shop}, point: Random");
+        drills.apply("d", "cluster: {name: shop}, point: Random, check: {query: select true}");
         drills.await("d", Reason.RestoreRunning, "has not taken it up");
         return recoveringCluster().name();
     }
@@ -103,6 +104,42 @@ class ClusterDrillIT {
                 .list()
                 .getItems()
                 .get(0));
+    }
+
+    private void startInstance(String cluster, String phase) {
+        rig.pod("{name: instance}", "its-claim");
+        rig.markReady("instance");
+        rig.space.setStatus(
+                Kind.POSTGRES_CLUSTER,
+                cluster,
+                "{currentPrimary: instance, readyInstances: 1, phase: %s}".formatted(phase));
+    }
+
+    @Test
+    void theCheckWaitsUntilCloudNativePgHasReplacedThePodThatHadTheSidecar() {
+        String copy = startRecovery();
+
+        startInstance(copy, "Waiting for the instances to become active");
+        drills.await("d", Reason.RestoreRunning, "Waiting for the instances to become active");
+        assertThat(rig.space.list(Kind.JOB)).isEmpty();
+
+        rig.space.delete(Kind.POD, "instance");
+        startInstance(copy, HEALTHY);
+        rig.succeed(drills.runningJob("DrillCheck"));
+        drills.result("d", 1, Reason.Passed);
+    }
+
+    @Test
+    void aCheckThatLostItsInstanceDoesNotBlameTheData() {
+        String copy = startRecovery();
+        startInstance(copy, HEALTHY);
+        Job check = drills.runningJob("DrillCheck");
+
+        rig.space.delete(Kind.POD, "instance");
+        startInstance(copy, HEALTHY);
+        rig.fail(check);
+
+        drills.result("d", 1, Reason.WorkloadChanged, "Pod instance", "Run the drill again");
     }
 
     @Test

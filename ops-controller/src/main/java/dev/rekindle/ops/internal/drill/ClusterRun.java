@@ -23,6 +23,7 @@ import dev.rekindle.ops.plan.internal.drill.ClusterProgress;
 import dev.rekindle.ops.plan.internal.drill.DrillReport;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import java.time.Duration;
@@ -41,7 +42,7 @@ record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
                         Children.existing(pass, Kind.POSTGRES_CLUSTER, objects().name(), Meta.uid(report.drill())))
                 .then(found -> found.map(Step::of).orElseGet(this::create))
                 .then(cluster -> readyInstance(cluster)
-                        .map(pod -> report.restored(List.of(Meta.uid(cluster)), readySince(pod))));
+                        .map(pod -> report.restored(List.of(Meta.uid(cluster), Meta.uid(pod)), readySince(pod))));
     }
 
     private Step<GenericKubernetesResource> create() {
@@ -90,19 +91,33 @@ record ClusterRun(Pass pass, DrillReport report) implements RunFlow {
     @Override
     public Step<DrillQuestions.JobOrder> restoredData() {
         return Step.from(pass.fresh(Kind.POSTGRES_CLUSTER, objects().name()))
-                .decide(found -> found.filter(
-                                cluster -> report.run().restoredUids().contains(Meta.uid(cluster)))
+                .decide(found -> found.filter(this::isOnRecord)
                         .map(Verdict::go)
                         .orElseGet(() -> Verdict.refuse(
                                 Reason.WorkloadChanged,
                                 "Cluster %s was deleted or replaced after its recovery, so the check cannot judge the restored data. Run the drill again."
                                         .formatted(objects().name()))))
                 .then(this::readyInstance)
+                .decide(this::refuseReplacement)
                 .map(pod -> new DrillQuestions.JobOrder(
                         pass.waiter(),
                         report.drill(),
                         objects().check(),
                         Optional.of(objects().name() + "-superuser"),
                         Optional.of(pod)));
+    }
+
+    /** A check fails when its instance goes away, and that failure says nothing about the data. */
+    private Verdict<Pod> refuseReplacement(Pod pod) {
+        return isOnRecord(pod)
+                ? Verdict.go(pod)
+                : Verdict.refuse(
+                        Reason.WorkloadChanged,
+                        "Pod %s was replaced after the recovery, so the check cannot judge the restored data. Run the drill again."
+                                .formatted(Meta.name(pod)));
+    }
+
+    private boolean isOnRecord(HasMetadata object) {
+        return report.run().restoredUids().contains(Meta.uid(object));
     }
 }

@@ -22,14 +22,19 @@ public record ClusterProgress(
     /** The label by which CloudNativePG names the Cluster of a Pod or a Job. */
     public static final String CLUSTER_LABEL = "cnpg.io/cluster";
 
+    private static final String HEALTHY = "Cluster in healthy state";
     private static final String UNRECOVERABLE = "Cluster is unrecoverable";
 
     /** The kubelet restarts a container for ever, so a run allows as many retries as a Job does by default. */
     private static final int MOST_RESTARTS = 6;
 
-    /** Gives the name of the Cluster's Pod, once CloudNativePG reports it as recovered and ready. */
+    /**
+     * Gives the name of the Cluster's Pod, once CloudNativePG reports the Cluster as healthy. A Ready Pod is not enough,
+     * because CloudNativePG replaces the first Pod to drop the sidecar, which only the recovery needed.
+     */
     public static Optional<String> readyInstanceOf(PostgresCluster cluster) {
         boolean ready = !cluster.bootstrapping()
+                && cluster.text("/status/phase").equals(HEALTHY)
                 && cluster.tree().at("/status/readyInstances").asInt(0) > 0;
         return ready ? Optional.of(cluster.currentPrimary()) : Optional.empty();
     }
