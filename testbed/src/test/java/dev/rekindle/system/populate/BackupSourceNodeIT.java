@@ -78,13 +78,17 @@ class BackupSourceNodeIT {
                                 sources.storageClass("now", "provisioner: kubernetes.io/host-path"),
                                 Sources.naming("nightly")));
         sources.await("nightly", "data", Reason.JobRunning);
+        String restore = Meta.name(rig.space.list(Kind.RESTORE).get(0));
 
         rig.space.delete(Kind.CLAIM, "data");
 
+        // The Restore goes only after it has removed its staged claim, and the BackupSource has passes of its own.
         awaitClaims();
+        rig.awaitGone(Kind.RESTORE, restore);
+        rig.space.await(
+                Kind.BACKUP_SOURCE, "nightly", source -> source.status().fills().isEmpty());
         assertThat(rig.space.list(Kind.RESTORE)).isEmpty();
-        assertThat(rig.space.get(Kind.BACKUP_SOURCE, "nightly").status().fills())
-                .isEmpty();
+        assertThat(rig.space.list(Kind.CLAIM)).isEmpty();
     }
 
     @Test
