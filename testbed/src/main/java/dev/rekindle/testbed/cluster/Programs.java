@@ -24,9 +24,12 @@ import java.util.stream.Stream;
 public final class Programs {
     private Programs() {}
 
-    /** Finds a program on the PATH, or else among the programs that the testbed takes from conda-forge. */
+    /**
+     * Finds kubectl, helm or grpcurl. The version that the testbed pins comes before the one on the PATH, so that a test
+     * gives the same result on every machine. For example, kubectl 1.30 to 1.33 can drop the first messages of an exec.
+     */
     public static Path tool(String name) {
-        return find(name).orElseGet(() -> new Toolbox().tool(name));
+        return new Toolbox().tool(name);
     }
 
     /** Whether the program is on the PATH, or can be taken from conda-forge. */

@@ -119,20 +119,21 @@ final class Toolbox {
     }
 
     /**
-     * A program from conda-forge. Where no native cluster has been installed, a client is installed alone, because some
-     * of that cluster's packages exist only for Linux.
+     * A client from conda-forge, or from the PATH on a machine without conda. Where no native cluster has been installed,
+     * the client is installed alone, because some of that cluster's packages exist only for Linux.
      */
     Path tool(String name) {
-        String client = CLIENTS.get(name);
-        if (client == null || Files.exists(finishedMarker(cache.resolve(KUBERNETES), CONDA_PACKAGES))) {
+        String client = requireNonNull(CLIENTS.get(name), name);
+        if (Files.exists(finishedMarker(cache.resolve(KUBERNETES), CONDA_PACKAGES))) {
             return programs().resolve(name);
         }
-        if (conda().isEmpty()) {
-            throw new TestbedException(
-                    "This test runs %1$s, but %1$s is not on the PATH. Install it, or install micromamba, with which the testbed takes %2$s from conda-forge."
-                            .formatted(name, client));
+        if (conda().isPresent()) {
+            return install(cache.resolve(name), List.of(client)).resolve(name);
         }
-        return install(cache.resolve(name), List.of(client)).resolve(name);
+        return Programs.find(name)
+                .orElseThrow(() -> new TestbedException(
+                        "This test runs %1$s, but %1$s is not on the PATH. Install it, or install micromamba, with which the testbed takes %2$s from conda-forge."
+                                .formatted(name, client)));
     }
 
     static Optional<Path> conda() {

@@ -14,7 +14,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the testbed does on a machine that has neither GNU's tools nor conda. */
+/** Which programs the testbed runs, and what it does on a machine that has neither GNU's tools nor conda. */
 class ProgramsTest {
     @TempDir
     Path folder;
@@ -38,6 +38,33 @@ class ProgramsTest {
                         AskForHelm.class.getName()));
     }
 
+    private Path putOnThePath(String name, String script) throws IOException {
+        Path program = Files.writeString(folder.resolve(name), "#!/bin/sh\n" + script);
+        assertThat(program.toFile().setExecutable(true)).isTrue();
+        return program;
+    }
+
+    /** The stand-in for conda records what it was asked, and makes an empty environment. */
+    private void putCondaOnThePath() throws IOException {
+        putOnThePath("micromamba", "echo \"$@\" >\"$PATH/asked\"\n/bin/mkdir -p \"$4\"\n");
+        Files.createSymbolicLink(folder.resolve("rm"), Path.of("/bin/rm"));
+    }
+
+    @Test
+    void thePinnedHelmComesBeforeTheMachinesOwn() throws IOException {
+        putOnThePath("helm", "");
+        putCondaOnThePath();
+
+        assertThat(askForHelm().strip()).endsWith("/rekindle/helm/bin/helm");
+    }
+
+    @Test
+    void withoutCondaTheMachinesOwnHelmIsUsed() throws IOException {
+        Path own = putOnThePath("helm", "");
+
+        assertThat(askForHelm().strip()).isEqualTo(own.toString());
+    }
+
     @Test
     void aMissingHelmIsNamedWithItsRemedy() {
         assertThatThrownBy(this::askForHelm).hasMessageContaining("helm is not on the PATH. Install it");
@@ -45,10 +72,7 @@ class ProgramsTest {
 
     @Test
     void helmIsInstalledWithoutThePackagesThatExistOnlyForLinux() throws IOException {
-        Path conda = Files.writeString(
-                folder.resolve("micromamba"), "#!/bin/sh\necho \"$@\" >\"$PATH/asked\"\n/bin/mkdir -p \"$4\"\n");
-        assertThat(conda.toFile().setExecutable(true)).isTrue();
-        Files.createSymbolicLink(folder.resolve("rm"), Path.of("/bin/rm"));
+        putCondaOnThePath();
 
         assertThat(askForHelm().strip()).endsWith("/bin/helm");
         assertThat(folder.resolve("asked"))
