@@ -25,8 +25,9 @@ public final class Programs {
     private Programs() {}
 
     /**
-     * Finds kubectl, helm or grpcurl. The version that the testbed pins comes before the one on the PATH, so that a test
-     * gives the same result on every machine. For example, kubectl 1.30 to 1.33 can drop the first messages of an exec.
+     * Finds kubectl, helm, grpcurl or shellcheck. The version that the testbed pins comes before the one on the PATH, so
+     * that a test gives the same result on every machine. For example, kubectl 1.30 to 1.33 can drop the first messages
+     * of an exec.
      */
     public static Path tool(String name) {
         return new Toolbox().tool(name);

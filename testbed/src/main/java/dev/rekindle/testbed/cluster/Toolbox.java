@@ -25,7 +25,8 @@ final class Toolbox {
     private static final String GRPCURL = "grpcurl=1.9.3";
     private static final String HELM = "kubernetes-helm=4.2.0";
     /** The package of each program that tests run on this machine, whichever provider the cluster has. */
-    private static final Map<String, String> CLIENTS = Map.of("kubectl", KUBECTL, "grpcurl", GRPCURL, "helm", HELM);
+    private static final Map<String, String> CLIENTS =
+            Map.of("kubectl", KUBECTL, "grpcurl", GRPCURL, "helm", HELM, "shellcheck", "shellcheck=0.11.0");
 
     static final List<String> CONDA_PACKAGES = List.of(
             "kubernetes-server=1.34.3",
@@ -119,12 +120,13 @@ final class Toolbox {
     }
 
     /**
-     * A client from conda-forge, or from the PATH on a machine without conda. Where no native cluster has been installed,
-     * the client is installed alone, because some of that cluster's packages exist only for Linux.
+     * A client from conda-forge, or from the PATH on a machine without conda. Unless an installed native cluster has
+     * the client, it is installed alone, because some of that cluster's packages exist only for Linux.
      */
     Path tool(String name) {
         String client = requireNonNull(CLIENTS.get(name), name);
-        if (Files.exists(finishedMarker(cache.resolve(KUBERNETES), CONDA_PACKAGES))) {
+        if (CONDA_PACKAGES.contains(client)
+                && Files.exists(finishedMarker(cache.resolve(KUBERNETES), CONDA_PACKAGES))) {
             return programs().resolve(name);
         }
         if (conda().isPresent()) {

@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -31,7 +30,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("own-crds")
 @Needs(Needs.Need.SHELLCHECK)
 class ShellCheckIT {
-    private static final String VERSION = "0.11.0";
     /** Build output, and files that are not edited here. */
     private static final Set<String> SKIPPED = Set.of(".git", "target", "mvnw", "compatibility");
 
@@ -82,47 +80,14 @@ class ShellCheckIT {
     }
 
     private static String check(List<Path> scripts) {
-        Stream<String> command =
-                Stream.of(shellCheck(), "--norc", "--external-sources", "--source-path=SCRIPTDIR", "--format=gcc");
+        Stream<String> command = Stream.of(
+                Programs.tool("shellcheck").toString(),
+                "--norc",
+                "--external-sources",
+                "--source-path=SCRIPTDIR",
+                "--format=gcc");
         return Programs.run(
                 Map.of(),
                 Stream.concat(command, scripts.stream().map(Path::toString)).toList());
-    }
-
-    /** The pinned version from conda-forge. On a machine without conda, it is whichever version is on the PATH. */
-    private static String shellCheck() {
-        Path prefix = Checkout.root().resolve("testbed/target/shellcheck-" + VERSION);
-        Path pinned = prefix.resolve("bin/shellcheck");
-        if (Files.isExecutable(pinned)) {
-            return pinned.toString();
-        }
-        Optional<String> conda = firstOnPath("micromamba", "mamba", "conda");
-        if (conda.isEmpty()) {
-            return firstOnPath("shellcheck")
-                    .orElseThrow(() -> new AssertionError(
-                            "Install ShellCheck " + VERSION + ", or micromamba, with which this test installs it."));
-        }
-        // What an interrupted attempt left would stop this one.
-        Programs.run(Map.of(), List.of("rm", "-rf", prefix.toString()));
-        Programs.run(
-                Map.of(),
-                List.of(
-                        conda.get(),
-                        "create",
-                        "--yes",
-                        "--prefix=" + prefix,
-                        "--override-channels",
-                        "--channel=conda-forge",
-                        "shellcheck=" + VERSION));
-        return pinned.toString();
-    }
-
-    private static Optional<String> firstOnPath(String... programs) {
-        List<String> folders = List.of(System.getenv().getOrDefault("PATH", "").split(":", -1));
-        return Stream.of(programs)
-                .flatMap(program -> folders.stream().map(folder -> Path.of(folder, program)))
-                .filter(Files::isRegularFile)
-                .map(Path::toString)
-                .findFirst();
     }
 }
